@@ -49,6 +49,8 @@ class Grade:
     """Its last run timed out or was killed."""
     flags: tuple[Finding, ...] = ()
     put_back: dict[str, str] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+    """Named measures beside the verdict, which they never change."""
     log: str = ""
     seconds: float = 0.0
 

@@ -38,7 +38,7 @@ class Record(BaseModel):
 
 class Statement(Record):
     text: str
-    origin: Literal["issue", "pull_request", "commit", "edited", "model"]
+    origin: Literal["issue", "pull_request", "commit", "edited", "model", "written", "imported"]
     edited_after_fix: bool = False
     interface: tuple[str, ...] = ()
     """New public names and signatures that the tests need."""
@@ -128,6 +128,15 @@ class Opinion(Record):
     prompt_hash: str
 
 
+class Origin(Record):
+    """Where a task came from that was not mined."""
+
+    format: str
+    """`yaml`, or the name of a public set."""
+    name: str
+    """What it is called there."""
+
+
 NO_STATEMENT = Finding(
     "no_statement", "no issue text was found; give --issues PATH, set [tracker], or use --statement commit"
 )
@@ -152,6 +161,7 @@ class Task(Record):
     """The rest of the gold: docs and generated files."""
     split: SplitSettings
     hidden_digest: str
+    origin: Origin | None = None
     chosen: bool = False
     """The user named this commit, so mining's settings do not apply to it."""
     tags: tuple[str, ...] = ()
@@ -172,6 +182,14 @@ class Task(Record):
     @property
     def title(self) -> str:
         return self.statement.text.partition("\n")[0].lstrip("# ")[:200] if self.statement else self.subject
+
+    @property
+    def source(self) -> str:
+        return self.origin.format if self.origin else "mined"
+
+    @property
+    def is_from_public_set(self) -> bool:
+        return self.source not in ("mined", "yaml")
 
     @property
     def review_state(self) -> str:
