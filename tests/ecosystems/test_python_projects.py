@@ -57,6 +57,16 @@ def test_a_test_dependency_that_no_manifest_names_is_added_and_recorded(tmp_path
     assert (task["status"], task["repairs"]) == ("validated", ["add:six"])
 
 
+def test_a_list_of_other_projects_branches_gives_way_to_the_plain_one(tmp_path, any_sandbox):
+    lists = {
+        "requirements/tests.txt": "six==1.12.0\n",
+        "requirements/tests-latest.txt": "six @ file:///nowhere/archive/refs/heads/main.tar.gz\n",
+    }
+    _, task = built(tmp_path, any_sandbox, lists)
+    assert "six==1.12.0" in task["environment"]["locks"]["requirements.txt"]
+    assert task["repairs"] == []
+
+
 def test_a_fix_that_adds_a_dependency_is_held(tmp_path, any_sandbox):
     fix = {"pyproject.toml": f'{PYPROJECT}dependencies = ["six"]\n', "tally.py": f"import six\n{RIGHT}"}
     _, task = built(tmp_path, any_sandbox, {"pyproject.toml": PYPROJECT}, fix)

@@ -20,6 +20,7 @@ _NOT_FOR_TESTS = re.compile(
 )
 _FOR_RUNNING = re.compile(r"requirements(/(base|common|main|prod|production))?\.(txt|pip)")
 _EXTRA_MARKER = re.compile(r"""extra\s*==\s*['"]([^'"]+)['"]""")
+_FROM_A_BRANCH = re.compile(r"@ (git\+[^@]*|\S*([@/](main|master|develop|HEAD)\b|/refs/heads/).*)$")
 _SELF = re.compile(r"(?:-e\s*)?\.(\[[^]]*\])?")
 _OWN_NAME = "this-project"
 
@@ -84,6 +85,8 @@ class Needs:
             (name, lines) for name, lines in self._groups() if lines and not _NOT_FOR_TESTS.search(name)
         ]
         chosen = [lines for name, lines in groups if _FOR_TESTS.search(name)]
+        # Such a list tests against other projects' unreleased code, which has moved on since.
+        chosen = [lines for lines in chosen if not any(map(_FROM_A_BRANCH.search, lines))] or chosen
         if everything or not chosen:
             chosen += [
                 lines
