@@ -2,16 +2,18 @@
 
 import re
 import threading
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import Protocol
 
 from env_recipes.ecosystems import from_each
 from env_recipes.errors import SandboxFault
 from env_recipes.sandboxes.base import OUTPUTS, SHARED, Job, Layer, Limits, Mask, Sandbox, read_outputs
+from env_recipes.sandboxes.system_notes import SEEN, Borrower, Listing
 
+_SYSTEM = "/ -path /opt/tools -prune -o -path /opt/env -prune -o"
 _ARCHIVE_ENDINGS = (".whl", ".egg", ".zip", ".pyz", ".jar")
 
 
@@ -103,14 +105,12 @@ class CopyFinder:
 
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
-        self._listings: dict[tuple[str, ...], Mapping[str, list[str]]] = {}
+        self._listings: dict[tuple[str, ...], Listing] = {}
         self._lock = threading.Lock()
 
     def masks(self, shared: Layer, likeness: Likeness) -> tuple[Mask, ...]:
         assert shared.parent is not None
-        system = self._look(
-            shared, "system", "/ -path /opt/tools -prune -o -path /opt/env -prune -o", likeness
-        )
+        system = self._look(shared, f"under {shared.parent.system}", _SYSTEM, likeness)
         tools = self._look(shared, shared.parent.key, "/opt/tools", likeness)
         dependencies = self._look(shared, shared.key, SHARED, likeness)
         masks: set[Mask] = set()
@@ -121,22 +121,28 @@ class CopyFinder:
         folders = {PurePosixPath(mask.path) for mask in masks if mask.is_folder}
         return tuple(sorted(mask for mask in masks if folders.isdisjoint(PurePosixPath(mask.path).parents)))
 
-    def _look(self, layer: Layer, key: str, start: str, likeness: Likeness) -> Mapping[str, list[str]]:
+    def _look(self, layer: Layer, key: str, start: str, likeness: Likeness) -> Listing:
+        question = (key, start, likeness.pattern, *likeness.archive_members)
+        search = partial(self._search, layer, start, likeness)
         with self._lock:
-            search = (key, likeness.pattern, *likeness.archive_members)
-            if search not in self._listings:
-                wanted = {"words": likeness.pattern, "members": "\n".join(likeness.archive_members)}
-                files = {name: text.encode(errors="surrogateescape") for name, text in wanted.items()}
-                job = Job(layer, _search_script(start), Limits(seconds=900), files)
-                with self._sandbox.run(job) as finished:
-                    outputs = read_outputs(finished)
-                    if not finished.outcome.succeeded:
-                        raise SandboxFault(f"Could not search the sandbox: {finished.outcome.log[-300:]}")
-                self._listings[search] = {
-                    name: data.decode(errors="surrogateescape").split("\0")[:-1]
-                    for name, data in outputs.items()
-                }
-            return self._listings[search]
+            if question not in self._listings:
+                if start == _SYSTEM and isinstance(self._sandbox, Borrower):
+                    search = partial(
+                        self._sandbox.system_notes.recall, (_search_script(start), question), search
+                    )
+                self._listings[question] = {name: paths for name, paths in search().items() if name != SEEN}
+            return self._listings[question]
+
+    def _search(self, layer: Layer, start: str, likeness: Likeness) -> Listing:
+        wanted = {"words": likeness.pattern, "members": "\n".join(likeness.archive_members)}
+        files = {name: text.encode(errors="surrogateescape") for name, text in wanted.items()}
+        with self._sandbox.run(Job(layer, _search_script(start), Limits(seconds=900), files)) as finished:
+            outputs = read_outputs(finished)
+            if not finished.outcome.succeeded:
+                raise SandboxFault(f"Could not search the sandbox: {finished.outcome.log[-300:]}")
+        return {
+            name: data.decode(errors="surrogateescape").split("\0")[:-1] for name, data in outputs.items()
+        }
 
 
 def _search_script(start: str) -> str:
@@ -149,8 +155,10 @@ export LC_ALL=C
 cd {OUTPUTS} && : >archives
 find {start} \\( -path /proc -o -path /sys -o -path /dev -o -path /fixmill \\) -prune \\
   -o -type d -name '*.git' -prune -fprint0 repositories \\
+  -o -type d -fprint0 {SEEN} \\
   -o -type f -print0 \\( {packed} \\) -fprint0 ../packed 2>/dev/null | grep -aziE -f ../words >files
 [ $? -le 1 ] || exit
+cat ../packed >>{SEEN}
 [ -s ../members ] && xargs -0r grep -lZF -f ../members <../packed >archives
 test -f repositories
 """

@@ -16,6 +16,7 @@ from env_recipes.sandboxes import base, host_files
 from env_recipes.sandboxes.base import FinishedJob, FoundFile, Job, Layer, Mask, Outcome
 from env_recipes.sandboxes.bubblewrap_process import is_watchable, run_job
 from env_recipes.sandboxes.supervision import SCRIPT_NAME, Guard, input_bytes, script_text
+from env_recipes.sandboxes.system_notes import SystemNotes
 from env_recipes.sandboxes.watcher import DiskWatcher, folder_bytes
 from env_recipes.scratch import Scratch
 
@@ -79,6 +80,9 @@ class Bubblewrap:
             for path in sorted(hidden)
             if path.exists() and any(Path(folder) in path.parents for folder in _SYSTEM_FOLDERS)
         ]
+        self.system_notes = SystemNotes(
+            cache / "system", _SYSTEM_FOLDERS, [mask.path for mask in self._hidden]
+        )
 
     @cached_property
     def enforces(self) -> frozenset[str]:
