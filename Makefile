@@ -21,7 +21,7 @@ COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-ver
 	--no-annotate --custom-compile-command "make lock"
 
 lock:
-	$(COMPILE) --group dev -o requirements-dev.lock
+	$(COMPILE) --group dev --all-extras -o requirements-dev.lock
 	$(COMPILE) --group build --constraints requirements-dev.lock -o requirements.lock
 
 sandbox:

@@ -7,6 +7,7 @@ from enum import StrEnum
 from corpus.admission import IN_THE_WAY, RUNNER_SETTINGS, Admission
 from corpus.task import Tests, test_ids
 from corpus.testbed import Testbed
+from env_recipes.patterns import matches
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.sandboxes.base import KILLED, Ending, Limits
 from mining.files import Changes
@@ -31,6 +32,7 @@ class Exam:
     fail_to_pass: Tests
     pass_to_pass: Tests
     limits: Limits
+    protected: tuple[str, ...] = ()
 
     def targets_only(self) -> "Exam":
         return replace(self, pass_to_pass={})
@@ -72,6 +74,9 @@ class _Run:
 
 def grade(exam: Exam, submission: Changes) -> Grade:
     """The few targets run first: most wrong submissions need no more."""
+    if touched := sorted(path for path in submission if matches(exam.protected, path)):
+        detail = f"it changes files that must stay unchanged: {', '.join(touched[:_NAMED_IN_A_REASON])}"
+        return Grade(Verdict.FAIL, Finding("changed_protected_file", detail))
     admission = exam.testbed.admit(submission)
     runs = [_run(exam, admission, exam.fail_to_pass)]
     targets_passed = runs[0].is_clean

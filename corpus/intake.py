@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from corpus.history import History
 from corpus.rules import SplitSettings, main_language
 from corpus.screens import screen
 from corpus.statement import Cleaner, from_issues, from_messages, kind_of
@@ -141,8 +142,8 @@ class StatementWriter:
         return next(filter(None, (tracker.issue(key, before) for tracker in self.trackers)), None)
 
 
-def screened(task: Task, store: TaskStore, repository: Repository) -> Task:
+def screened(task: Task, store: TaskStore, history: History) -> Task:
     """The task with its screens and interface up to date. They need to know which tests flip."""
-    if task.proof is None:
+    if task.proof is None or (task.origin and not task.origin.commit):
         return task
-    return screen(task, store.split(task), repository.tree(task.base_commit))
+    return screen(task, store.split(task), history.tree(task.base_commit))

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from corpus.rules import SplitSettings
 from env_recipes.keys import digest
+from env_recipes.own.settings import RecipeSettings
 from env_recipes.recipe import Environment
 from env_recipes.sandboxes.base import Limits
 from mining.fix import Finding, Size
@@ -135,8 +136,15 @@ class Origin(Record):
     """`yaml`, or the name of a public set."""
     name: str
     """What it is called there."""
+    commit: str | None = None
+    """The commit that its starting files are laid over."""
+    repository: str | None = None
+    """Which of fixmill.toml's `repositories` holds that commit, if not the bench's own."""
+    published_targets: tuple[str, ...] = ()
+    """The tests that its set says must flip. They are a cross-check, and grade nothing."""
 
 
+MISSING_TOOL = "missing_tool"
 NO_STATEMENT = Finding(
     "no_statement", "no issue text was found; give --issues PATH, set [tracker], or use --statement commit"
 )
@@ -162,6 +170,10 @@ class Task(Record):
     split: SplitSettings
     hidden_digest: str
     origin: Origin | None = None
+    recipe: RecipeSettings | None = None
+    """What the task itself says of its environment."""
+    protected: tuple[str, ...] = ()
+    """Patterns of the files that a submission fails by changing."""
     chosen: bool = False
     """The user named this commit, so mining's settings do not apply to it."""
     tags: tuple[str, ...] = ()
@@ -201,7 +213,17 @@ class Task(Record):
         """What a reviewer can overrule."""
         found = [self.mining_rejection, *self.mining_holds, *(self.proof.holds if self.proof else ())]
         cleared = {finding for review in self.reviews for finding in review.cleared}
-        return [finding for finding in (*found, *self.screens) if finding and finding not in cleared]
+        found += self.screens if self.origin is None else ()
+        return [finding for finding in found if finding and finding not in cleared]
+
+    @property
+    def lacks_a_tool(self) -> bool:
+        return self.failure is not None and self.failure.finding.code == MISSING_TOOL
+
+    @property
+    def has_own_tests_only(self) -> bool:
+        """Nothing that an agent is given can run them, so it is not told how."""
+        return self.recipe is not None and bool(self.recipe.test or self.recipe.runner)
 
     @property
     def standing(self) -> tuple[TaskStatus, Finding | None]:
@@ -233,6 +255,11 @@ class Task(Record):
     @property
     def flags(self) -> list[str]:
         flags = [*self.mining_flags, *(self.proof.flags if self.proof else ())]
+        if self.origin:  # Its authors chose its words, so the screens advise and do not hold it.
+            flags += dict.fromkeys(finding.code for finding in self.screens)
+            published = set(self.origin.published_targets)
+            if self.proof and published and published != set(test_ids(self.proof.fail_to_pass)):
+                flags.append("targets_differ_from_published")
         if self.statement and self.statement.origin != "issue":
             flags.append(f"statement_{self.statement.origin}")
         if self.statement and self.statement.edited_after_fix:
@@ -260,4 +287,5 @@ class Task(Record):
         graded_by = {"environment", "limits", "masked"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
         selection = [test_ids(self.proof.fail_to_pass), test_ids(self.proof.pass_to_pass)]
-        return digest(self.hidden_digest, selection, how, self.split.model_dump(exclude_defaults=True))
+        split = self.split.model_dump(exclude_defaults=True)
+        return digest(self.hidden_digest, selection, how, split, *self.protected)

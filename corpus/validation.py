@@ -1,30 +1,32 @@
 """Prove a task on this machine, and set up what grades it."""
 
+import posixpath
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import partial
 
 from corpus.environments import EnvironmentSearch, Found
 from corpus.grader import Exam
+from corpus.history import History
 from corpus.limits import LimitSettings
 from corpus.proving import Prover
 from corpus.rules import split_rules
 from corpus.secrets import likely_secrets
-from corpus.task import Failure, Proof, Task
+from corpus.task import MISSING_TOOL, Failure, Proof, Task
 from corpus.testbed import Testbed
 from env_recipes.choice import ways_to_build
 from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
+from env_recipes.own.recipe import OwnRecipe
 from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import matches
 from env_recipes.recipe import Environment, Subject, Trouble
 from env_recipes.workshop import Place, Workshop
 from mining.files import SUBMODULE, is_safe_path, printable
 from mining.fix import Finding
-from mining.repository import Repository
 from mining.sealed import SealedCheckout
 from mining.split import Split
 from mining.tree import Tree
@@ -32,7 +34,7 @@ from mining.tree import Tree
 
 @dataclass(frozen=True)
 class Examiner:
-    repository: Repository
+    history_of: Callable[[Task], History]
     workshop: Workshop
     limits: LimitSettings
     recipes: Sequence[RecipeSettings] = ()
@@ -50,6 +52,7 @@ class Examiner:
             proof.fail_to_pass,
             proof.pass_to_pass,
             proof.limits,
+            task.protected,
         )
 
     def place(self, task: Task) -> tuple[Place, Tree]:
@@ -90,7 +93,7 @@ class Examiner:
     def settings_key(self, task: Task) -> str:
         """Changes with the settings that bear on this task's environment."""
         recipes = [recipe.model_dump(mode="json", exclude_defaults=True) for recipe in self._recipes(task)]
-        hidden = self._hidden(task.base_commit)
+        hidden = self._hidden(task, task.base_commit)
         return digest(recipes, hidden) if recipes or hidden else ""
 
     def is_proved_here(self, task: Task) -> bool:
@@ -100,9 +103,23 @@ class Examiner:
 
     def ways_to_build(self, task: Task) -> list[Part]:
         base, fix = self._checkout(task, task.base_commit), self._checkout(task, task.fix_commit)
-        return ways_to_build(
-            Subject(base, fix, task.fix_date, task.code_files, task.test_files), self._recipes(task)
-        )
+        subject = Subject(base, fix, task.fix_date, task.code_files, task.test_files)
+        recipes = self._recipes(task)
+        ways = ways_to_build(subject, recipes)
+        if task.has_own_tests_only and recipes[0].install is None:
+            # A few files and a command need not be a project that any recipe can build.
+            ways += ways_to_build(subject, [recipes[0].model_copy(update={"install": ""})])
+            ways = [way for way in ways if isinstance(way.recipe, OwnRecipe)]
+        return ways
+
+    def missing_tool(self, task: Task) -> Finding | None:
+        """Of those that the task itself asks for."""
+        try:
+            if task.recipe and task.recipe.tools:
+                self.workshop.toolchains.prefix(task.recipe.tools)
+        except BuildFailed as failed:
+            return Finding(MISSING_TOOL, " ".join(failed.log.split())[:300])
+        return None
 
     def validate(self, task: Task, split: Split) -> Proof | Failure:
         started, key = time.monotonic(), self.settings_key(task)
@@ -117,7 +134,7 @@ class Examiner:
             settings_key=key,
             environment=found.environment,
             release_tag=base.release_tag,
-            hidden_from_agents=tuple(map(printable, self._hidden(task.base_commit))),
+            hidden_from_agents=tuple(map(printable, self._hidden(task, task.base_commit))),
             likely_secrets=secrets,
             limits=flip.exam.limits,
             fail_to_pass=flip.exam.fail_to_pass,
@@ -129,7 +146,7 @@ class Examiner:
             regression_choice=flip.regression_choice,
             set_aside={test: printable(why) for test, why in flip.set_aside.items()},
             masked=found.masked,
-            holds=_holds(found),
+            holds=_holds(task, found),
             flags=(*flip.flags, *["likely_secret"] * bool(secrets)),
             proved_at=datetime.now(UTC),
             seconds=round(time.monotonic() - started, 2),
@@ -142,6 +159,8 @@ class Examiner:
             )
         if secret := next((path for path in task.code_files if matches(self.hide, path)), None):
             return _refusal("hidden_path", f"it changes {secret}, which agents may not see (secrets.hide)")
+        if lacking := self.missing_tool(task):
+            return Failure(finding=lacking, is_final=False)
         ways = self.ways_to_build(task)
         if not ways:
             detail = f"no recipe knows how to build it (its language is {task.language})"
@@ -169,15 +188,13 @@ class Examiner:
         return found
 
     def _checkout(self, task: Task, commit: str) -> SealedCheckout:
-        tag = task.proof.release_tag if task.proof else self.repository.last_release(task.base_commit)
-        return SealedCheckout(self.repository.tree(commit).without(self._hidden(commit)), tag)
+        history = self.history_of(task)
+        tag = task.proof.release_tag if task.proof else history.last_release(task.base_commit)
+        return SealedCheckout(history.tree(commit).without(self._hidden(task, commit)), tag)
 
-    def _hidden(self, commit: str) -> list[str]:
-        return (
-            [path for path in self.repository.tree(commit).entries if matches(self.hide, path)]
-            if self.hide
-            else []
-        )
+    def _hidden(self, task: Task, commit: str) -> list[str]:
+        paths = self.history_of(task).tree(commit).entries if self.hide else ()
+        return [path for path in paths if matches(self.hide, path)]
 
     def _recipes(self, task: Task) -> list[RecipeSettings]:
         def in_order(first: date | str | None, last: date | str | None) -> bool:
@@ -186,14 +203,26 @@ class Examiner:
                 return (first if isinstance(first, date) else day) <= (
                     last if isinstance(last, date) else day
                 )
-            return first is None or last is None or self.repository.is_ancestor(first, last)
+            return first is None or last is None or self.history_of(task).is_ancestor(first, last)
 
-        return [
+        is_elsewhere = task.origin is not None and (task.origin.repository or not task.origin.commit)
+        configured = [
             recipe
-            for recipe in self.recipes
+            for recipe in (() if is_elsewhere else self.recipes)
             if in_order(recipe.since, task.fix_commit) and in_order(task.fix_commit, recipe.until)
-            if any(matches(recipe.paths or ["*"], path) for path in task.test_files)
+            if task.has_own_tests_only
+            or any(matches(recipe.paths or ["*"], path) for path in task.test_files)
         ]
+        if task.recipe is None:
+            return configured
+        return [_with_own(recipe, task.recipe) for recipe in configured] or [task.recipe]
+
+
+def _with_own(configured: RecipeSettings, own: RecipeSettings) -> RecipeSettings:
+    changes = own.model_dump(exclude_defaults=True) | {"tools": (*configured.tools, *own.tools)}
+    if own.test:
+        changes |= {"paths": (), "runner": None, "report": own.report, "root": ""}
+    return configured.model_copy(update=changes)
 
 
 def _refusal(code: str, detail: str) -> Failure:
@@ -212,8 +241,16 @@ def _missing_content(base: Tree) -> Finding | None:
     return None
 
 
-def _holds(found: Found) -> tuple[Finding, ...]:
+def _holds(task: Task, found: Found) -> tuple[Finding, ...]:
     holds = []
+    if task.source == "yaml":
+        # Its author meant every test to count, so dropping one would grade another task than theirs.
+        stems = tuple(posixpath.splitext(posixpath.basename(path))[0] for path in task.test_files)
+        holds += [
+            Finding("reference_fails", f"{test} cannot count: {printable(why)}")
+            for test, why in found.flip.set_aside.items()
+            if any(stem in test for stem in stems)
+        ][:3]
     if not found.masked:
         holds.append(Finding("later_release", "its tests need another release, which may hold the fix"))
     if added := ", ".join(found.environment.added_dependencies):

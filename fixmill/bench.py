@@ -11,12 +11,15 @@ from typing import TYPE_CHECKING
 from platformdirs import user_cache_path
 
 from corpus.errors import BadBench
+from corpus.history import History
+from corpus.imports.commits import restore_commits
 from corpus.store import TaskStore
 from corpus.stored_files import write_atomically
-from corpus.task import Task
+from corpus.task import Origin, Task
 from env_recipes.keys import digest
 from env_recipes.own.settings import RecipeSettings
 from fixmill.config_file import Overrides, read_config, read_text
+from mining.additions import Additions
 from mining.errors import BadSource
 from mining.patches import git_patch
 from mining.remote import is_url, mirror
@@ -54,19 +57,58 @@ class Bench:
         self.cache = cache_folder()
         self._in_cache = self.cache / "benches" / digest(str(self.folder))
         self.store = TaskStore(self.folder, self._in_cache)
+        self._clones: dict[str, Repository] = {}
+        self._additions: dict[str, Additions] = {}
 
     @cached_property
     def repository(self) -> Repository:
+        if self.config.repository is None:
+            raise BadSource(f"{self.folder} has no repository yet. Give it one with `fixmill init REPO`.")
         try:
             return open_repository(self.config.repository, self.folder)
         except BadSource as error:
             raise BadSource(f"{error} If the clone has moved, set `repository` in {CONFIG_FILE}.") from error
 
+    def history_of(self, task: Task) -> History:
+        if task.origin is None:
+            return self.repository
+        additions = self.additions(task.origin)
+        if not additions.has(task.fix_commit):
+            restore_commits(task, self.folder, self.store, additions)
+        return additions
+
+    def additions(self, origin: Origin) -> Additions:
+        """Holds the commits of the imported tasks that start from the same repository, or from none."""
+        clone = self._clone(origin.repository) if origin.commit else None
+        key = digest(str(clone and clone.path))
+        if key not in self._additions:
+            self._additions[key] = Additions(self._in_cache / "additions" / key, clone)
+        return self._additions[key]
+
+    def _clone(self, name: str | None) -> Repository:
+        if name is None:
+            return self.repository
+        if name not in self._clones:
+            remedy = f'Set "{name}" under [repositories] in {CONFIG_FILE} to its path or URL.'
+            if name not in self.config.repositories:
+                raise BadSource(f"An imported task needs the repository {name}. {remedy}")
+            try:
+                self._clones[name] = open_repository(self.config.repositories[name], self.folder)
+            except BadSource as error:
+                raise BadSource(f"{error} {remedy}") from error
+        return self._clones[name]
+
+    @property
+    def clones(self) -> list[Repository]:
+        """Its own, and those of imported tasks that are not mirrors in the cache."""
+        others = [name for name, location in self.config.repositories.items() if not is_url(location)]
+        return [self._clone(name) for name in (*[None] * bool(self.config.repository), *others)]
+
     @property
     def private_folders(self) -> dict[Path, str]:
         """What no sandbox may show, each with what it is."""
-        clone = dict.fromkeys(self.repository.folders, "the clone")
-        return clone | {self.folder: "the bench", self.cache: "fixmill's cache"}
+        clones = {folder: "the clone" for clone in self.clones for folder in clone.folders}
+        return clones | {self.folder: "the bench", self.cache: "fixmill's cache"}
 
     @property
     def passed_over(self) -> dict[str, int]:
@@ -83,7 +125,7 @@ class Bench:
         """The gold and the hidden tests, for reading."""
         patches = self.store.patches(task)
         if patches is None:
-            base, split = self.repository.tree(task.base_commit), self.store.split(task)
+            base, split = self.history_of(task).tree(task.base_commit), self.store.split(task)
             patches = git_patch(base, split.gold), git_patch(base, split.hidden)
         return patches[0].decode(errors="replace"), patches[1].decode(errors="replace")
 
@@ -106,7 +148,7 @@ class Bench:
             workshop = Workshop(
                 *opened, self.cache, conda_channel=settings.conda_channel, build_seconds=limits.build_seconds
             )
-            yield Examiner(self.repository, workshop, limits, recipes, self.config.secrets.hide)
+            yield Examiner(self.history_of, workshop, limits, recipes, self.config.secrets.hide)
 
     def _whole_recipe(self, recipe: RecipeSettings) -> RecipeSettings:
         """With its Dockerfile's text, which is stored with each task, and its range checked."""

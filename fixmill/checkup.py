@@ -46,7 +46,7 @@ def check_machine(settings: SandboxSettings, bench: Bench | None) -> Iterator[Ch
     yield _disk()
     if bench:
         try:
-            yield Check("repository", "ok", str(bench.repository.path))
+            yield from [Check("repository", "ok", str(clone.path)) for clone in bench.clones]
         except BadSource as problem:
             yield Check("repository", "problem", str(problem))
 

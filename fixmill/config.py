@@ -44,8 +44,12 @@ class SandboxSettings(Table):
 
 class Config(Table):
     format: int = Field(default=FORMAT, description="The version of this file's format.")
-    repository: str = Field(description="The clone's path, from this folder, or a git URL.")
+    repository: str | None = Field(
+        default=None, description="The clone's path, from this folder, or a git URL."
+    )
     name: str = Field(default="task", description="Starts the id of each new task.")
+    repositories: dict[str, str] = {}
+    """Where the commits of imported tasks are, by the name that those tasks give."""
     mine: MineSettings = MineSettings()
     split: SplitSettings = SplitSettings()
     statement: StatementSettings = StatementSettings()

@@ -124,14 +124,15 @@ def _plain(value: Any) -> Any:
 
 
 def remember(path: Path, overrides: Overrides) -> None:
-    """Write these values into the file, and keep all else in it as it is."""
+    """Write these values into the file, and keep all else in it as it is. The table "" is the top level."""
     import tomlkit
 
     text = read_text(path)
     document = tomlkit.parse(text)
     for table, values in overrides.items():
         for key, value in values.items():
-            if document.get(table, {}).get(key) != value:
-                document.setdefault(table, tomlkit.table())[key] = _plain(value)
+            place = document.setdefault(table, tomlkit.table()) if table else document
+            if place.get(key) != value:
+                place[key] = _plain(value)
     if tomlkit.dumps(document) != text:
         write_atomically(path, tomlkit.dumps(document).encode())

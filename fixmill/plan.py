@@ -34,7 +34,7 @@ def plan(bench: Bench, tasks: Sequence[Task]) -> Plan:
     environments: dict[str, str] = {}
     megabytes = 0.0
     for task in tasks:
-        base = bench.repository.tree(task.base_commit)
+        base = bench.history_of(task).tree(task.base_commit)
         half_year = (task.fix_date.year, task.fix_date.month > 6)
         environments[digest(_manifests(task, base), half_year)] = task.language
         # The files, and the one-commit repository beside them.

@@ -47,7 +47,7 @@ def run_export(
     source = TaskSource(
         tasks=[task for task in bench.store.all() if asked_for_held or task.status is TaskStatus.VALIDATED],
         store=bench.store,
-        repository=lambda: bench.repository,
+        history_of=bench.history_of,
         base_image=config.sandbox.base_image,
         conda_channel=config.sandbox.conda_channel,
         limits=config.limits,

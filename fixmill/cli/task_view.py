@@ -15,6 +15,7 @@ def task_document(task: Task) -> dict[str, Any]:
     return {
         "id": task.id,
         "title": task.title,
+        "source": task.source,
         "status": status.value,
         "reason": reason and reason.code,
         "detail": reason and reason.detail,
@@ -63,13 +64,19 @@ def task_facts(task: Task) -> str:
         "Also": _listed([f"{each.detail} ({each.code})" for each in task.objections if each != reason]),
         "Flags": ", ".join(task.flags),
         "Fix": f"{task.fix_commit[:10]} on {task.base_commit[:10]}, {task.fix_date:%Y-%m-%d}: {task.subject}",
+        "Source": f"{task.origin.format}: {task.origin.name}" if task.origin else "",
+        "Unchanged": ", ".join(task.protected),
         "Issues": ", ".join(map(str, task.issues)),
         "Kind": f"{task.kind}, {task.language}, {size_class(task)} (+{size.added} -{size.removed})",
         "Tags": ", ".join(task.tags),
         "Code": _listed(list(task.code_files)),
         "Tests": _listed(list(task.test_files)),
     }
+    if task.origin:
+        facts["Advice"] = _listed([f"{each.detail} ({each.code})" for each in task.screens])
     if proof := task.proof:
+        if "targets_differ_from_published" in task.flags and task.origin:
+            facts["Published"] = _listed(list(task.origin.published_targets))
         environment = proof.environment
         facts |= {
             "Fail to pass": _listed(test_ids(proof.fail_to_pass)),
@@ -108,5 +115,7 @@ def statement_heading(task: Task) -> str:
         "commit": "from the commit message, which may describe the fix",
         "edited": "edited in review",
         "model": "model-written",
+        "written": "as its author wrote it",
+        "imported": f"from {task.source}",
     }
     return f"Statement ({origins[task.statement.origin]})" if task.statement else "No statement"

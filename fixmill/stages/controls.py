@@ -45,7 +45,7 @@ def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dic
 
 
 def _private_files(bench: Bench) -> list[Path]:
-    clone = Path(bench.repository.git.path)
+    clones = [Path(clone.git.path, "HEAD") for clone in bench.clones]
     # A container has a home folder of its own, with a few files of the same names.
     home = [path for path in Path.home().glob(".*") if path.name not in (".bashrc", ".profile")][:50]
-    return [bench.folder / CONFIG_FILE, clone / "HEAD", bench.cache / "locks", *home]
+    return [bench.folder / CONFIG_FILE, *clones, bench.cache / "locks", *home]

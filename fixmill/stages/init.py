@@ -1,6 +1,8 @@
 """Make a folder a bench."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -29,8 +31,20 @@ def init(folder: Path, location: str, overrides: Overrides, progress: Progress) 
             "That URL holds a password or token, and would be stored. Use a git credential helper."
         )
     repository = open_repository(location, Path.cwd())
+    inside = repository.path.is_relative_to(folder)
+    stored = (
+        location
+        if is_url(location)
+        else str(repository.path.relative_to(folder) if inside else repository.path)
+    )
+    name = project_path(location) if is_url(location) else repository.path.name
+    name = name.rpartition("/")[2].removesuffix(".git")
     if (folder / CONFIG_FILE).exists():
         bench = Bench(folder, overrides)
+        if bench.config.repository is None:
+            _check_outside(folder, repository)
+            remember(folder / CONFIG_FILE, {"": {"repository": stored, "name": name}})
+            bench = Bench(folder, overrides)
         if bench.repository.path != repository.path:
             raise BadBench(
                 f"{folder} is a bench of {bench.config.repository}. Use another folder: fixmill -C DIR"
@@ -39,33 +53,45 @@ def init(folder: Path, location: str, overrides: Overrides, progress: Progress) 
         remember(folder / CONFIG_FILE, overrides)
         return bench
 
-    _check_free(folder, repository)
-    name = project_path(location) if is_url(location) else repository.path.name
-    inside = repository.path.is_relative_to(folder)
-    stored = (
-        location
-        if is_url(location)
-        else str(repository.path.relative_to(folder) if inside else repository.path)
-    )
+    _check_outside(folder, repository)
+    config = _config(overrides, repository=stored, name=name)
+    _check_sources(config, repository, folder)
+    return _create(folder, config, recipe_notes(repository.tree(config.mine.branch)), progress)
+
+
+def open_or_create(folder: Path, overrides: Overrides, progress: Progress) -> Bench:
+    """For imported tasks, which need no repository."""
+    if (folder / CONFIG_FILE).exists():
+        return Bench(folder, overrides)
+    return _create(folder.resolve(), _config(overrides, name=folder.resolve().name), [], progress)
+
+
+def _config(overrides: Overrides, **values: Any) -> Config:
     try:
-        config = Config(repository=stored, name=name.rpartition("/")[2].removesuffix(".git"), **overrides)
+        return Config(**values, **overrides)
     except ValidationError as error:
         raise BadBench(f"An option cannot be used: {error.errors()[0]['msg']}.") from error
-    _check_sources(config, repository, folder)
+
+
+def _create(folder: Path, config: Config, notes: Iterable[str], progress: Progress) -> Bench:
+    _check_free(folder)
     config = _with_sandbox(config, progress)
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitattributes").exists():
         (folder / ".gitattributes").write_text(_GIT_ATTRIBUTES)
-    write_config(folder / CONFIG_FILE, config, recipe_notes(repository.tree(config.mine.branch)))
+    write_config(folder / CONFIG_FILE, config, notes)
     return Bench(folder)
 
 
-def _check_free(folder: Path, repository: Repository) -> None:
+def _check_outside(folder: Path, repository: Repository) -> None:
     if any(folder.is_relative_to(part) for part in repository.folders):
         raise BadBench(
             f"{folder} is inside the clone, which fixmill never writes to. Keep the bench elsewhere: "
             f"fixmill -C {repository.path}-bench build {repository.path}"
         )
+
+
+def _check_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise BadBench(f"{folder} is a file. Name a folder with -C.")
     for name in ("tasks", "solutions", "evidence"):

@@ -24,7 +24,7 @@ def _miner(bench: Bench) -> Miner:
 def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]:
     """The tasks found this time, new or not. With `commits`, just those are taken."""
     config = bench.config
-    if is_url(config.repository):
+    if config.repository and is_url(config.repository):
         open_repository(config.repository, bench.folder, refresh=True)
     writer = statement_writer(bench, progress)
     known = {task.fix_commit: task for task in bench.store.all()}

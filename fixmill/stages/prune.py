@@ -47,7 +47,7 @@ def _benches(bench: Bench) -> Iterator[Bench]:
 
 def _needs(bench: Bench, examiner: Examiner) -> Iterator[str]:
     with suppress(*BAD_INPUT):
-        own = Examiner(bench.repository, examiner.workshop, examiner.limits, hide=bench.config.secrets.hide)
+        own = Examiner(bench.history_of, examiner.workshop, examiner.limits, hide=bench.config.secrets.hide)
         for task in bench.store.all():
             if task.is_gradable and task.proof and task.proof.sandbox == examiner.workshop.sandbox.name:
                 yield from own.layer_keys(task)

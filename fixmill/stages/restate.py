@@ -50,7 +50,7 @@ def chores(bench: Bench, wanted: TaskFilter, passes: Collection[Pass]) -> list[C
 
 
 def _material(bench: Bench, task: Task) -> Material:
-    base, split = bench.repository.tree(task.base_commit), bench.store.split(task)
+    base, split = bench.history_of(task).tree(task.base_commit), bench.store.split(task)
     code = {path: file for path, file in split.gold.items() if path in task.code_files}
     tests = {
         path: file for path, file in split.hidden.items() if not matches(bench.config.secrets.hide, path)
@@ -72,7 +72,7 @@ def estimate(bench: Bench, todo: Sequence[Chore], model: str) -> tuple[int, floa
 
 def undo(bench: Bench, wanted: TaskFilter) -> list[Task]:
     def restore(task: Task) -> Task:
-        return screened(restating.undone(task), bench.store, bench.repository)
+        return screened(restating.undone(task), bench.store, bench.history_of(task))
 
     tasks = wanted.among(bench.store.all(), lambda task: restating.undone(task) != task)
     return [bench.store.update(task.id, restore) for task in tasks]
@@ -142,10 +142,13 @@ def _one_pass(bench: Bench, asker: _Asker, which: Pass, material: Material) -> T
     if which is Pass.JUDGE:
         opinion = restating.judge(asker, material)
         return store.update(seen.id, lambda task: task.but(opinion=opinion))
-    cleaner = Cleaner(bench.repository.has_object, bench.config.mine.jira_projects)
+    cleaner = Cleaner(
+        lambda word: any(clone.has_object(word) for clone in bench.clones), bench.config.mine.jira_projects
+    )
     statement = restating.write_statement(asker, which, material, cleaner)
     task = store.update(
-        seen.id, lambda task: screened(restating.restated(task, seen, statement), store, bench.repository)
+        seen.id,
+        lambda task: screened(restating.restated(task, seen, statement), store, bench.history_of(task)),
     )
     if task.statement is None or task.statement.text != statement.text:
         raise NoUsableAnswer("it was edited or reviewed in the meantime")

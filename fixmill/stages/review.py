@@ -23,9 +23,8 @@ class Decision:
 def decided(bench: Bench, task: Task, decision: Decision) -> Task:
     """The task as it would be. An edit is screened before an acceptance overrules the screens."""
     if decision.statement is not None:
-        task = screened(
-            review.edit(task, decision.statement, decision.by, decision.note), bench.store, bench.repository
-        )
+        edited = review.edit(task, decision.statement, decision.by, decision.note)
+        task = screened(edited, bench.store, bench.history_of(task))
     if decision.accept or decision.reject:
         task = (review.accept if decision.accept else review.reject)(task, decision.by, decision.note)
     return task.but(

@@ -123,7 +123,7 @@ class Validator:
             return self._prove(task) if is_unchanged or needs_proof(task, self.examiner) else task
 
     def _prove(self, task: Task) -> Task:
-        store, repository = self.bench.store, self.bench.repository
+        store, history = self.bench.store, self.bench.history_of(task)
         split = store.split(task)
         try:
             found = self.examiner.validate(task.but(proof=None) if self.afresh else task, split)
@@ -136,9 +136,9 @@ class Validator:
         if isinstance(found, Failure):
             # An earlier proof stays, for its pinned environment.
             return store.update(task.id, lambda task: task.but(failure=found))
-        base = repository.tree(task.base_commit)
+        base = history.tree(task.base_commit)
         store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
         return store.update(
             task.id,
-            lambda task: screened(task.but(proof=found, failure=None, set_aside=None), store, repository),
+            lambda task: screened(task.but(proof=found, failure=None, set_aside=None), store, history),
         )

@@ -76,7 +76,7 @@ def portable_tasks(export: Export) -> Iterator[PortableTask]:
     refusals, with_secrets = [], 0
     for task in tasks:
         assert task.proof is not None
-        steps, tree = steps_for(task.proof.environment), source.repository().tree(task.base_commit)
+        steps, tree = steps_for(task.proof.environment), source.history_of(task).tree(task.base_commit)
         hidden = [path for path in tree.entries if printable(path) in task.proof.hidden_from_agents]
         checkout = SealedCheckout(tree.without(hidden), task.proof.release_tag)
         why = _refusal(task, task.proof, steps)

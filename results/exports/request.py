@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from corpus.history import History
 from corpus.limits import LimitSettings
 from corpus.store import TaskStore
 from corpus.task import Task
-from mining.repository import Repository
 from results import formats
 from results.database import Reader
 from results.destinations import write_file
@@ -34,7 +34,7 @@ class TaskSource:
 
     tasks: list[Task]
     store: TaskStore
-    repository: Callable[[], Repository]
+    history_of: Callable[[Task], History]
     base_image: str
     conda_channel: str
     limits: LimitSettings

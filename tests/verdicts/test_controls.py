@@ -90,7 +90,7 @@ def leave_the_fix_in_git(patch, bench):
     patch.setattr(
         Examiner,
         "_checkout",
-        lambda self, task, commit: SealedCheckout(self.repository.tree(commit), "v0.0.1"),
+        lambda self, task, commit: SealedCheckout(self.history_of(task).tree(commit), "v0.0.1"),
     )
 
 

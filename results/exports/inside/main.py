@@ -89,7 +89,7 @@ def _judge(paper: ExamPaper, proof: Proof) -> Grade:
     submission = SubmissionReader(base, baseline, paper.submission_limits).read(_AS_THEY_ARE)
     split = Split(unpacked(paper.gold), unpacked(paper.hidden))
     testbed = Testbed(_prepare(base), base, split, split_rules(paper.task.split))
-    exam = Exam(testbed, proof.fail_to_pass, proof.pass_to_pass, proof.limits)
+    exam = Exam(testbed, proof.fail_to_pass, proof.pass_to_pass, proof.limits, paper.task.protected)
     return Referee().judge(paper.task, exam, submission)
 
 

@@ -1,0 +1,1 @@
+"""Tasks that were not mined: written by hand, or taken from a public set."""
