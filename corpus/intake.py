@@ -9,7 +9,7 @@ from corpus.history import History
 from corpus.rules import SplitSettings, main_language
 from corpus.screens import screen
 from corpus.statement import Cleaner, from_issues, from_messages, kind_of
-from corpus.store import TaskStore
+from corpus.store import BEING_SPLIT, TaskStore
 from corpus.stored_files import changes_digest
 from corpus.task import Task
 from mining.files import printable
@@ -43,11 +43,14 @@ class Intake:
         }
         if known is None:
             task, split = self._new(fix, task_id(self.project, fix.commit))
-            self.store.add(task.but(**verdict), split)
-            return task.but(**verdict)
+            self.store.add(task := task.but(**verdict), split)
+            return task
+        is_unfinished = known.hidden_digest == BEING_SPLIT
         if known.chosen and not chosen:
-            return known
-        if known.split != self.split_settings and known.base_commit == fix.base_commit:
+            if not is_unfinished:
+                return known
+            verdict = {}
+        if (is_unfinished or known.split != self.split_settings) and known.base_commit == fix.base_commit:
             verdict |= self._split_again(fix, known)
         elif known.base_commit != fix.base_commit:
             # The user named the last commit of a series, or the series has since grown: the task stands.
@@ -60,9 +63,14 @@ class Intake:
         task, split = self._new(fix, known.id)
         names = ("code_files", "test_files", "other_files", "size", "language", "hidden_digest", "split")
         changes = {name: getattr(task, name) for name in names}
-        if (task.code_files, task.test_files) != (known.code_files, known.test_files):
+        if any(
+            changes[name] != getattr(known, name) for name in ("code_files", "test_files", "hidden_digest")
+        ):
+            # First, so that a kill cannot leave a proof standing on half of one split and half of another.
+            unproved = {"proof": None, "failure": None, "screens": ()}
+            self.store.update(known.id, lambda old: old.but(hidden_digest=BEING_SPLIT, **unproved))
             self.store.write_split(task, split)
-            changes |= {"proof": None, "failure": None, "screens": ()}
+            self.store.update(known.id, lambda old: old.but(**changes))
         return changes
 
     def _new(self, fix: Fix, name: str) -> tuple[Task, Split]:

@@ -1,46 +1,78 @@
 """A bench's tasks on disk: `tasks/ID` holds the task and its hidden tests, `solutions/ID` its gold."""
 
 import json
+import os
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
 from pydantic import ValidationError
 
 from corpus.errors import BadBench
-from corpus.stored_files import changes_digest, read_changes, write_atomically, write_changes
+from corpus.stored_files import (
+    changes_digest,
+    read_changes,
+    remove_leftovers,
+    write_atomically,
+    write_changes,
+)
 from corpus.task import FORMAT, Task
 from mining.files import Changes
 from mining.split import Split
 
+BEING_SPLIT = "unfinished"
+"""In place of a task's `hidden_digest`, so that its files are refused until they are all written."""
+
 
 class TaskStore:
     def __init__(self, bench: Path, locks: Path) -> None:
-        self._tasks, self._solutions, self._locks = bench / "tasks", bench / "solutions", locks
+        self._tasks, self._solutions = bench / "tasks", bench / "solutions"
+        self.private = locks
+        """For what concerns this machine alone, and is never committed."""
+        self._parsed: dict[str, tuple[int, Task]] = {}
 
     def all(self) -> list[Task]:
-        """Newest fix first."""
-        tasks = [self.get(path.parent.name) for path in self._tasks.glob("*/task.json")]
-        return sorted(tasks, key=lambda task: (task.fix_date, task.id), reverse=True)
+        """Newest fix first. A folder with no task.json is an `add` that did not finish."""
+        names = (name for name in self._folders() if os.path.exists(self._path(name)))
+        return sorted(map(self.get, names), key=lambda task: (task.fix_date, task.id), reverse=True)
 
     def get(self, task_id: str) -> Task:
-        path = self._tasks / task_id / "task.json"
+        path = self._path(task_id)
         try:
-            data = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-            task = Task.model_validate_json(data)
+            with open(path, "rb", buffering=0) as stream:
+                data = stream.read().removeprefix(b"\xef\xbb\xbf")
+            seen, task = self._parsed.get(task_id, (None, None))
+            if task is None or seen != hash(data):
+                task = Task.model_validate_json(data)
+                self._parsed[task_id] = hash(data), task
         except (OSError, ValidationError) as error:
-            raise _unreadable(path, error) from error
+            raise _unreadable(Path(path), error) from error
         if task.format > FORMAT:
-            raise _newer(path)
+            raise _newer(Path(path))
         if task.id != task_id:
             raise BadBench(f"{path} holds the task {task.id}. Give its folder that name again.")
         return task
 
+    @cached_property
+    def adding(self) -> FileLock:
+        """Held while tasks are added. Whoever adds many holds it throughout."""
+        return self.lock("adding")
+
     def add(self, task: Task, split: Split) -> None:
-        with self.lock(task.id):
-            if not (self._tasks / task.id / "task.json").exists():
+        """task.json comes last, and makes the task count."""
+        with self.adding:
+            if not os.path.exists(self._path(task.id)):
                 self.write_split(task, split)
                 self._write(task)
+
+    def remove_leftovers(self) -> None:
+        """The temporary files of processes that were killed."""
+        remove_leftovers(self._tasks.parent)
+        for name in self._folders():
+            own, solution = self._tasks / name, self._solutions / name
+            for folder in (own, own / "hidden", solution, solution / "gold"):
+                remove_leftovers(folder)
 
     def update(self, task_id: str, change: Callable[[Task], Task]) -> Task:
         """Change the task as it is on disk now, so that another process's change is kept."""
@@ -52,8 +84,8 @@ class TaskStore:
         return new
 
     def lock(self, name: str) -> FileLock:
-        self._locks.mkdir(parents=True, exist_ok=True)
-        return FileLock(self._locks / f"{name}.lock")
+        self.private.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.private / f"{name}.lock")
 
     def write_split(self, task: Task, split: Split) -> None:
         write_changes(self._solutions / task.id / "gold", split.gold)
@@ -63,10 +95,15 @@ class TaskStore:
         return read_changes(self._solutions / task.id / "gold")
 
     def split(self, task: Task) -> Split:
+        if task.hidden_digest == BEING_SPLIT:
+            raise BadBench(
+                f"{task.id} was being split anew when mining stopped. Run that `fixmill mine` again."
+            )
         hidden = read_changes(self._tasks / task.id / "hidden")
         if changes_digest(hidden) != task.hidden_digest:
             raise BadBench(
-                f"The hidden tests of {task.id} are not those it was mined with. Run `fixmill mine`."
+                f"The hidden tests of {task.id} are not those it was made with. Restore them from version "
+                "control, or delete the task's folder under tasks/ and mine or import it again."
             )
         return Split(self.gold(task), hidden)
 
@@ -82,8 +119,15 @@ class TaskStore:
     def _patch_paths(self, task: Task) -> tuple[Path, Path]:
         return self._solutions / task.id / "gold.patch", self._tasks / task.id / "tests.patch"
 
+    def _folders(self) -> list[str]:
+        return os.listdir(self._tasks) if self._tasks.is_dir() else []
+
+    def _path(self, task_id: str) -> str:
+        """As text: over thousands of tasks, making Paths costs more than reading the files."""
+        return f"{self._tasks}/{task_id}/task.json"
+
     def _write(self, task: Task) -> None:
-        write_atomically(self._tasks / task.id / "task.json", f"{task.model_dump_json(indent=1)}\n".encode())
+        write_atomically(Path(self._path(task.id)), f"{task.model_dump_json(indent=1)}\n".encode())
 
 
 def _newer(path: Path) -> BadBench:

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from corpus.errors import BadBench
@@ -10,16 +12,40 @@ from env_recipes.keys import digest
 from mining.files import Changes, File, is_safe_path
 
 _MANIFEST = "files.json"
+_UNFINISHED = re.compile(r"\..+\.(\d{1,8})-\d+\.part")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.part")
+    folder, name = os.path.split(path)
+    unfinished = os.path.join(folder, f".{name}.{os.getpid()}-{threading.get_ident()}.part")
     try:
-        unfinished.write_bytes(data)
+        _write(unfinished, data, "wb")
         os.replace(unfinished, path)
-    except OSError:
-        unfinished.unlink(missing_ok=True)
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(unfinished)
         raise
+
+
+def _write(path: str, data: bytes, mode: str) -> None:
+    try:
+        with open(path, mode) as stream:
+            stream.write(data)
+    except OSError as error:
+        error.filename = error.filename or os.path.dirname(path)  # A failed write names no place itself.
+        raise
+
+
+def remove_leftovers(folder: Path) -> None:
+    """What `write_atomically` left there in processes that were killed."""
+    for name in os.listdir(folder) if folder.is_dir() else ():
+        if match := _UNFINISHED.fullmatch(name):
+            try:
+                os.kill(int(match[1]), 0)
+            except ProcessLookupError:
+                (folder / name).unlink(missing_ok=True)
+            except PermissionError:
+                continue  # Another user's, and alive.
 
 
 def _manifest(changes: Changes) -> dict[str, dict[str, str] | None]:
@@ -37,7 +63,11 @@ def write_changes(folder: Path, changes: Changes) -> None:
     """Each file is named by its git blob id. The manifest comes last, and makes the folder count."""
     folder.mkdir(parents=True, exist_ok=True)
     for file in filter(None, changes.values()):
-        (folder / file.entry.blob).write_bytes(file.data)
+        try:
+            _write(os.path.join(folder, file.entry.blob), file.data, "xb")
+        except FileExistsError:  # A manifest may list it already, so it is never cut short.
+            if (folder / file.entry.blob).read_bytes() != file.data:
+                write_atomically(folder / file.entry.blob, file.data)
     write_atomically(folder / _MANIFEST, json.dumps(_manifest(changes), indent=1).encode())
 
 

@@ -1,19 +1,24 @@
 """Find a history's fixes, and keep them as tasks with statements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from corpus.intake import Intake, StatementWriter
+from filelock import Timeout
+
 from corpus.rules import split_rules
 from corpus.task import Task
 from fixmill.bench import Bench, open_repository
+from fixmill.last_mining import LastMining
 from fixmill.progress import Progress
 from mining.fix import Finding, Fix
 from mining.history import Landing
 from mining.miner import Miner, passed_over
 from mining.remote import is_url
-from mining.trackers.base import Tracker
-from mining.trackers.registry import open_issue_files, open_tracker
+
+if TYPE_CHECKING:  # Mining with nothing new to do does without them.
+    from corpus.intake import StatementWriter
 
 
 def _miner(bench: Bench) -> Miner:
@@ -26,8 +31,39 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
     config = bench.config
     if config.repository and is_url(config.repository):
         open_repository(config.repository, bench.folder, refresh=True)
-    writer = statement_writer(bench, progress)
-    known = {task.fix_commit: task for task in bench.store.all()}
+    with _alone(bench, progress):
+        known = _mined_tasks(bench)
+        if commits:
+            return _take(bench, commits, known, progress)
+        last = LastMining(bench, str(bench.repository.commit(config.mine.branch).id))
+        tasks = last.found(list(known.values()))
+        if tasks is None:
+            tasks = _take(bench, (), known, progress)
+            last.record(list((known | {task.fix_commit: task for task in tasks}).values()), tasks)
+        return tasks
+
+
+@contextmanager
+def _alone(bench: Bench, progress: Progress) -> Iterator[None]:
+    try:
+        held = bench.store.adding.acquire(timeout=0)
+    except Timeout:
+        progress.note("Another fixmill is adding tasks to this bench. Waiting for it to finish.")
+        held = bench.store.adding.acquire()
+    with held:
+        yield
+
+
+def _mined_tasks(bench: Bench) -> dict[str, Task]:
+    """By fix commit. Imported tasks are none of mining's business."""
+    return {task.fix_commit: task for task in bench.store.all() if task.origin is None}
+
+
+def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress: Progress) -> list[Task]:
+    from corpus.intake import Intake
+
+    config, writer = bench.config, statement_writer(bench, progress)
+    bench.store.remove_leftovers()
     if commits:
         fixes = list({fix.commit: fix for fix in map(_miner(bench).take, commits)}.values())
     else:
@@ -46,7 +82,11 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
     return tasks
 
 
-def statement_writer(bench: Bench, progress: Progress) -> StatementWriter:
+def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
+    from corpus.intake import StatementWriter
+    from mining.trackers.base import Tracker
+    from mining.trackers.registry import open_issue_files, open_tracker
+
     config = bench.config
     trackers: list[Tracker] = []
     if config.statement.issues:
@@ -68,7 +108,7 @@ def statement_writer(bench: Bench, progress: Progress) -> StatementWriter:
 def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | Finding]:
     """What becomes of a commit, and the change that it landed in. Nothing is stored."""
     commit = str(bench.repository.commit(revision).id)
-    known = {task.fix_commit: task for task in bench.store.all()}
+    known = _mined_tasks(bench)
     for landing, decision in _miner(bench).mine(known).items():
         if any(note.id == commit for note in landing.commits):
             return landing, known.get(commit) or known.get(landing.tip.id) or decision
