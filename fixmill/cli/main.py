@@ -1,5 +1,6 @@
 """The `fixmill` command, and the one place where failures become exit codes."""
 
+import gc
 import importlib
 import io
 import os
@@ -7,7 +8,7 @@ import pkgutil
 import signal
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
@@ -38,16 +39,28 @@ class _Commands(click.Group):
             )
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _silence(sys.stdout)
             ctx.exit(0)
         except Exception as error:
-            ctx.exit(_report(error))
+            ctx.exit(_report(error, ctx.obj or Path()))
 
 
-def _report(error: Exception) -> int:
+def _silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _report(error: Exception, bench: Path) -> int:
+    from fixmill.cli.full_disk import full_disk_message
     from fixmill.cli.output import plain
     from fixmill.errors import BAD_INPUT, INFRASTRUCTURE, CheckFailed
 
+    if message := full_disk_message(error, bench):
+        for stream, text in ((sys.stdout, ""), (sys.stderr, f"Error: {plain(message)}\n")):
+            try:
+                click.echo(text, stream, nl=False)
+            except OSError:  # It leads to that disk too, and would fail again as Python ends.
+                _silence(stream)
+        return 3
     for kinds, code in (((CheckFailed,), 1), (BAD_INPUT, 2), (INFRASTRUCTURE, 3)):
         if isinstance(error, kinds):
             is_ours = type(error).__module__.endswith(".errors")
@@ -88,4 +101,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Issue text can hold more than a terminal's encoding does.
         sys.stdout.reconfigure(errors="replace")
-    cli()
+    # At the default of 700, the collector spends a tenth of a short command on objects that all stay.
+    gc.set_threshold(50_000)
+    try:
+        cli()
+    finally:
+        gc.freeze()  # Nor need it look at them as Python ends.
