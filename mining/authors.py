@@ -16,12 +16,13 @@ _AI = re.compile(
     re.IGNORECASE,
 )
 _CREDIT = re.compile(
-    r"^\W*(?:co-authored-by|assisted-by|generated[- ](?:by|with))\b.*", re.IGNORECASE | re.MULTILINE
+    r"^[^\w\n]*(?:co-authored-by|assisted-by|generated[- ](?:by|with))\b.*", re.IGNORECASE | re.MULTILINE
 )
 
 
 def _author(commit: pygit2.Commit) -> str:
-    return (commit.author.raw_name + b" " + commit.author.raw_email).decode(errors="replace")
+    author = commit.author
+    return (author.raw_name + b" " + author.raw_email).decode(errors="replace")
 
 
 def names_ai(commit: pygit2.Commit) -> bool:

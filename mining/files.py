@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import tarfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -47,6 +46,13 @@ Changes: TypeAlias = Mapping[str, File | None]
 """Whole files by path; None deletes."""
 
 
+def git_mode(stored: int) -> int:
+    """Old histories hold modes such as 100664, which git reads as 100644."""
+    if stored in (SYMLINK, SUBMODULE):
+        return int(stored)
+    return EXECUTABLE if stored & 0o100 else REGULAR
+
+
 def is_safe_path(path: str) -> bool:
     """Whether the path stays inside a work tree and outside its git directory."""
     return all(part not in ("", ".", "..") and part.lower() != ".git" for part in path.split("/"))
@@ -66,6 +72,8 @@ def printable(path: str) -> str:
 
 
 def write_tar(files: Iterable[tuple[str, File]], destination: IO[bytes]) -> None:
+    import tarfile
+
     with tarfile.open(fileobj=destination, mode="w", format=tarfile.GNU_FORMAT) as archive:
         for path, file in files:
             member = tarfile.TarInfo(path)

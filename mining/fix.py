@@ -1,19 +1,20 @@
 """One landing's change: what it touches, how large it is, and how it splits."""
 
 import posixpath
-from collections import Counter
+from array import array
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from mining.files import SUBMODULE, is_safe_path, printable
 from mining.history import Landing
-from mining.patches import line_changes
+from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
+from mining.patches import signed_lines
 from mining.repository import Repository, commit_message
 from mining.split import Role, Split, SplitRules, split
 from mining.tree import Tree
 
-MOST_FILES = 2000
-MOST_BYTES = 50_000_000
+_LARGEST_LFS_POINTER = 1023
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,10 @@ class Fix:
         self._repository, self._rules = repository, rules
         self.landing = landing
         self.commit, self.base_commit = landing.tip.id, landing.base
-        self.paths = self.base.paths_changed_in(self.tree)
+        found = sorted(islice(self.base.differences(self.tree), MOST_CHANGED_FILES + 1))
+        self._entries = {path: (old, new) for path, old, new in found}
+        self.paths = list(self._entries)
+        """Only some of them, if it `is_vast`."""
         self.rejection: Finding | None = None
         self.holds: list[Finding] = []
         self.flags: list[str] = []
@@ -60,9 +64,14 @@ class Fix:
         return [path for path in self.paths if self._rules.role(path) in roles]
 
     @property
+    def is_vast(self) -> bool:
+        """It changes too many files to list, so whether it has code and tests is not known."""
+        return len(self.paths) > MOST_CHANGED_FILES
+
+    @cached_property
     def has_tests(self) -> bool:
-        tree = self.tree
-        return any(map(tree.entry, self.with_role(Role.TEST))) or any(map(self._has_inner_tests, self.paths))
+        kept = (self._entries[path][1] for path in self.with_role(Role.TEST))
+        return any(kept) or any(map(self._has_inner_tests, self.paths))
 
     def _has_inner_tests(self, path: str) -> bool:
         """Whether it changes tests that live inside a source file."""
@@ -83,45 +92,44 @@ class Fix:
     @cached_property
     def unusable(self) -> Finding | None:
         """Why its files cannot be stored or laid out, found without loading a large one."""
-        base, tree = self.base, self.tree
-        if len(self.paths) > MOST_FILES:
+        if self.is_vast:
+            return Finding("too_large", f"it changes over {MOST_CHANGED_FILES:,} files, which no task may")
+        tree = self.tree
+        sizes = {path: (tree.size_of(old), tree.size_of(new)) for path, (old, new) in self._entries.items()}
+        if (total := sum(map(max, sizes.values()))) > MOST_CHANGED_BYTES:
+            largest = printable(max(sizes, key=lambda path: max(sizes[path])))
             return Finding(
-                "too_large", f"it changes {len(self.paths):,} files; no task may change over {MOST_FILES:,}"
+                "too_large",
+                f"the files that it changes hold {total:,} bytes, and the limit is {MOST_CHANGED_BYTES:,}; "
+                f"the largest is {largest}",
             )
-        if sum(max(base.size(path), tree.size(path)) for path in self.paths) > MOST_BYTES:
-            return Finding("too_large", f"the files that it changes hold over {MOST_BYTES:,} bytes")
-        for path in self.paths:
+        for path, (old, new) in self._entries.items():
             if not is_safe_path(path) or printable(path) != path:
                 return Finding(
                     "unsafe_path", f"it changes {printable(path)!r}, which cannot be checked out safely"
                 )
-            if any(entry and entry.mode == SUBMODULE for entry in (base.entry(path), tree.entry(path))):
+            if any(entry and entry.mode == SUBMODULE for entry in (old, new)):
                 return Finding("submodules", f"it changes the submodule {path}")
-            file = (
-                tree.file(path)
-                if tree.size(path) < 1024 and self._rules.role(path) is not Role.DOCS
-                else None
-            )
-            if file and file.is_lfs_pointer:
+            may_point = sizes[path][1] <= _LARGEST_LFS_POINTER and self._rules.role(path) is not Role.DOCS
+            if may_point and (file := tree.load(new)) and file.is_lfs_pointer:
                 return Finding("lfs", f"it changes {path}, whose content is in Git LFS")
         return None
 
     @cached_property
-    def code_lines(self) -> Counter[tuple[str, int]]:
-        """Each added (+) and removed (-) line of code, hashed without its white space."""
-        lines: Counter[tuple[str, int]] = Counter()
-        base, tree = self.base, self.tree
-        for path in [] if self.unusable else self.with_role(Role.CODE):
-            change = line_changes(base.file(path), tree.file(path))
-            lines.update(("+", hash(line.strip())) for line in change.added.values())
-            lines.update(("-", hash(line.strip())) for line in change.removed)
-        return lines
+    def code_lines(self) -> "array[int]":
+        """The changed lines of code, hashed without white space and sorted: odd if added, else even."""
+        hashes = (
+            hash(line.strip()) & ~1 | (sign == "+")
+            for path in ([] if self.unusable else self.with_role(Role.CODE))
+            for sign, line in signed_lines(self._repository.git, *self._entries[path])
+        )
+        return array("q", sorted(hashes))
 
-    @property
+    @cached_property
     def size(self) -> Size:
-        added = sum(count for (sign, _), count in self.code_lines.items() if sign == "+")
-        return Size(len(self.with_role(Role.CODE)), added, self.code_lines.total() - added)
+        added = sum(line & 1 for line in self.code_lines)
+        return Size(len(self.with_role(Role.CODE)), added, len(self.code_lines) - added)
 
     def split(self) -> Split:
-        tree = self.tree
-        return split(self.base, {path: tree.file(path) for path in self.paths}, self._rules)
+        base = self.base
+        return split(base, {path: base.load(new) for path, (_, new) in self._entries.items()}, self._rules)

@@ -1,14 +1,14 @@
 """Group a branch's commits into landings: the changes that reached it, each as a whole."""
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 
 import pygit2
-from pygit2.enums import SortMode
 
 from mining.links import LinkReader, pull_request
-from mining.repository import commit_message
+from mining.repository import commit_message, has_long_message, refuse_huge_commit
 
 _MERGED = re.compile(
     r"Merge (?:pull request \#\d+ from [^/\s]+/(?P<pull>\S+)|(?P<tag>tag) "
@@ -45,14 +45,15 @@ class Note:
     reverts: tuple[str, ...] | None
     """None unless it is a revert. Holds hashes, `!N` for pull requests, or else the quoted subject."""
     picked_from: tuple[str, ...]
-    branch: list[list["Note"]] = field(default_factory=list)
+    has_long_message: bool
+    branch: Sequence[list["Note"]] = ()
     """For a merge: each line of commits that it brought in, oldest first."""
     holds_link: bool = False
     gathers: bool = False
     """It merges a release or integration branch, whose changes landed one by one."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Landing:
     commits: list[Note]
     """The last is the fix commit."""
@@ -64,10 +65,12 @@ class Landing:
 
     @property
     def issues(self) -> tuple[str, ...]:
+        if len(self.commits) == 1:
+            return self.tip.closes
         return tuple(dict.fromkeys(key for note in self.commits for key in note.closes))
 
 
-def _note(commit: pygit2.Commit, links: LinkReader) -> Note:
+def _note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:
     message = commit_message(commit)
     subject = message.partition("\n")[0].strip()[:300]
     closes, mentions = links.read(message)
@@ -81,24 +84,30 @@ def _note(commit: pygit2.Commit, links: LinkReader) -> Note:
         if _IS_REVERT.match(subject) or (targets and "\n* " not in message):
             reverts = tuple(targets or re.findall(r"^Revert \"(.*)\"", subject))
     return Note(
-        id=str(commit.id),
+        id=name,
         parents=tuple(map(str, commit.parent_ids)),
         time=commit.commit_time,
-        author=commit.author.raw_email.decode(errors="replace"),
+        author=sys.intern(commit.author.raw_email.decode(errors="replace")),
         subject=subject,
         closes=closes,
         mentions=mentions,
         pull_request=pull_request(message),
         reverts=reverts,
         picked_from=tuple(_PICKED_FROM.findall(message)) if "picked" in message else (),
+        has_long_message=has_long_message(commit),
     )
 
 
 class History:
     def __init__(self, git: pygit2.Repository, head: pygit2.Commit, links: LinkReader) -> None:
-        self.notes = {
-            note.id: note for note in (_note(commit, links) for commit in git.walk(head.id, SortMode.NONE))
-        }
+        self.notes: dict[str, Note] = {}
+        objects, pending = git.odb, [str(head.id)]
+        while pending:
+            if (name := pending.pop()) not in self.notes:
+                commit = pygit2.Oid(hex=name)
+                refuse_huge_commit(objects, commit)
+                note = self.notes[name] = _note(name, git[commit].peel(pygit2.Commit), links)
+                pending += note.parents
         self._mainline = self._arrange(str(head.id))
 
     def landings(self, already_taken: Collection[str] = ()) -> list[Landing]:

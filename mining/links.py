@@ -1,7 +1,7 @@
 """Find the issues that a commit message closes, and those that it only mentions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from mining.errors import BadSource
@@ -13,6 +13,8 @@ _REFERENCE = (
     r"|(?P<project>[\w.-]+(?:/[\w.-]+)*)?\#|gh-)(?P<number>[1-9]\d{0,8})(?![\w-])"
 )
 _ANY_REFERENCE = re.compile(rf"(?<![\w&/.-]){_REFERENCE}", re.IGNORECASE)
+# Every reference holds one of these, and no space. Finding them first is several times as quick.
+_HINT = re.compile(r"[#/-][1-9]")
 _AFTER_KEYWORD = re.compile(
     rf"(?<![\w/.-])(?:{_KEYWORD}):?[ \t]*(?:\r?\n[ \t]*)?(?:issues?:?[ \t]*)?[<\[]?$", re.IGNORECASE
 )
@@ -50,7 +52,7 @@ class Links(NamedTuple):
 
 
 def pull_request(message: str) -> str | None:
-    match = _PULL_REQUEST.search(message)
+    match = (_PULL_REQUEST.search if "See merge request" in message else _PULL_REQUEST.match)(message)
     return "".join(match.groups("")) if match else None
 
 
@@ -69,9 +71,7 @@ class LinkReader:
         self._patterns = [_compile(pattern) for pattern in patterns]
 
     def read(self, message: str) -> Links:
-        closes, mentions = (
-            self._numbered(message) if "#" in message or "-" in message or "/" in message else ([], [])
-        )
+        closes, mentions = self._numbered(message)
         for match in self._jira_key.finditer(message) if self._jira_key else ():
             mentions.append(match[0].upper())
             before = message[max(0, match.start() - _CONTEXT) : match.start()]
@@ -83,10 +83,10 @@ class LinkReader:
     def _numbered(self, message: str) -> tuple[list[str], list[str]]:
         closes, mentions = [], []
         list_end = None  # Where the last reference of a list after a keyword ended.
-        for match in _ANY_REFERENCE.finditer(message):
+        for match in _references(message):
             project = match["url"] or match["project"] or ""
             start = match.start()
-            if re.fullmatch(rf"{_KEYWORD}|issues?", project, re.IGNORECASE):  # "fixes#12"
+            if project and re.fullmatch(rf"{_KEYWORD}|issues?", project, re.IGNORECASE):  # "fixes#12"
                 start, project = start + len(project), ""
             in_list = list_end is not None and _LIST_SEPARATOR.fullmatch(message, list_end, start)
             closing = in_list or _follows_keyword(message, start)
@@ -102,6 +102,15 @@ class LinkReader:
         if not path or path in self._projects or path.rpartition("/")[2] in self._projects:
             return True
         return "/" not in path and any(own.endswith(f"/{path}") for own in self._projects)
+
+
+def _references(message: str) -> Iterator[re.Match[str]]:
+    end = 0
+    while hint := _HINT.search(message, end):
+        start = max(end, message.rfind(" ", end, hint.start()))
+        end = message.find(" ", hint.end())
+        end = len(message) if end < 0 else end
+        yield from _ANY_REFERENCE.finditer(message, start, end)
 
 
 def _follows_keyword(message: str, position: int) -> bool:

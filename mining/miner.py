@@ -8,6 +8,7 @@ from mining import authors, twins
 from mining.errors import BadSource
 from mining.fix import Finding, Fix
 from mining.history import History, Landing, Note, whole_branch
+from mining.limits import MOST_MESSAGE_BYTES
 from mining.links import LinkReader
 from mining.remote import is_url, project_path
 from mining.repository import Repository
@@ -24,6 +25,10 @@ _NO_TESTS = Finding("no_tests", "it adds or changes no test")
 _REVERT = Finding("revert", "it reverts an earlier change")
 _GATHERS = Finding(
     "integration_merge", "it merges a release or integration branch; each change in that is judged alone"
+)
+_LONG_MESSAGE = Finding(
+    "long_message",
+    f"its message is over {MOST_MESSAGE_BYTES:,} bytes, so only its subject was read for links",
 )
 _FIRST = Finding("first_commit", "it has no parent to serve as a base")
 
@@ -76,7 +81,9 @@ class Miner:
             )
         note = self._history(str(commit.id)).notes[str(commit.id)]
         fix = Fix(self._repository, Landing(whole_branch(note), note.parents[0]), self._rules)
-        if not fix.with_role(Role.CODE):
+        if fix.is_vast:
+            fix.rejection = fix.unusable
+        elif not fix.with_role(Role.CODE):
             fix.rejection = _NO_CODE
         else:
             fix.rejection = fix.unusable if fix.has_tests else _NO_TESTS
@@ -90,17 +97,19 @@ class Miner:
         if tip.gathers and not _closes_its_own(tip):
             return _GATHERS
         if not landing.issues and not (self._settings.pull_requests and tip.pull_request):
+            if any(note.has_long_message for note in landing.commits):
+                return _LONG_MESSAGE
             return _REVERT if is_revert(landing) else _NO_LINK
         if landing.base is None:
             return _FIRST
         fix = Fix(self._repository, landing, self._rules)
-        return fix if fix.with_role(Role.CODE) else _NO_CODE
+        return fix if fix.is_vast or fix.with_role(Role.CODE) else _NO_CODE
 
     def _select(self, fix: Decision) -> Decision:
         if not isinstance(fix, Fix):
             return fix
         settings, day = self._settings, datetime.fromtimestamp(fix.landing.tip.time, UTC).date()
-        if not (fix.has_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
+        if not (fix.is_vast or fix.has_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
             return _NO_TESTS
         if not (settings.since or day) <= day <= (settings.until or day):
             return Finding("outside_dates", f"it landed on {day}")

@@ -3,24 +3,48 @@
 import re
 import shlex
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
 import pygit2
-from pygit2.enums import RepositoryOpenFlag
+from pygit2.enums import ObjectType, RepositoryOpenFlag
 
 from mining.errors import BadSource
+from mining.limits import MOST_COMMIT_BYTES, MOST_MESSAGE_BYTES
 from mining.tree import Tree
 
 _VERSION_TAG = re.compile(r"refs/tags/((?:[\w.-]*[-_/])?v?\d+(?:\.\d+)+[\w.+-]*)")
+
+# As git does: hashing each object again as it is read takes most of the time, and zlib has a checksum.
+pygit2.settings.enable_strict_hash_verification(False)
+# A walk reads each commit once. Cached, a long history's commits would take hundreds of megabytes.
+pygit2.settings.cache_object_limit(ObjectType.COMMIT, 0)
+pygit2.settings.cache_max_size(16_000_000)
 
 
 def commit_date(commit: pygit2.Commit) -> datetime:
     return datetime.fromtimestamp(commit.commit_time, UTC)
 
 
+def has_long_message(commit: pygit2.Commit) -> bool:
+    return len(commit.raw_message) > MOST_MESSAGE_BYTES
+
+
+def refuse_huge_commit(objects: pygit2.Odb, commit: pygit2.Oid) -> None:
+    kind, size = objects.read_header(commit)
+    if size > MOST_COMMIT_BYTES and kind == ObjectType.COMMIT:
+        raise BadSource(
+            f"The commit {commit} has a message of {size:,} bytes, and no history is read past one of over "
+            f"{MOST_COMMIT_BYTES:,}. Name an earlier commit with --branch, or mine a copy of the clone in "
+            "which that message is shortened."
+        )
+
+
 def commit_message(commit: pygit2.Commit) -> str:
+    if has_long_message(commit):
+        return commit.raw_message[:1000].partition(b"\n")[0].decode(errors="replace")
     try:
         return commit.message
     except (UnicodeError, LookupError):
@@ -73,6 +97,8 @@ class Repository:
     def commit(self, revision: str) -> pygit2.Commit:
         for name in (revision, f"origin/{revision}"):
             try:
+                if target := self._target(name):
+                    refuse_huge_commit(self.git.odb, target)
                 return self.git.revparse_single(name).peel(pygit2.Commit)
             except (KeyError, ValueError, pygit2.GitError):
                 continue
@@ -83,16 +109,31 @@ class Repository:
             f"{self._git_command('fetch --all')}"
         )
 
+    def _target(self, name: str) -> pygit2.Oid | None:
+        """What a whole hash or a reference names, found without loading it."""
+        try:
+            is_hash = len(name) == 40
+            return pygit2.Oid(
+                hex=name if is_hash else str(self.git.lookup_reference_dwim(name).resolve().target)
+            )
+        except (KeyError, ValueError, pygit2.GitError):
+            return None
+
     def is_ancestor(self, first: str, last: str) -> bool:
         """A commit counts as its own ancestor."""
         older, newer = self.commit(first).id, self.commit(last).id
         return older == newer or self.git.descendant_of(newer, older)
 
     def has_object(self, prefix: str) -> bool:
-        try:
-            return self.git.get(prefix) is not None
-        except ValueError:  # A prefix that several objects share, or one that is no hash.
-            return False
+        """Loads nothing: the object may be huge."""
+        if re.fullmatch(r"[0-9a-f]{40}", prefix):
+            return self.git.odb.exists(prefix)
+        for store in self.git.odb.backends:
+            # ValueError is for a prefix that several objects share, or one that is no hash.
+            with suppress(KeyError, ValueError):
+                store.exists_prefix(prefix)
+                return True
+        return False
 
     def tree(self, revision: str) -> Tree:
         return Tree(self.git, self.commit(revision).tree)

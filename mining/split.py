@@ -49,6 +49,7 @@ class SplitRules:
         ]
         self._mixed = [(GitIgnoreSpec.from_lines([pattern]), form) for pattern, form in mixed.items()]
         self._known: dict[str, Role] = {}
+        self._forms: dict[str, MixedFormat | None] = {}
 
     def role(self, path: str) -> Role:
         if path not in self._known:
@@ -58,7 +59,9 @@ class SplitRules:
     def mixed_format(self, path: str) -> MixedFormat | None:
         if self.role(path) is not Role.CODE:
             return None
-        return next((form for spec, form in self._mixed if spec.match_file(path)), None)
+        if path not in self._forms:
+            self._forms[path] = next((form for spec, form in self._mixed if spec.match_file(path)), None)
+        return self._forms[path]
 
 
 @dataclass(frozen=True)

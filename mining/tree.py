@@ -5,14 +5,8 @@ from functools import cached_property
 
 import pygit2
 
-from mining.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Entry, File
-
-
-def _mode(git_mode: int) -> int:
-    """Old histories hold modes such as 100664, which git reads as 100644."""
-    if git_mode in (SYMLINK, SUBMODULE):
-        return int(git_mode)
-    return EXECUTABLE if git_mode & 0o100 else REGULAR
+from mining.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Entry, File, git_mode
+from mining.tree_diff import Difference, differences
 
 
 class Tree(Mapping[str, bytes]):
@@ -21,7 +15,7 @@ class Tree(Mapping[str, bytes]):
     def __init__(
         self, git: pygit2.Repository, tree: pygit2.Tree, hidden: frozenset[str] = frozenset()
     ) -> None:
-        self.git = git
+        self.git, self._objects = git, git.odb
         self._tree, self._hidden = tree, hidden
         self.id = " ".join([str(tree.id), *sorted(hidden)])
 
@@ -38,7 +32,7 @@ class Tree(Mapping[str, bytes]):
                 if isinstance(item, pygit2.Tree):
                     pending.append((f"{prefix}{item.name}/", item))
                 elif f"{prefix}{item.name}" not in self._hidden:
-                    found[f"{prefix}{item.name}"] = Entry(_mode(item.filemode), str(item.id))
+                    found[f"{prefix}{item.name}"] = Entry(git_mode(item.filemode), str(item.id))
         return dict(sorted(found.items()))
 
     def entry(self, path: str) -> Entry | None:
@@ -48,21 +42,29 @@ class Tree(Mapping[str, bytes]):
             return None
         if isinstance(item, pygit2.Tree) or path in self._hidden:
             return None
-        return Entry(_mode(item.filemode), str(item.id))
+        return Entry(git_mode(item.filemode), str(item.id))
 
     def file(self, path: str) -> File | None:
-        entry = self.entry(path)
-        if entry is None:
-            return None
-        return File(b"" if entry.mode == SUBMODULE else self.git[entry.blob].read_raw(), entry.mode)
+        return self.load(self.entry(path))
 
     def size(self, path: str) -> int:
         """The file's size, without loading it; 0 where there is no file."""
-        entry = self.entry(path)
-        return self.git.odb.read_header(entry.blob)[1] if entry and entry.mode != SUBMODULE else 0
+        return self.size_of(self.entry(path))
+
+    def load(self, entry: Entry | None) -> File | None:
+        """Any entry of this repository will do, as for `size_of`."""
+        if entry is None:
+            return None
+        return File(b"" if entry.mode == SUBMODULE else self._objects.read(entry.blob)[1], entry.mode)
+
+    def size_of(self, entry: Entry | None) -> int:
+        return self._objects.read_header(entry.blob)[1] if entry and entry.mode != SUBMODULE else 0
+
+    def differences(self, other: "Tree") -> Iterator[Difference]:
+        return differences(self._objects, self._tree.id, other._tree.id)
 
     def paths_changed_in(self, other: "Tree") -> list[str]:
-        return sorted({delta.new_file.path for delta in self._tree.diff_to_tree(other._tree).deltas})
+        return sorted(path for path, _, _ in self.differences(other))
 
     def __getitem__(self, path: str) -> bytes:
         file = self.file(path)

@@ -1,13 +1,14 @@
 """Compare fixes with each other: second copies of one fix, and one issue fixed in pieces."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from mining.fix import Finding, Fix
 from mining.split import Role
 
 _ALIKE = 0.8
+_MOST_NAMED = 20
 
 
 def reject_copies(fixes: Sequence[Fix]) -> None:
@@ -18,7 +19,7 @@ def reject_copies(fixes: Sequence[Fix]) -> None:
         sources = [source[:7] for note in commits for source in note.picked_from]
         labels = [*(("issue", key) for key in fix.landing.issues), ("subject", _plain_subject(fix))]
         # One changed line can be the same by chance; several are not.
-        exact = frozenset(fix.code_lines.items()) if fix.code_lines.total() > 3 else fix.commit
+        exact = fix.code_lines.tobytes() if len(fix.code_lines) > 3 else fix.commit
         certain = [other for key in (*sources, (exact, *fix.with_role(Role.CODE))) for other in earlier[key]]
         likely = [other for label in labels for other in earlier[label] if _alike(fix, other)]
         if original := next(iter(certain + likely), None):
@@ -40,7 +41,10 @@ def hold_pieces(fixes: Iterable[Fix]) -> None:
             by_issue[key].append(fix)
     for key, pieces in by_issue.items():
         for fix in pieces if len(pieces) > 1 else ():
-            others = ", ".join(other.commit[:10] for other in pieces if other is not fix)
+            named = [other.commit[:10] for other in pieces[: _MOST_NAMED + 1] if other is not fix][
+                :_MOST_NAMED
+            ]
+            others = ", ".join(named) + " and others" * (len(pieces) > _MOST_NAMED + 1)
             detail = f"issue {key} is also closed by {others}, so its text may ask for another change"
             fix.holds.append(Finding("split_fix", detail))
 
@@ -51,5 +55,7 @@ def _plain_subject(fix: Fix) -> str:
 
 
 def _alike(one: Fix, other: Fix) -> bool:
-    shared = (one.code_lines & other.code_lines).total()
-    return shared > 0 and shared >= _ALIKE * max(one.code_lines.total(), other.code_lines.total())
+    fewer, more = sorted((len(one.code_lines), len(other.code_lines)))
+    if fewer < _ALIKE * more or set(one.code_lines).isdisjoint(other.code_lines):
+        return False
+    return (Counter(one.code_lines) & Counter(other.code_lines)).total() >= _ALIKE * more
