@@ -79,13 +79,14 @@ class Bench:
 
     def additions(self, origin: Origin) -> Additions:
         """Holds the commits of the imported tasks that start from the same repository, or from none."""
-        clone = self._clone(origin.repository) if origin.commit else None
+        clone = self.clone(origin.repository) if origin.commit else None
         key = digest(str(clone and clone.path))
         if key not in self._additions:
             self._additions[key] = Additions(self._in_cache / "additions" / key, clone)
         return self._additions[key]
 
-    def _clone(self, name: str | None) -> Repository:
+    def clone(self, name: str | None) -> Repository:
+        """One of `repositories`, or without a name the bench's own."""
         if name is None:
             return self.repository
         if name not in self._clones:
@@ -102,7 +103,7 @@ class Bench:
     def clones(self) -> list[Repository]:
         """Its own, and those of imported tasks that are not mirrors in the cache."""
         others = [name for name, location in self.config.repositories.items() if not is_url(location)]
-        return [self._clone(name) for name in (*[None] * bool(self.config.repository), *others)]
+        return [self.clone(name) for name in (*[None] * bool(self.config.repository), *others)]
 
     @property
     def private_folders(self) -> dict[Path, str]:

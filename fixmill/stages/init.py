@@ -26,23 +26,12 @@ _GIT_ATTRIBUTES = "tasks/** -text\nsolutions/** -text\nevidence/** -text\n"
 def init(folder: Path, location: str, overrides: Overrides, progress: Progress) -> Bench:
     """Safe to repeat: a bench of the same repository only takes in the settings that were given."""
     folder = folder.resolve()
-    if has_credentials(location):
-        raise BadSource(
-            "That URL holds a password or token, and would be stored. Use a git credential helper."
-        )
-    repository = open_repository(location, Path.cwd())
-    inside = repository.path.is_relative_to(folder)
-    stored = (
-        location
-        if is_url(location)
-        else str(repository.path.relative_to(folder) if inside else repository.path)
-    )
+    repository, stored = given_repository(location, folder)
     name = project_path(location) if is_url(location) else repository.path.name
     name = name.rpartition("/")[2].removesuffix(".git")
     if (folder / CONFIG_FILE).exists():
         bench = Bench(folder, overrides)
         if bench.config.repository is None:
-            _check_outside(folder, repository)
             remember(folder / CONFIG_FILE, {"": {"repository": stored, "name": name}})
             bench = Bench(folder, overrides)
         if bench.repository.path != repository.path:
@@ -53,10 +42,21 @@ def init(folder: Path, location: str, overrides: Overrides, progress: Progress) 
         remember(folder / CONFIG_FILE, overrides)
         return bench
 
-    _check_outside(folder, repository)
     config = _config(overrides, repository=stored, name=name)
     _check_sources(config, repository, folder)
     return _create(folder, config, recipe_notes(repository.tree(config.mine.branch)), progress)
+
+
+def given_repository(location: str, bench: Path) -> tuple[Repository, str]:
+    """The repository that the user named, and how fixmill.toml names it."""
+    if has_credentials(location):
+        raise BadSource(
+            "That URL holds a password or token, and would be stored. Use a git credential helper."
+        )
+    repository = open_repository(location, Path.cwd())
+    _check_outside(bench, repository)
+    path = repository.path.relative_to(bench) if repository.path.is_relative_to(bench) else repository.path
+    return repository, location if is_url(location) else str(path)
 
 
 def open_or_create(folder: Path, overrides: Overrides, progress: Progress) -> Bench:

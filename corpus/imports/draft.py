@@ -1,0 +1,81 @@
+"""An outside task, as any format gives it, and the task that is made of it."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from corpus.imports.commits import base_commit, fix_commit
+from corpus.rules import SplitSettings, main_language, split_rules
+from corpus.stored_files import changes_digest
+from corpus.task import Origin, Statement, Task
+from env_recipes.own.settings import RecipeSettings
+from mining.additions import Additions
+from mining.files import Changes
+from mining.fix import Size
+from mining.patches import line_changes
+from mining.split import Split, split
+
+ID = re.compile(r"[a-z0-9][a-z0-9_.-]{0,78}[a-z0-9]|[a-z0-9]")
+
+
+def as_id(name: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", name.lower())[:80].strip("-_")
+
+
+def _exactly(paths: Changes) -> tuple[str, ...]:
+    """Patterns that match these paths and no others."""
+    return tuple("/" + re.sub(r"([][*?!#\\ ])", r"\\\1", path) for path in sorted(paths))
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: str
+    origin: Origin
+    statement: Statement
+    date: datetime
+    """Dependencies are resolved as of this day."""
+    solution: Changes
+    hidden: Changes
+    files: Changes = field(default_factory=dict)
+    """Laid over the origin's commit, if it has one."""
+    recipe: RecipeSettings | None = None
+    protected: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    is_split_by_author: bool = True
+    """Otherwise the solution may hold tests and docs, which the conventions then pick out."""
+
+    def made(self, additions: Additions) -> tuple[Task, Split]:
+        start = base_commit(additions, self.origin.commit, self.files)
+        base = additions.tree(start)
+        if self.is_split_by_author:
+            settings = SplitSettings(code=_exactly(self.solution), test=_exactly(self.hidden))
+            parts = Split(self.solution, self.hidden)
+        else:
+            only_tests = {path: file for path, file in self.hidden.items() if path not in self.solution}
+            settings = SplitSettings(test=_exactly(only_tests))
+            parts = split(base, {**self.solution, **self.hidden}, split_rules(settings))
+        code = [path for path in sorted(parts.gold) if split_rules(settings).role(path) == "code"]
+        changes = [line_changes(base.file(path), parts.gold[path]) for path in code]
+        added = sum(len(change.added) for change in changes)
+        task = Task(
+            id=self.id,
+            origin=self.origin,
+            fix_commit=fix_commit(additions, self.id, start, parts),
+            base_commit=start,
+            base_tree=base.id,
+            issues=(),
+            subject=self.origin.name,
+            fix_date=self.date,
+            language=main_language(code),
+            size=Size(len(code), added, sum(map(len, changes)) - added),
+            code_files=tuple(code),
+            test_files=tuple(sorted(parts.hidden)),
+            other_files=tuple(path for path in sorted(parts.gold) if path not in code),
+            split=settings,
+            hidden_digest=changes_digest(parts.hidden),
+            recipe=self.recipe,
+            protected=self.protected,
+            tags=self.tags,
+            statement=self.statement,
+        )
+        return task, parts

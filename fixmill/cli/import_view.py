@@ -1,0 +1,88 @@
+"""Read a format's tasks, add them to the bench, and say what came of each."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TypeVar
+
+from corpus.errors import BadBench
+from corpus.imports import functions
+from corpus.imports.draft import Draft, as_id
+from corpus.imports.formats import FORMATS
+from corpus.imports.rows import read_rows
+from corpus.imports.swebench import SweBenchRow
+from corpus.imports.yaml_tasks import read_tasks
+from fixmill.bench import Bench
+from fixmill.cli import options
+from fixmill.cli.output import ShownProgress, command_line, counted, print_json, print_table, say
+from fixmill.stages.import_swebench import RowSources
+from fixmill.stages.import_tasks import Imported, import_drafts
+from fixmill.stages.init import init, open_or_create
+
+Named = TypeVar("Named", Draft, SweBenchRow)
+_MOST_SHOWN = 20
+
+
+def list_formats(*, as_json: bool) -> None:
+    if as_json:
+        print_json([{"format": name, **each._asdict()} for name, each in FORMATS.items()])
+    else:
+        print_table(("format", "source", "licence"), [(name, *each) for name, each in FORMATS.items()])
+
+
+def run_import(
+    name: str, path: Path, repos: Sequence[str], ids: Sequence[str], limit: int | None, *, as_json: bool
+) -> None:
+    folder, settings, progress = options.bench_folder(), options.given_settings(), ShownProgress()
+    left_out: dict[str, str] = {}
+
+    def bench() -> Bench:
+        """Made only once the file is known to be usable."""
+        return open_or_create(folder, settings, progress)
+
+    if name == "swebench":
+        rows = _chosen(read_rows(path, SweBenchRow, "SWE-bench"), path, ids, limit)
+        drafts, left_out = RowSources(bench(), repos, progress).drafts(rows)
+        if not drafts:
+            raise BadBench("\n".join(["No row can be imported. Is --repo right?", *_lines(left_out)]))
+    elif name == "yaml":
+        for repo in repos:
+            init(folder, repo, settings, progress)
+        drafts = _chosen(read_tasks(path, lambda: bench().repository), path, ids, limit)
+    else:
+        drafts = _chosen(
+            {"humaneval": functions.humaneval, "mbpp": functions.mbpp}[name](path), path, ids, limit
+        )
+    imported = import_drafts(bench(), drafts)
+    imported.left_out = left_out
+    if as_json:
+        print_json(asdict(imported))
+    else:
+        _sum_up(imported, is_public=name != "yaml")
+
+
+def _chosen(tasks: Iterable[Named], path: Path, ids: Sequence[str], limit: int | None) -> list[Named]:
+    wanted = set(map(as_id, ids))
+    chosen = [task for task in tasks if not wanted or as_id(task.id) in wanted]
+    if lacking := sorted(wanted - {as_id(task.id) for task in chosen}):
+        raise BadBench(f"{path} has no task {lacking[0]}. Check the spelling, or drop --task.")
+    if not chosen:
+        raise BadBench(f"{path} holds no tasks. Is it the right file or folder?")
+    return chosen[:limit]
+
+
+def _lines(left_out: dict[str, str]) -> list[str]:
+    more = [f"and {len(left_out) - _MOST_SHOWN} more; --json names all"] * (len(left_out) > _MOST_SHOWN)
+    return [*(f"Left out {name}: {why}." for name, why in list(left_out.items())[:_MOST_SHOWN]), *more]
+
+
+def _sum_up(imported: Imported, *, is_public: bool) -> None:
+    for line in _lines(imported.left_out):
+        say(line)
+    again = f"; {len(imported.changed)} changed, {len(imported.unchanged)} as before"
+    say(
+        f"Added {counted(len(imported.added), 'task')}{again * bool(imported.changed or imported.unchanged)}."
+    )
+    if is_public:
+        say("Scores on them are not comparable with public leaderboards: prompts, tests and limits differ.")
+    say(f"\nNext: {command_line('validate')}")
