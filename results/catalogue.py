@@ -63,6 +63,8 @@ def _row(task: Task, store: TaskStore) -> dict[str, Any]:
         "detail": reason and reason.detail,
         "gradable": task.is_gradable,
         "kind": task.kind,
+        "source": task.source,
+        "public": task.is_from_public_set,
         "language": task.language,
         "folder": posixpath.commonpath([posixpath.dirname(path) for path in task.code_files] or [""]),
         "size": size_class(task),

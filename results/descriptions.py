@@ -24,6 +24,7 @@ _VERDICT = {
     "verdict": "pass, fail, error (not the agent's fault) or skipped. Only pass and fail are scored.",
     "reason_code": "The kind of failure.",
     "reason": "Why it is not a pass.",
+    "scores": "JSON: named measures beside the verdict, such as wrong_fixes_caught.",
 }
 _LABEL = "The agent's name, with the start of its id where several share the name."
 _SCORE = {
@@ -33,6 +34,19 @@ _SCORE = {
     "passed": "Attempts that passed.",
 }
 _FLAGS = "JSON: findings about {}, each with a code and detail."
+_JUDGEMENT = {
+    "judge": "Its provider, model and effort.",
+    "attempt": "The attempt judged.",
+    "task": _ATTEMPT["task"],
+    "kind": _ATTEMPT["kind"],
+    "correctness": "0 to 4: it does what the statement asks.",
+    "fit": "0 to 4: it follows the codebase's ways.",
+    "scope": "0 to 4: it changes what is needed, and no more.",
+    "verification": "0 to 4: its author checked it.",
+    "overall": "0 to 4: it could be merged.",
+    "confidence": "0 to 1, by the judge's own account.",
+    "concerns": "JSON: what the judge holds against it.",
+}
 
 DESCRIPTIONS = {
     "outcomes": Described(
@@ -88,6 +102,8 @@ DESCRIPTIONS = {
             "detail": "The same, in words.",
             "gradable": "1 if attempts at it count.",
             "kind": "bug, feature or other.",
+            "source": "mined, yaml, or the public set that it was imported from.",
+            "public": "1 if it is from a public set, with whose leaderboards no score is comparable.",
             "language": "Of most of the code that the real fix changes.",
             "folder": "The deepest folder that holds all of that code.",
             "size": "small (up to 20 lines), medium (up to 100) or large.",
@@ -170,6 +186,21 @@ DESCRIPTIONS = {
             "seconds": "How long the tests ran.",
             "log": "The tests' output, relative to the bench.",
             "details": "JSON: failed and unsteady tests, and the files put back.",
+        },
+    ),
+    "judgements": Described(
+        "Each reply of a judging model. They are model-labelled and advisory, and change no verdict.",
+        _JUDGEMENT
+        | {
+            "id": "Later replies have higher ids.",
+            "served_model": "As the provider named it in its reply.",
+            "subject": "attempt, or for the judge's check of itself, gold or empty.",
+            "question_hash": "Covers all that the judge was told.",
+            "problem": "Why the reply gave no scores.",
+            "reply": "As the model wrote it.",
+            "cost_usd": _ATTEMPT["cost_usd"],
+            "tokens": "Read and written.",
+            "at": "In UTC.",
         },
     ),
     "exclusions": Described(

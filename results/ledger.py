@@ -136,4 +136,5 @@ def _grade_row(attempt: int, grade: Grade, grading_hash: str | None, log: str | 
         "seconds": grade.seconds,
         "log": log,
         "details": json.dumps(details),
+        "scores": json.dumps(grade.scores),
     }

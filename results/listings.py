@@ -64,5 +64,6 @@ def list_attempts(
         row["flags"] = list(dict.fromkeys(flag["code"] for flag in flags))
         row["flag_evidence"] = flags
         row["excluded"] = row["left_out"] == "excluded"
+        row["scores"] = json.loads(row["scores"])
         row["gradable"] = bool(row["gradable"])
     return rows

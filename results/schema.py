@@ -117,13 +117,51 @@ def first_tables(db: Database) -> None:
         create index grades_by_attempt on grades (attempt);
         create index exclusions_by_attempt on exclusions (attempt);
     """)
-    for table in ("attempts", "patches", "grades", "exclusions"):
+    _only_added_to(db, "attempts", "patches", "grades", "exclusions")
+    db.execute("pragma user_version = 1")
+
+
+@migrations()
+def scores_and_judgements(db: Database) -> None:
+    db.executescript("""
+        alter table grades add column scores text not null default '{}';
+        alter table tasks add column source text not null default 'mined';
+        alter table tasks add column public integer not null default 0;
+        update tasks set digest = 'stale' where digest != '';
+        create table judgements (
+            id integer primary key,
+            judge text not null,
+            served_model text,
+            subject text not null,
+            attempt integer references attempts (id),
+            task text not null references tasks (id),
+            kind text not null,
+            question_hash text not null,
+            correctness integer,
+            fit integer,
+            scope integer,
+            verification integer,
+            overall integer,
+            confidence real,
+            concerns text not null,
+            problem text,
+            reply text not null,
+            cost_usd real,
+            tokens integer not null,
+            at text not null
+        );
+        create index judgements_by_attempt on judgements (attempt, judge);
+    """)
+    _only_added_to(db, "judgements")
+
+
+def _only_added_to(db: Database, *tables: str) -> None:
+    for table in tables:
         for change in ("update", "delete"):
             db.execute(
                 f"create trigger {table}_never_{change} before {change} on {table} "
                 f"begin select raise(abort, 'rows of {table} are only ever added'); end"
             )
-    db.execute("pragma user_version = 1")
 
 
 VERSION = 1

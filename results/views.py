@@ -36,7 +36,7 @@ select
     iif(grades.id is null, 'it has not been graded yet', grades.reason) as reason,
     attempts.flags as attempt_flags, coalesce(grades.flags, '[]') as grade_flags,
     attempts.cost_usd, attempts.seconds, attempts.started, attempts.evidence, attempts.gradable,
-    grades.id as grade,
+    grades.id as grade, coalesce(grades.scores, '{}') as scores,
     case
         when (select excluded from exclusions where attempt = attempts.id order by id desc) then 'excluded'
         when coalesce(grades.verdict, 'error') = 'error' and exists (
