@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from corpus.grader import Verdict
+from corpus.kinds import Kind
 from corpus.task import Task
 from env_recipes.errors import SandboxFault
 from env_recipes.keys import digest
@@ -19,6 +20,7 @@ from harness.channel import PORT, SandboxEnded, Switchboard, gateway_variables, 
 from harness.submission import Submission, SubmissionReader
 from mining.files import File, write_tar
 from mining.fix import Finding
+from mining.tree import Tree
 
 if TYPE_CHECKING:
     from harness.gateway.session import Session
@@ -72,11 +74,16 @@ class Work:
     flags: tuple[Finding, ...] = ()
     provenance: Mapping[str, Any] = field(default_factory=dict)
     """Added to what is recorded of how the attempt was made."""
+    unusable: Finding | None = None
+    """Why a model's answer gave no submission, which is a `fail`."""
+
+    @classmethod
+    def skipped(cls, code: str, detail: str) -> "Work":
+        return cls(unjudged=(Verdict.SKIPPED, Finding(code, detail)))
 
     @classmethod
     def holding(cls, copy: str) -> "Work":
-        detail = f"{copy} is another copy of the project, and may hold the fix"
-        return cls(unjudged=(Verdict.SKIPPED, Finding("holds_project", detail)))
+        return cls.skipped("holds_project", f"{copy} is another copy of the project, and may hold the fix")
 
     def as_error(self, code: str, detail: str) -> "Work":
         return replace(self, unjudged=(Verdict.ERROR, Finding(code, detail)))
@@ -93,6 +100,8 @@ class Desk:
     reader: SubmissionReader
     evidence: Path
     """A folder on the host, for what the agent's harness records as it goes."""
+    base: Tree
+    kind: Kind = Kind.FIX
     session: "Session | None" = None
     """The way to the agent's model, if it has one."""
     kits: Mapping[str, Path] = field(default_factory=dict)

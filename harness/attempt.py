@@ -4,22 +4,27 @@ import json
 import threading
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pygit2
 
+from corpus.grader import Verdict
+from corpus.kinds import Kind
 from corpus.stored_files import read_changes, write_atomically, write_changes
 from corpus.task import Task
 from corpus.validation import Examiner
+from corpus.written_tests import why_no_tests_can_be_written
 from env_recipes.sandboxes.base import Ending, Limits
 from env_recipes.workshop import Place
 from harness.agent import Agent, Desk, Work
-from harness.prompt import prompt_for
+from harness.prompt import prompt_of_kind
 from harness.submission import Baseline, Submission, SubmissionReader
 from mining.fix import Finding
 from mining.patches import git_patch
 from mining.tree import Tree
 
 PATCH, AGENT_LOG, PROMPT = "submission.patch", "agent.log", "prompt.md"
+_NOTES = "attempt.json"
 _KEPT_BASELINES = 16
 
 
@@ -29,19 +34,24 @@ class Attempter:
     _baselines: dict[str, Baseline] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def attempt(self, agent: Agent, task: Task, evidence: Path) -> Work:
+    def attempt(self, agent: Agent, task: Task, evidence: Path, kind: Kind = Kind.FIX) -> Work:
         """Raises BuildFailed and SandboxFault."""
         assert task.proof is not None
+        if kind is Kind.WRITE_TEST and (why := why_no_tests_can_be_written(task)):
+            evidence.mkdir(parents=True, exist_ok=True)
+            return Work(unjudged=(Verdict.SKIPPED, why))
         limits = self.examiner.limits
         place, base = self.examiner.place(task)
-        prompt = prompt_for(task, place.steps.runner)
+        prompt = prompt_of_kind(kind, task, place.steps.runner, base)
         reader = SubmissionReader(base, self._baseline(place), limits)
         evidence.mkdir(parents=True, exist_ok=True)
         (evidence / PROMPT).write_text(prompt, encoding="utf-8")
         (evidence / "agent.json").write_text(json.dumps(asdict(agent.profile), indent=1))
-        work = agent.work(Desk(task, place, prompt, limits.for_agent(), reader, evidence))
+        work = agent.work(Desk(task, place, prompt, limits.for_agent(), reader, evidence, base, kind))
         if work.outcome:
             (evidence / AGENT_LOG).write_text(work.outcome.log, encoding="utf-8")
+        notes = {"kind": kind, "unusable": work.unusable and asdict(work.unusable)}
+        write_atomically(evidence / _NOTES, json.dumps(notes, indent=1).encode())
         _keep(work.submission, base, evidence)
         return work
 
@@ -71,6 +81,18 @@ def _keep(submission: Submission, base: Tree, evidence: Path) -> None:
 def stored_submission(evidence: Path) -> Submission:
     changes = read_changes(evidence / "submission")
     return Submission(changes, **json.loads((evidence / "submission.json").read_bytes()))
+
+
+def _notes(evidence: Path) -> dict[str, Any]:
+    return dict(json.loads((evidence / _NOTES).read_bytes())) if (evidence / _NOTES).exists() else {}
+
+
+def stored_kind(evidence: Path) -> Kind:
+    return Kind(_notes(evidence).get("kind", Kind.FIX))
+
+
+def stored_unusable(evidence: Path) -> Finding | None:
+    return Finding(**reason) if (reason := _notes(evidence).get("unusable")) else None
 
 
 def stored_role(evidence: Path) -> str:

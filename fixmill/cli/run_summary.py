@@ -61,8 +61,8 @@ def _broken(bench: Bench, latest: list[dict[str, Any]]) -> dict[str, str]:
 
 
 def _only_crashed(row: dict[str, Any]) -> bool:
-    flags = set(row["flags"])
-    return row["reason_code"] == "no_change" and "agent_exit_code" in flags and "over_budget" not in flags
+    flags, is_empty = set(row["flags"]), row["reason_code"] in ("no_change", "no_tests")
+    return is_empty and "agent_exit_code" in flags and "over_budget" not in flags
 
 
 def _warnings(latest: list[dict[str, Any]]) -> Iterable[str]:

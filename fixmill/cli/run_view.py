@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from corpus.kinds import Kind
 from corpus.secrets import secrets_notice
 from fixmill.cli.output import ShownProgress, counted, plain
 from fixmill.progress import Advance, Standing
@@ -41,6 +42,7 @@ def plan_lines(plan: Plan, request: RunRequest) -> Iterator[str]:
     from results.power import smallest_detectable_difference
 
     size = f"{counted(len(plan.tasks), 'task')}, {counted(request.rounds, 'round')}"
+    size += f", {request.kind}" * (request.kind is not Kind.FIX)
     yield f"{f'The rest of run {plan.resumes}' if plan.resumes else 'A new run'}: {size}."
     rows = [("agent", "model", "effort", "done", "to do", "cost", "going by")]
     for each in plan.agents:

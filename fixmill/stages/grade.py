@@ -1,16 +1,15 @@
 """Grade a stored submission, and record the grade."""
 
 import secrets
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from corpus.grader import Grade, Verdict
 from corpus.task import Task
 from corpus.validation import Examiner
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import Bench
-from harness.attempt import stored_submission
-from harness.audit import audit
-from harness.blame import GOLD_FAILS, Referee
+from harness.blame import GOLD_FAILS
+from harness.marking import Marker
 from mining.fix import Finding
 from results.ledger import Ledger
 
@@ -31,15 +30,12 @@ class Grading:
     bench: Bench
     examiner: Examiner
     ledger: Ledger
-    referee: Referee = field(default_factory=Referee)
+    marker: Marker = field(default_factory=Marker)
 
     def grade(self, task: Task, attempt: int, evidence: str) -> Grade:
         store, folder = self.bench.store, self.bench.folder
-        submission = stored_submission(folder / evidence)
         try:
-            exam = self.examiner.exam(task, store.split(task))
-            grade = self.referee.judge(task, exam, submission)
-            grade = replace(grade, flags=(*grade.flags, *audit(exam, submission.changes, folder / evidence)))
+            grade = self.marker.mark(task, self.examiner.exam(task, store.split(task)), folder / evidence)
         except (BuildFailed, SandboxFault) as fault:
             grade = machine_error(fault)
         log = f"{evidence}/tests-{secrets.token_hex(3)}.log"

@@ -14,7 +14,7 @@ from fixmill.bench import Bench
 from fixmill.jobs import for_each
 from fixmill.progress import Progress
 from fixmill.stages.run_models import open_models
-from fixmill.stages.run_request import KIND, RunRequest, Slot, latest_attempts, open_slots
+from fixmill.stages.run_request import RunRequest, Slot, latest_attempts, open_slots
 from fixmill.stages.run_tally import Tally
 from fixmill.stages.run_worker import Worker
 from fixmill.stages.validate import Validator
@@ -51,7 +51,7 @@ def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSumm
                 Tally(database, run, request, progress),
             )
             with open_models(bench, examiner.workshop, request, run, tally, progress) as models:
-                worker = Worker(bench, examiner, Ledger(database), run, models, tally)
+                worker = Worker(bench, examiner, Ledger(database), run, request.kind, models, tally)
                 stopped = _fill(worker, _first_of_each(slots) if request.smoke else slots, request, progress)
                 left = len(open_slots(database, run, request, [bench.store.get(task.id) for task in current]))
                 if left and models.is_spent and not stopped:
@@ -104,7 +104,7 @@ def _claim_run(
         else:
             profiles, planned = [agent.profile for agent in request.agents], [task.id for task in tasks]
             run = ledger.start_run(
-                profiles, planned, kind=KIND, rounds=request.rounds, arguments=request.arguments
+                profiles, planned, kind=request.kind, rounds=request.rounds, arguments=request.arguments
             )
             claim = bench.store.lock(f"run-{run}").acquire()
     with claim:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
+from corpus.kinds import Kind
 from env_recipes.workshop import Workshop
 from fixmill.bench import Bench
 from fixmill.progress import Progress
@@ -71,7 +72,7 @@ def open_models(
         models = Models(gateway)
         for agent in request.with_models:
             gateway.check(str(agent.setup.route), agent.setup.budget, agent.setup.dialect)
-            recipes = filter(None, [RELAY_KIT, agent.kit])
+            recipes = filter(None, [] if request.kind is Kind.CLOSED_BOOK else [RELAY_KIT, agent.kit])
             kits = [install(recipe, workshop, bench.cache, progress.note) for recipe in recipes]
             on_call = partial(tally.add_call, agent.profile.id)
             models.metered[agent.profile.id] = Metered(agent, gateway, kits, on_call)

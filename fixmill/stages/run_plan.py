@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
+from corpus.kinds import Kind
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
@@ -20,7 +21,13 @@ from results.ledger import Ledger
 GUESSED_CALLS = 25
 GUESSED_CALL = Usage(fresh=300, cache_read=28_000, cache_write=1_500, output=600)
 GUESSED_SECONDS = 300
-_EARLIER = "select cost_usd, seconds from attempts join agents on agents.id = agent where gradable and "
+GUESSED_ANSWER = Usage(fresh=15_000, output=4_000)
+GUESSED_ANSWER_SECONDS = 60
+_EARLIER = (
+    "select cost_usd, seconds from attempts join agents on agents.id = agent where gradable and kind = ? and "
+)
+# Against a proof, which runs the tests 5 times.
+_GRADING_SHARE = {Kind.FIX: 0.2, Kind.CLOSED_BOOK: 0.2, Kind.WRITE_TEST: 1.0}
 
 
 @dataclass(frozen=True)
@@ -60,10 +67,8 @@ def plan_run(bench: Bench, request: RunRequest) -> Plan:
         for agent in request.agents:
             own = [slot for slot in slots if slot.agent is agent]
             done = request.rounds * sum(request.allows(agent, task) for task in tasks) - len(own)
-            agents.append(_estimate(bench, database, agent, done, own))
-    grading = sum(
-        slot.task.proof.seconds / 5 for slot in slots if slot.task.proof
-    )  # A proof runs them 5 times.
+            agents.append(_estimate(bench, database, request.kind, agent, done, own))
+    grading = _GRADING_SHARE[request.kind] * sum(slot.task.proof.seconds for slot in slots if slot.task.proof)
     places = [agent.setup.route.settings.concurrency for agent in request.with_models if agent.setup.route]
     at_once = min(bench.config.sandbox.jobs or default_jobs(), sum(places) or len(slots), len(slots))
     seconds = (grading + sum(each.seconds for each in agents)) / max(at_once, 1)
@@ -71,33 +76,35 @@ def plan_run(bench: Bench, request: RunRequest) -> Plan:
 
 
 def _estimate(
-    bench: Bench, database: ResultsDatabase, agent: Agent, done: int, slots: list[Slot]
+    bench: Bench, database: ResultsDatabase, kind: Kind, agent: Agent, done: int, slots: list[Slot]
 ) -> AgentPlan:
     profile, count = agent.profile, sum(not slot.ungraded for slot in slots)
     basis: Literal["its attempts", "its model's attempts", "a guess"] = "its attempts"
-    rows = database.rows(f"{_EARLIER} agent = ? and turns is not 0", profile.id)
+    rows = database.rows(f"{_EARLIER} agent = ? and turns is not 0", kind, profile.id)
     if not rows and profile.model:
         basis = "its model's attempts"
         rows = database.rows(
-            f"{_EARLIER} provider = ? and model = ? and turns", profile.provider, profile.model
+            f"{_EARLIER} provider = ? and model = ? and turns", kind, profile.provider, profile.model
         )
     costs = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]
     cost, seconds = fmean(costs) if costs else None, fmean(row["seconds"] for row in rows) if rows else 0.0
     if not rows:
         basis = "a guess"
     if isinstance(agent, SetUpAgent):
-        seconds = min(seconds if rows else GUESSED_SECONDS, agent.setup.seconds)
-        if cost is None and (cost := _guessed_cost(bench, agent)) is not None:
+        guess = GUESSED_ANSWER_SECONDS if kind is Kind.CLOSED_BOOK else GUESSED_SECONDS
+        seconds = min(seconds if rows else guess, agent.setup.seconds)
+        if cost is None and (cost := _guessed_cost(bench, kind, agent)) is not None:
             basis = "a guess"
         if cost and agent.setup.budget and agent.setup.budget.dollars:
             cost = min(cost, agent.setup.budget.dollars)
     return AgentPlan(agent, done, len(slots), cost and cost * count, seconds * count, basis)
 
 
-def _guessed_cost(bench: Bench, agent: SetUpAgent) -> float | None:
+def _guessed_cost(bench: Bench, kind: Kind, agent: SetUpAgent) -> float | None:
     if agent.setup.route is None:
         return None
     from harness.gateway.gateway import Gateway
 
-    one_call = Gateway(bench.config.providers).cost(str(agent.setup.route), GUESSED_CALL)
-    return one_call and one_call * GUESSED_CALLS
+    call, calls = (GUESSED_ANSWER, 1) if kind is Kind.CLOSED_BOOK else (GUESSED_CALL, GUESSED_CALLS)
+    one_call = Gateway(bench.config.providers).cost(str(agent.setup.route), call)
+    return one_call and one_call * calls

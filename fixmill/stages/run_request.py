@@ -6,15 +6,15 @@ from typing import Any
 
 from corpus.errors import BadBench
 from corpus.filters import TaskFilter
+from corpus.kinds import Kind
 from corpus.task import Task, TaskStatus
 from env_recipes.keys import digest
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
+from harness.errors import BadAgent
 from harness.gateway.settings import Budget
 from results.database import ResultsDatabase
 from results.listings import list_attempts
-
-KIND = "fix"
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,15 @@ class RunRequest:
     """Of an attempt that the provider cut short."""
     smoke: bool = False
     """Make only the next attempt of each agent, and leave the run unfinished."""
+    kind: Kind = Kind.FIX
+
+    def __post_init__(self) -> None:
+        for agent in self.agents if self.kind is Kind.CLOSED_BOOK else ():
+            if isinstance(agent, SetUpAgent) and not agent.harness.works_without_tools:
+                raise BadAgent(
+                    f"closed-book is one call to a model, in which {agent.profile.name} would have no part. "
+                    "Give --model alone, or name an agent whose harness is loop."
+                )
 
     @property
     def with_models(self) -> list[SetUpAgent]:
@@ -37,7 +46,7 @@ class RunRequest:
     @property
     def arguments(self) -> str:
         agents = sorted(agent.profile.id for agent in self.agents)
-        return digest(agents, str(self.tasks), self.rounds, self.include_held, KIND)
+        return digest(agents, str(self.tasks), self.rounds, self.include_held, self.kind.value)
 
     def allows(self, agent: Agent, task: Task) -> bool:
         if not task.is_gradable:

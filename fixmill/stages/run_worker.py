@@ -9,6 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 from corpus.grader import Grade
+from corpus.kinds import Kind
 from corpus.task import Task
 from corpus.validation import Examiner
 from env_recipes.errors import BuildFailed, SandboxFault
@@ -16,7 +17,7 @@ from fixmill.bench import Bench
 from fixmill.progress import Advance
 from fixmill.stages.grade import Grading, machine_error
 from fixmill.stages.run_models import Models
-from fixmill.stages.run_request import KIND, Slot
+from fixmill.stages.run_request import Slot
 from fixmill.stages.run_tally import Tally
 from harness.agent import Work
 from harness.attempt import PATCH, Attempter, ending_flags
@@ -31,6 +32,7 @@ class Worker:
     examiner: Examiner
     ledger: Ledger
     run: int
+    kind: Kind
     models: Models
     tally: Tally
     cut_short: list[Slot] = field(default_factory=list)
@@ -65,7 +67,7 @@ class Worker:
         evidence = f"evidence/{self.run}/{task.id}/{profile.id}-{slot.round}-{secrets.token_hex(3)}"
         folder, started, clock = self.bench.folder / evidence, now(), time.monotonic()
         try:
-            work = self._attempter.attempt(self.models.outfitted(slot.agent), task, folder)
+            work = self._attempter.attempt(self.models.outfitted(slot.agent), task, folder, self.kind)
             unjudged = Grade(*work.unjudged) if work.unjudged else None
         except (AccessDenied, BudgetSpent):
             shutil.rmtree(folder)
@@ -76,7 +78,7 @@ class Worker:
             run=self.run,
             task=task.id,
             agent=profile.id,
-            kind=KIND,
+            kind=self.kind,
             round=slot.round,
             prompt_hash=task.prompt_hash,
             started=started,

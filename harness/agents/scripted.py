@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from corpus.kinds import Kind
 from corpus.laying import lay
 from corpus.store import TaskStore
 from corpus.task import Task
@@ -14,9 +15,12 @@ from mining.files import Changes
 class ScriptedAgent:
     profile: Profile
     changes: Callable[[Task], Changes]
+    tests: Callable[[Task], Changes] = lambda task: {}
+    """What it submits when it is to write tests."""
 
     def work(self, desk: Desk) -> Work:
-        work = replace(desk.run(*lay("changes", self.changes(desk.task))), usage=Usage(cost_usd=0.0))
+        changes = (self.tests if desk.kind is Kind.WRITE_TEST else self.changes)(desk.task)
+        work = replace(desk.run(*lay("changes", changes)), usage=Usage(cost_usd=0.0))
         if work.outcome and not work.outcome.succeeded:
             return work.as_error(
                 "sandbox_fault", f"its files could not be written: {work.outcome.log[-200:]}"
@@ -25,7 +29,9 @@ class ScriptedAgent:
 
 
 def gold(store: TaskStore) -> ScriptedAgent:
-    return ScriptedAgent(Profile("gold", "gold", "control"), store.gold)
+    return ScriptedAgent(
+        Profile("gold", "gold", "control"), store.gold, lambda task: store.split(task).hidden
+    )
 
 
 def empty() -> ScriptedAgent:

@@ -13,7 +13,7 @@ from harness.gateway.routes import Route
 from harness.gateway.settings import Budget, DialectName
 from harness.kits import KitRecipe
 from harness.mounts import Mount
-from harness.prompt import DEFAULT_PROMPT, prompt_for
+from harness.prompt import DEFAULT_PROMPT, prompt_of_kind
 from mining.files import File
 
 NO_EFFORT = "off"
@@ -85,6 +85,8 @@ class Harness:
     kit: Callable[[str], KitRecipe] | None = None
     """By version."""
     takes_warning: bool = False
+    works_without_tools: bool = False
+    """Whether it can make `closed-book` attempts."""
 
     @property
     def is_built_in(self) -> bool:
@@ -116,7 +118,7 @@ class SetUpAgent:
                 return Work.holding(copy)
         prompt = desk.prompt
         if setup.prompt != DEFAULT_PROMPT:
-            prompt = prompt_for(desk.task, desk.place.steps.runner, setup.prompt)
+            prompt = prompt_of_kind(desk.kind, desk.task, desk.place.steps.runner, desk.base, setup.prompt)
             (desk.evidence / PROMPT).write_text(prompt, encoding="utf-8")
         desk = replace(
             desk,

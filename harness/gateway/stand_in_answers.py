@@ -38,6 +38,7 @@ class Say:
     ending: Literal["whole", "cut", "truncated", "error"] = "whole"
     """Part of the way in, `cut` drops the connection, `truncated` closes it cleanly, `error` sends one."""
     out_of_tokens: bool = False
+    refuses: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,13 @@ def _message(step: Say, usage: Usage) -> Json:
         {"type": "tool_use", "id": _id("toolu"), "name": use.name, "input": use.arguments}
         for use in step.tools
     ]
+    stop = "max_tokens" if step.out_of_tokens else "tool_use" if step.tools else "end_turn"
     return {
         "id": _id("msg"),
         "type": "message",
         "role": "assistant",
         "content": content,
-        "stop_reason": "max_tokens" if step.out_of_tokens else "tool_use" if step.tools else "end_turn",
+        "stop_reason": "refusal" if step.refuses else stop,
         "stop_sequence": None,
         "usage": {
             "input_tokens": usage.fresh,
@@ -160,12 +162,13 @@ def _response(step: Say, usage: Usage) -> Json:
             output.append(
                 call | {"type": "function_call", "id": _id("fc"), "arguments": as_text(use.arguments)}
             )
+    stop = "content_filter" if step.refuses else "max_output_tokens" if step.out_of_tokens else None
     return {
         "id": _id("resp"),
         "object": "response",
         "created_at": int(time.time()),
-        "status": "incomplete" if step.out_of_tokens else "completed",
-        "incomplete_details": {"reason": "max_output_tokens"} if step.out_of_tokens else None,
+        "status": "incomplete" if stop else "completed",
+        "incomplete_details": {"reason": stop} if stop else None,
         "error": None,
         "output": [item | {"status": "completed"} for item in output],
         "parallel_tool_calls": True,
@@ -208,6 +211,7 @@ def _completion(step: Say, usage: Usage) -> Json:
             {"id": _id("call"), "type": "function", "function": one} for one in functions
         ]
     finish = "length" if step.out_of_tokens else "tool_calls" if step.tools else "stop"
+    finish = "content_filter" if step.refuses else finish
     return {
         "id": _id("chatcmpl"),
         "object": "chat.completion",

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from corpus.kinds import Kind
 from fixmill.cli import options, spending
 
 if TYPE_CHECKING:
@@ -20,6 +21,12 @@ if TYPE_CHECKING:
 )
 @click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="Each agent runs on each.")
 @click.option("--effort", "efforts", multiple=True, metavar="LEVEL", help="Likewise. By default medium.")
+@click.option(
+    "--kind",
+    type=click.Choice([kind.value for kind in Kind]),
+    default=Kind.FIX.value,
+    help="Fix it (the default), fix the given files in one call without tools, or write tests for it.",
+)
 @click.option("--rounds", type=click.IntRange(1, 1000), default=1, metavar="N", help="Attempts at each task.")
 @spending.budget
 @click.option(
@@ -39,6 +46,7 @@ def command(
     mounts: tuple[Path, ...],
     models: tuple[str, ...],
     efforts: tuple[str, ...],
+    kind: str,
     rounds: int,
     budget: "Budget | None",
     attempt_budget: "Budget | None",
@@ -56,6 +64,7 @@ def command(
     \b
     Example: fixmill run --agent claude-code --model anthropic/claude-opus-5 --effort high --budget 40
     Example: fixmill run --command ~/my-agent/run --mount ~/my-agent --name mine
+    Example: fixmill run --kind closed-book --model anthropic/claude-opus-5
     """
     from fixmill.agents import CONTROLS, Choices, chosen_agents, command_settings
     from fixmill.cli.run_flow import carry_out, print_dry_run
@@ -65,6 +74,8 @@ def command(
     bench = options.open_bench()
     if shell is None and (name or mounts):
         raise click.UsageError("--name and --mount go with --command.")
+    if shell is None and kind == Kind.CLOSED_BOOK and (not names or (models and set(names) <= set(CONTROLS))):
+        names = (*names, "loop")
     if shell is None and not names:
         raise click.UsageError("Name an agent: --agent gold --agent empty, or --command SHELL --name NAME.")
     if shell is None and set(names) <= set(CONTROLS) and (models or efforts):
@@ -78,9 +89,8 @@ def command(
             raise click.UsageError(f"{name} is given to --agent too. Choose another --name.")
         named[name] = command_settings(shell, mounts)
     choices = Choices(list(dict.fromkeys(models)), list(dict.fromkeys(efforts)), attempt_budget)
-    request = RunRequest(
-        chosen_agents(bench, named, choices), options.task_filter(), rounds, include_held, budget
-    )
+    agents = chosen_agents(bench, named, choices)
+    request = RunRequest(agents, options.task_filter(), rounds, include_held, budget, kind=Kind(kind))
     if dry_run:
         print_dry_run(bench, request, as_json=as_json)
     else:

@@ -16,4 +16,5 @@ HARNESS = Harness(
     options=frozenset({"instructions", "tools", "settings"}),
     efforts=(NO_EFFORT, "none", "minimal", "low", "medium", "high", "xhigh", "max"),
     takes_warning=True,
+    works_without_tools=True,
 )

@@ -7,7 +7,9 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
+from corpus.kinds import Kind
 from harness.agent import TAKE_WARNING, Desk, Work
+from harness.agents.closed_book import answer_once
 from harness.agents.loop.conversations import CONVERSATIONS, Conversation, Turn
 from harness.agents.loop.tools import TOOLS, use
 from harness.agents.loop.transport import Transport
@@ -50,10 +52,12 @@ class Loop:
             ) from None
         if unknown := set(setup.tools or ()) - set(TOOLS):
             raise BadAgent(f"{setup.name}: loop has no tool {min(unknown)!r}. It has {' and '.join(TOOLS)}.")
-        self._setup = setup
+        self._setup, self._effort = setup, None if setup.effort == NO_EFFORT else setup.effort
         self._tools = {name: TOOLS[name] for name in setup.tools or TOOLS}
 
     def work(self, desk: Desk) -> Work:
+        if desk.kind is Kind.CLOSED_BOOK:
+            return answer_once(desk, self._setup.instructions, self._effort, self._settings.max_tokens)
         endings: list[Finding] = []
         work = desk.drive(partial(self._drive, desk, endings), inside_file("edit"))
         if work.outcome and endings:
@@ -69,7 +73,7 @@ class Loop:
                 http,
                 desk.session.token,
                 setup.model,
-                None if setup.effort == NO_EFFORT else setup.effort,
+                self._effort,
                 "\n\n".join(filter(None, [settings.system, setup.instructions])),
                 list(self._tools.values()),
                 settings.max_tokens,
