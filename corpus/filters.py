@@ -50,6 +50,7 @@ class TaskFilter:
     tag: tuple[str, ...] = ()
     folder: tuple[str, ...] = ()
     language: tuple[str, ...] = ()
+    source: tuple[str, ...] = ()
     size: tuple[str, ...] = ()
     review: tuple[str, ...] = ()
     since: date | None = None
@@ -88,6 +89,7 @@ class TaskFilter:
             (self.status, [task.status]),
             (self.tag, task.tags),
             (self.language, [task.language]),
+            (self.source, [task.source]),
             (self.size, [size_class(task)]),
             (self.review, [task.review_state]),
         ):
