@@ -1,11 +1,11 @@
 """One environment from several recipes, for a fix whose tests are in several ecosystems."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from env_recipes.in_turn import in_turn
 from env_recipes.recipe import Ask, Environment, Resolver, Steps, Subject, Trouble
 from env_recipes.runners.combined import CombinedRunner
-from env_recipes.sandboxes.base import JOB
 
 NAME = "combined"
 
@@ -51,21 +51,13 @@ class CombinedRecipe:
         return None
 
 
-def _in_turn(scripts: Sequence[tuple[str, Mapping[str, bytes]]]) -> tuple[str, dict[str, bytes]]:
-    """Two parts may give their inputs the same names."""
-    inputs: dict[str, bytes] = {}
-    lines = []
-    for number, (script, files) in enumerate(scripts):
-        inputs |= {f"{number}.{name}": data for name, data in files.items()}
-        lines += [*(f"mv {JOB}/{number}.{name} {JOB}/{name}" for name in files), f"(\n{script}\n)"]
-    return "\n".join(lines), inputs
-
-
 def combined_steps(environment: Environment, parts: Sequence[Steps]) -> Steps:
-    install, install_files = _in_turn([(part.install, part.install_files) for part in parts])
-    build, build_files = _in_turn([(part.build, part.build_files) for part in parts])
+    install, install_files = in_turn([(part.install, part.install_files) for part in parts])
+    build, build_files = in_turn([(part.build, part.build_files) for part in parts])
     variables = {name: value for part in parts for name, value in part.variables.items()}
     variables["PATH"] = ":".join(filter(None, (part.variables.get("PATH") for part in parts)))
+    system = next((part.system for part in parts if part.system), None)
+    provisioning = tuple(dict.fromkeys(step for part in parts for step in part.provisioning))
     return replace(
         parts[0],
         install=install,
@@ -80,5 +72,6 @@ def combined_steps(environment: Environment, parts: Sequence[Steps]) -> Steps:
             [(own.covers, part.runner) for own, part in zip(environment.parts, parts, strict=True)]
         ),
         start="\n".join(dict.fromkeys(part.start for part in parts if part.start)),
-        system=next((part.system for part in parts if part.system), None),
+        system=system and replace(system, has_sudo=bool(provisioning)),
+        provisioning=provisioning,
     )

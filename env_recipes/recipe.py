@@ -1,11 +1,11 @@
 """What every ecosystem's recipe provides."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict
 
@@ -24,6 +24,33 @@ class Checkout(Protocol):
     def key(self) -> str: ...
 
     def write_archive(self, destination: Path) -> None: ...
+
+
+class Past(Protocol):
+    """A commit, and those before it."""
+
+    @property
+    def commit(self) -> str: ...
+
+    def first_parents(self, commit: str) -> Iterator[str]: ...
+
+    def objects(self, commit: str, paths: Sequence[str]) -> list[str | None]:
+        """The id of the file or folder at each path."""
+
+    def read(self, found: str) -> bytes: ...
+
+    def checkout(self, commit: str) -> Checkout:
+        """Raises BuildFailed for a commit that does not come before this one."""
+
+
+@runtime_checkable
+class _HasPast(Protocol):
+    past: Past
+
+
+def past_of(checkout: Checkout) -> Past | None:
+    """None where its files are in no clone's history."""
+    return checkout.past if isinstance(checkout, _HasPast) else None
 
 
 @dataclass(frozen=True)
@@ -73,10 +100,21 @@ class Environment(BaseModel):
     added_dependencies: tuple[str, ...] = ()
     """Those that the fix adds outside its tests."""
     own: RecipeSettings | None = None
+    provisioned_from: tuple[str, ...] = ()
+    """Commits, oldest first; an empty one stands for the base."""
     parts: tuple["Environment", ...] = ()
     """What a recipe of the user's adds to, or what a combined one is made of."""
     covers: tuple[str, ...] = ()
     """For a part: patterns of the test files that it runs."""
+
+
+@dataclass(frozen=True)
+class Provisioning:
+    """A script that changes the system, run with sudo in a checkout."""
+
+    script: str
+    online: bool
+    commit: str
 
 
 @dataclass(frozen=True)
@@ -100,6 +138,8 @@ class Steps:
     start: str = ""
     """Starts the services, before any tests or agent."""
     system: System | None = None
+    provisioning: Sequence[Provisioning] = ()
+    """Each makes a layer, before `install`."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from env_recipes.copies import CopyFinder, Likeness
 from env_recipes.errors import BuildFailed, SandboxFault
 from env_recipes.keys import digest
 from env_recipes.network import Network
-from env_recipes.recipe import Checkout, Environment, Question, Steps
+from env_recipes.own import provision
+from env_recipes.recipe import Checkout, Environment, Question, Steps, past_of
 from env_recipes.registry import steps_for
 from env_recipes.sandboxes.base import (
     JOB,
@@ -62,6 +64,14 @@ class Place:
         return self.sandbox.run(replace(job, **more))
 
 
+def _checkout_at(commit: str, base: Checkout) -> Checkout:
+    if commit == provision.BASE:
+        return base
+    if past := past_of(base):
+        return past.checkout(commit)
+    raise BuildFailed(provision.STEP, f"The commit {commit} is out of reach. Run `fixmill validate --again`.")
+
+
 class Workshop:
     def __init__(
         self, sandbox: Sandbox, scratch: Scratch, cache: Path, *, conda_channel: str, build_seconds: float
@@ -78,13 +88,17 @@ class Workshop:
         # Many commits share a step; one that failed is not tried again until the next command.
         self._failures: dict[str, BuildFailed] = {}
 
-    def layers(self, environment: Environment, base: Checkout) -> tuple[Layer, Layer, Layer]:
-        """Tools, shared dependencies and the project, built or not."""
+    def layers(self, environment: Environment, base: Checkout) -> list[Layer]:
+        """Tools, any provisioning, shared dependencies and the project, built or not."""
         steps = steps_for(environment)
-        tools = self._tools(environment.tools, steps.system)
-        shared = Layer("shared", digest(tools.key, steps.install, steps.install_files), tools)
+        stack = [self._tools(environment.tools, steps.system)]
+        for step in steps.provisioning:
+            key = digest(stack[-1].key, step.script, step.online, _checkout_at(step.commit, base).key)
+            system = replace(steps.system or System(), provisioned=key)
+            stack.append(Layer("provision", key, stack[-1], system=system))
+        shared = Layer("shared", digest(stack[-1].key, steps.install, steps.install_files), stack[-1])
         key = digest(shared.key, base.key, steps.build, steps.build_files, steps.variables)
-        return tools, shared, Layer("project", key, shared)
+        return [*stack, shared, Layer("project", key, shared)]
 
     def is_shared(self) -> bool:
         """Whether another fixmill is using this sandbox's cache now."""
@@ -93,11 +107,15 @@ class Workshop:
     def prepare(self, environment: Environment, base: Checkout) -> Place:
         """Raises BuildFailed."""
         steps = steps_for(environment)
-        tools, shared, project = self.layers(environment, base)
+        *stack, shared, project = self.layers(environment, base)
         self.toolchains.prefix(environment.tools)
         if not self.sandbox.has(shared):
             variables = {**steps.install_variables, **self._network.secrets(steps.install_secrets)}
-            install = Job(tools, steps.install, self._limits, steps.install_files, variables, online=True)
+            for step, (below, layer) in zip(steps.provisioning, pairwise(stack), strict=True):
+                given = variables if step.online else {}
+                job = Job(below, step.script, self._limits, {}, given, online=step.online, may_sudo=True)
+                self._build(layer, provision.STEP, job, _checkout_at(step.commit, base))
+            install = Job(stack[-1], steps.install, self._limits, steps.install_files, variables, online=True)
             self._build(shared, "install", install)
         build = Job(shared, steps.build, self._limits, steps.build_files, steps.variables)
         self._build(project, "build", build, base)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from env_recipes.errors import BuildFailed
+from env_recipes.own.provision import commits_to_provision, next_rung
 from env_recipes.own.services import service_for
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.own.settings import ProvisionSettings, RecipeSettings
 from env_recipes.patterns import matches
-from env_recipes.recipe import Ask, Environment, Resolver, Subject, Trouble
+from env_recipes.recipe import Ask, Environment, Resolver, Subject, Trouble, past_of
 
 NAME = "own"
 _FOR_TESTS_ONLY = re.compile(r"test|dev|(^|[-_./])ci[-_./]", re.IGNORECASE)
@@ -22,7 +23,11 @@ class OwnRecipe:
     def __init__(self, settings: RecipeSettings, detected: Resolver | None) -> None:
         """`settings.dockerfile` is the file's text by now."""
         self._settings = settings
-        self._detected = detected if settings.install is None else None
+        self._detected = None if settings.replaces_detection else detected
+
+    @property
+    def provision(self) -> ProvisionSettings | None:
+        return self._settings.provision
 
     def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
         own = self._settings
@@ -39,7 +44,13 @@ class OwnRecipe:
                 added_dependencies=tuple(
                     f"what {path} names" for path in changed if not _FOR_TESTS_ONLY.search(path)
                 ),
+                repairs=tuple(repairs),
                 own=own,
+                provisioned_from=(
+                    commits_to_provision(past_of(subject.base), own.provision.layers, repairs)
+                    if own.provision
+                    else ()
+                ),
             )
         inner = self._detected.resolve(
             subject,
@@ -61,7 +72,7 @@ class OwnRecipe:
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
         if self._detected is None:
-            return None
+            return next_rung(repairs, trouble) if self._settings.provision else None
         return self._detected.next_repair(subject, [*self._settings.repairs, *repairs], trouble)
 
     def _with_own_tools(self, tools: Sequence[str]) -> list[str]:

@@ -2,13 +2,66 @@
 
 import re
 from datetime import date
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from env_recipes.patterns import Patterns
 
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+USUAL_MEGABYTES, USUAL_MINUTES = 1000, 5
+REPORT_FORMATS = ("junit", "tap", "exit_code")
+"""Any other `report` names a reader of console output."""
+
+
+def _inside_the_repository(path: str) -> str:
+    parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".")]
+    if ".." in parts:
+        raise ValueError("name a place inside the repository")
+    return "/".join(parts)
+
+
+def _exact_path(path: str) -> str:
+    if "*" in path or not _inside_the_repository(path):
+        raise ValueError("name a file or a folder, not a pattern")
+    return _inside_the_repository(path)
+
+
+def _expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression ({error})") from error
+    return pattern
+
+
+def _known_report(name: str) -> str:
+    if name not in REPORT_FORMATS:
+        from env_recipes.runners.consoles import console_named
+
+        console_named(name)
+    return name
+
+
+def _check_suite(test: str, report: str, test_files: tuple[str, ...]) -> None:
+    if not test_files:
+        raise ValueError("`test` needs `test_files`, the patterns of the files that it can run")
+    if report == "junit" and "{report}" not in test:
+        raise ValueError("a JUnit `test` must write its report to {report}")
+    if report not in REPORT_FORMATS and "{file}" not in test:
+        raise ValueError(f"a `test` that {report} reads must run {{file}}")
+
+
+_Path = Annotated[str, AfterValidator(_exact_path)]
+_Report = Annotated[str, AfterValidator(_known_report)]
 
 
 class ServiceSettings(BaseModel):
@@ -23,8 +76,52 @@ class ServiceSettings(BaseModel):
     variables: dict[str, str] = Field(default={}, description="How tests and agents find it.")
 
 
+class LayerSettings(BaseModel):
+    """Commits share a layer for as long as all of this stays the same."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    files: tuple[_Path, ...] = Field(default=(), description="Files and folders, by path.")
+    lines: dict[_Path, Annotated[str, AfterValidator(_expression)]] = Field(
+        default={}, description="By path, a regular expression: only what it matches, or its groups, counts."
+    )
+    megabytes: PositiveInt = Field(
+        default=USUAL_MEGABYTES, description="Its expected size, for `validate --plan`."
+    )
+    minutes: PositiveInt = Field(default=USUAL_MINUTES, description="Its expected time, likewise.")
+
+    @model_validator(mode="after")
+    def _depends_on_something(self) -> Self:
+        if not (self.files or self.lines):
+            raise ValueError("a layer needs `files` or `lines`")
+        return self
+
+
+class ProvisionSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    online: str = Field(description="With sudo, on the host's network: it must start no server.")
+    offline: str = Field(default="", description="Then with sudo and the services, and no network.")
+    layers: tuple[LayerSettings, ...] = Field(
+        default=(), max_length=8, description="What to share it by; each is provisioned on the one before."
+    )
+
+
+class SuiteSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    test: str
+    report: _Report = "exit_code"
+    test_files: Patterns = ()
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        _check_suite(self.test, self.report, self.test_files)
+        return self
+
+
 class RecipeSettings(BaseModel):
-    """Without `install`, it adds to the recipe that fixmill detects; with it, it takes that one's place."""
+    """It adds to the recipe that fixmill detects or, with `install` or `provision`, replaces it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -46,16 +143,23 @@ class RecipeSettings(BaseModel):
     install_secrets: tuple[str, ...] = Field(
         default=(), description="Host variables that only `install` gets."
     )
+    provision: ProvisionSettings | None = Field(
+        default=None, description="Sets up the system from a checkout, with sudo; it needs Docker."
+    )
     build: str = Field(default="", description="Offline, in the checkout, with the services running.")
     build_inputs: Patterns = Field(default=(), description="A change to these files runs `build` again.")
     runner: Literal["pytest", "unittest", "django"] | None = Field(
         default=None, description="A built-in runner, in place of `test`."
     )
     test: str | None = Field(default=None, description="Runs the tests in {file}, and writes {report}.")
-    report: Literal["junit", "tap", "exit_code"] = Field(
-        default="exit_code", description="What `test` gives."
+    report: _Report = Field(
+        default="exit_code",
+        description='What `test` gives: "junit", "tap", "exit_code", or a named reader\'s.',
     )
     test_files: Patterns = Field(default=(), description="Patterns of the files that `test` can run.")
+    suites: tuple[SuiteSettings, ...] = Field(
+        default=(), description="For several runners: tables with `test`, `report` and `test_files`."
+    )
     variables: dict[str, str] = Field(default={}, description="For every step. Agents see them: no secrets.")
     services: tuple[str | ServiceSettings, ...] = Field(
         default=(), description='"postgresql", "redis" or "memcached", with a version or not; or a table.'
@@ -64,13 +168,24 @@ class RecipeSettings(BaseModel):
         default=(), description="The project's package names, to hide copies."
     )
 
+    @property
+    def replaces_detection(self) -> bool:
+        return self.install is not None or self.provision is not None
+
+    @property
+    def needs_docker(self) -> bool:
+        return bool(self.image or self.dockerfile or self.system_packages or self.provision)
+
+    @property
+    def all_suites(self) -> tuple[SuiteSettings, ...]:
+        if self.test:
+            return (SuiteSettings(test=self.test, report=self.report, test_files=self.test_files),)
+        return self.suites
+
     @field_validator("root")
     @classmethod
-    def _inside_the_repository(cls, root: str) -> str:
-        parts = [part for part in root.replace("\\", "/").split("/") if part not in ("", ".")]
-        if ".." in parts:
-            raise ValueError("name a folder inside the repository")
-        return "/".join(parts)
+    def _plain_root(cls, root: str) -> str:
+        return _inside_the_repository(root)
 
     @field_validator("since", "until")
     @classmethod
@@ -84,15 +199,14 @@ class RecipeSettings(BaseModel):
 
         names = [*self.variables, *self.install_secrets]
         names += [name for service in self.services for name in service_for(service).variables]
+        runners = sum(map(bool, (self.runner, self.test, self.suites)))
         problems = {
             "give `image` or `dockerfile`, not both": self.image and self.dockerfile,
-            "give `runner` or `test`, not both": self.runner and self.test,
-            "`install` replaces what is detected, so give `test` or `runner` too": self.install is not None
-            and not (self.test or self.runner),
-            "`test` needs `test_files`, the patterns of the files that it can run": self.test
-            and not self.test_files,
-            "a JUnit `test` must write its report to {report}": self.report == "junit"
-            and "{report}" not in (self.test or ""),
+            "give only one of `runner`, `test` and `suites`": runners > 1,
+            "`install` and `provision` replace what is detected, so give `test` or `runner` too": (
+                self.replaces_detection and not runners
+            ),
+            "`report` goes with `test`": self.report != "exit_code" and not self.test,
             "`environment_files` go with `install`": self.environment_files and self.install is None,
             "a variable's name is letters, digits and _": not all(map(_VARIABLE.fullmatch, names)),
             "a system package's name has no spaces, and starts with a letter or digit": not all(
@@ -102,4 +216,6 @@ class RecipeSettings(BaseModel):
         for problem, applies in problems.items():
             if applies:
                 raise ValueError(problem)
+        if self.test:
+            _check_suite(self.test, self.report, self.test_files)
         return self

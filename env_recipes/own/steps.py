@@ -1,13 +1,17 @@
 """The commands that make an environment from a recipe in fixmill.toml."""
 
 import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from env_recipes.own.provision import in_checkout
 from env_recipes.own.services import service_for, start_script, stop_script
-from env_recipes.own.settings import RecipeSettings
-from env_recipes.recipe import Environment, Steps
+from env_recipes.own.settings import REPORT_FORMATS, RecipeSettings, SuiteSettings
+from env_recipes.recipe import Environment, Provisioning, Steps
 from env_recipes.runners.base import Runner
+from env_recipes.runners.combined import CombinedRunner
 from env_recipes.runners.command import CommandRunner
+from env_recipes.runners.console import ConsoleRunner
 from env_recipes.runners.python import PythonRunner
 from env_recipes.sandboxes.base import JOB, SHARED, WORKSPACE, System
 
@@ -47,7 +51,7 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         if own.build
         else ""
     )
-    has_system = own.image or own.dockerfile or own.system_packages
+    system = System(own.image, own.dockerfile, own.system_packages, has_sudo=own.provision is not None)
     return replace(
         steps,
         build="\n".join(
@@ -57,14 +61,41 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         variables=variables,
         runner=runner,
         start=start_script(services),
-        system=System(own.image, own.dockerfile, own.system_packages) if has_system else None,
+        system=system if own.needs_docker else None,
+        provisioning=tuple(_provisioning(own, environment.provisioned_from, variables)),
         install_secrets=own.install_secrets,
     )
 
 
+def _exports(variables: Mapping[str, str]) -> list[str]:
+    return [
+        f"export {name}={shlex.quote(value)}" + ':"$PATH"' * (name == "PATH")
+        for name, value in variables.items()
+    ]
+
+
+def _provisioning(
+    own: RecipeSettings, commits: Sequence[str], variables: Mapping[str, str]
+) -> Iterator[Provisioning]:
+    if own.provision is None:
+        return
+    services = list(map(service_for, own.services))
+    opening = [*_exports(variables), f"cd {shlex.quote(own.root or '.')}"]
+    offline = [start_script(services), f"(\n{own.provision.offline}\n)", stop_script(services)]
+    for commit in commits:
+        yield Provisioning(in_checkout("\n".join([*opening, own.provision.online])), True, commit)
+        if own.provision.offline:
+            yield Provisioning(in_checkout("\n".join([*opening, *offline])), False, commit)
+
+
 def _runner(own: RecipeSettings, root: str) -> Runner | None:
-    if own.test:
-        return CommandRunner(own.test, own.report, own.test_files, root)
+    def runner(suite: SuiteSettings) -> Runner:
+        kind = CommandRunner if suite.report in REPORT_FORMATS else ConsoleRunner
+        return kind(suite.test, suite.report, suite.test_files, root)
+
+    parts = [(suite.test_files, runner(suite)) for suite in own.all_suites]
+    if parts:
+        return parts[0][1] if len(parts) == 1 else CombinedRunner(parts)
     return PythonRunner(own.runner, root) if own.runner else None
 
 
@@ -76,8 +107,7 @@ def _own_install(environment: Environment, own: RecipeSettings, runner: Runner) 
     path = ":".join(f"{folder}/{inner}" for inner in (".venv/bin", "node_modules/.bin", "bin"))
     install = [
         *(f"install -D -m 755 {JOB}/{name} {target}" for name, target in targets.items()),
-        *(f"export {name}={shlex.quote(value)}" for name, value in own.variables.items() if name != "PATH"),
-        f'export PATH={shlex.quote(":".join(filter(None, [own.variables.get("PATH"), path])))}:"$PATH"',
+        *_exports(own.variables | {"PATH": ":".join(filter(None, [own.variables.get("PATH"), path]))}),
         f"mkdir -p {shlex.quote(folder)}",
         f"(cd {shlex.quote(folder)}\n{own.install or ':'}\n)",
         # They are the fix's versions, which no agent may see.

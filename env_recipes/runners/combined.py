@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from env_recipes.in_turn import in_turn
 from env_recipes.patterns import matches
 from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Tripwire
-from env_recipes.sandboxes.base import JOB, OUTPUTS, Outcome
+from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
 _WORST_FIRST = (Tripwire.DEFUSED, Tripwire.NOT_REACHED, Tripwire.FAILED, Tripwire.NOT_SET)
 
@@ -28,18 +29,18 @@ class CombinedRunner:
         return " ".join(runner.usage() for _, runner in self._parts)
 
     def invocation(self, selection: Selection) -> Invocation:
-        runs: list[tuple[list[str], Invocation]] = []
-        inputs: dict[str, bytes] = {}
-        lines = []
-        for _, runner in self._parts:
-            if files := [file for file in selection.files if self._owner(file) is runner]:
-                invocation, number = runner.invocation(replace(selection, files=files)), len(runs)
-                runs.append((files, invocation))
-                # Two runners may give their inputs the same names.
-                inputs |= {f"{number}.{name}": data for name, data in invocation.files.items()}
-                lines += [f"mv {JOB}/{number}.{name} {JOB}/{name}" for name in invocation.files]
-                lines.append(f"(\n{invocation.script}\n)\necho $? >{OUTPUTS}/part-{number}.code")
-        return Invocation("\n".join(lines), inputs, partial(_read, runs))
+        # The runner of the first file goes first: a survey that runs out of time has then seen the nearest.
+        owned: dict[Runner, list[str]] = {}
+        for file in selection.files:
+            if owner := self._owner(file):
+                owned.setdefault(owner, []).append(file)
+        runs = [
+            (files, runner.invocation(replace(selection, files=files))) for runner, files in owned.items()
+        ]
+        script, inputs = in_turn(
+            ((run.script, run.files) for _, run in runs), after=f"echo $? >{OUTPUTS}/part-{{number}}.code"
+        )
+        return Invocation(script, inputs, partial(_read, runs))
 
 
 def _read(

@@ -15,6 +15,15 @@ _READERS = {"junit": read_junit, "tap": read_tap}
 _CANNOT_RUN = (126, 127)
 
 
+def recorded(name: str, file: str, command: str, *, keeps_output: bool) -> list[str]:
+    """Lines that run a command, and leave `started`, `code` and perhaps `report` in a folder of OUTPUTS."""
+    folder = f"{OUTPUTS}/{name}"
+    return [
+        f"mkdir {folder}; : >{folder}/started; echo {shlex.quote(f'== {file}')}",
+        f"{{ {command}; echo $? >{folder}/code; }}" + f" | tee {folder}/report" * keeps_output,
+    ]
+
+
 class CommandRunner:
     """With `{file}` in it, the command runs once for each file, which is how tests get tied to files."""
 
@@ -38,12 +47,8 @@ class CommandRunner:
             command = self._command.replace("{report}", f"{OUTPUTS}/{name}/report")
             command = command.replace("{file}", shlex.quote(posixpath.relpath(file, self._root or ".")))
             # Without {report}, the report is what the command prints.
-            capture = "" if "{report}" in self._command else f" | tee {OUTPUTS}/{name}/report"
-            capture *= self.reports_each_test
-            lines += [
-                f"mkdir {OUTPUTS}/{name}; : >{OUTPUTS}/{name}/started; echo {shlex.quote(f'== {file}')}",
-                f"{{ sh -c {shlex.quote(command)}; echo $? >{OUTPUTS}/{name}/code; }}{capture}",
-            ]
+            keeps_output = self.reports_each_test and "{report}" not in self._command
+            lines += recorded(name, file, f"sh -c {shlex.quote(command)}", keeps_output=keeps_output)
         return Invocation("\n".join(lines), {}, partial(self._read, runs, selection))
 
     def _read(

@@ -41,19 +41,23 @@ class System:
     """Its text. It is built with no context, so that nothing from the host can get in."""
     packages: tuple[str, ...] = ()
     """Debian packages."""
+    has_sudo: bool = False
+    """For the jobs that may use it. To all others it is of no use."""
+    provisioned: str = ""
+    """The key of the layer that last changed it."""
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Tools, then shared dependencies on those, then one commit's workspace and build on those."""
+    """Tools, then any provisioning, then shared dependencies, then one commit's workspace and build."""
 
-    kind: Literal["tools", "shared", "project"]
+    kind: Literal["tools", "provision", "shared", "project"]
     key: str
     parent: "Layer | None" = None
     source: Path | None = None
     """For tools: the folder on the host that holds them."""
     system: System | None = None
-    """For tools: what they lie on."""
+    """For tools: what they lie on. For provisioning: what it makes of that."""
 
 
 class Mask(NamedTuple):
@@ -99,6 +103,8 @@ class Job:
     variables: Mapping[str, str] = field(default_factory=dict)
     """`PATH` goes in front of the system's."""
     online: bool = False
+    may_sudo: bool = False
+    """Only for provisioning, which runs a commit of the project and nothing of an agent's."""
     mounts: tuple[Path, ...] = ()
     """Host files and folders, shown at the same path. No write reaches the host."""
     masks: tuple[Mask, ...] = ()

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ from env_recipes.sandboxes.docker_engine import (
 )
 from env_recipes.sandboxes.docker_files import download, upload
 from env_recipes.sandboxes.docker_streams import attached
+from env_recipes.sandboxes.docker_system import USER, preparation
 from env_recipes.sandboxes.docker_volumes import Volumes, fingerprint
 from env_recipes.sandboxes.supervision import (
     SCRIPT_NAME,
@@ -43,23 +44,6 @@ from env_recipes.scratch import Scratch
 
 _OWNER_LABEL = "fixmill.owner"
 _DISK_LOOK_SECONDS = 1
-_USER = f"{base.USER_ID}:{base.USER_ID}"
-_USERS_FOLDERS = " ".join([base.SHARED, base.PROJECT, base.DOWNLOADS, base.HOME, base.JOB, base.WORKSPACE])
-_PREPARE_SYSTEM = f"""
-set -e
-command -v git >/dev/null || PACKAGES="$PACKAGES git"
-if [ -n "$PACKAGES" ]; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $PACKAGES
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
-fi
-getent group {base.USER_ID} || echo agent:x:{base.USER_ID}: >>/etc/group
-getent passwd {base.USER_ID} || echo agent:x:{_USER}::{base.HOME}:/bin/sh >>/etc/passwd
-cd /
-rm -rf {base.JOB} {base.WORKSPACE}
-mkdir -p {_USERS_FOLDERS}
-chown {_USER} {_USERS_FOLDERS}
-"""
 
 
 def _image(layer: Layer) -> str:
@@ -204,24 +188,25 @@ class Docker:
             start = base_image_id(self._client, wanted.image) if wanted.image else self._base_image
             if wanted.dockerfile:
                 start = build_image(self._client, wanted.dockerfile)
-            system = f"fixmill/system:{digest(start, _PREPARE_SYSTEM, wanted.packages)}"
+            script = preparation(wanted)
+            system = f"fixmill/system:{digest(start, script, wanted.packages)}"
             if not self._has_image(system):
-                self._prepare_system(start, system, layer, wanted.packages)
+                self._prepare_system(start, system, Job(layer, script, Limits(seconds=1800)), wanted.packages)
             with self._container(system, Limits(seconds=0)) as container:
                 upload(container, {base.TOOLS: layer.source}, owner=0)
                 _commit(container, _image(layer))
 
-    def _prepare_system(self, start: str, image: str, layer: Layer, packages: tuple[str, ...]) -> None:
+    def _prepare_system(self, start: str, image: str, job: Job, packages: tuple[str, ...]) -> None:
         network = Network()
         variables = network.variables | {"PACKAGES": " ".join(packages)}
-        job = Job(layer, _PREPARE_SYSTEM, Limits(seconds=1800), network.files, variables)
+        job = replace(job, files=network.files, variables=variables)
         with self._container(start, job.limits, user="0:0", network_mode="host") as container:
             outcome = self._start(container, job)
             if not outcome.succeeded and packages:
                 raise BuildFailed("system packages", network.redact(outcome.log))
             if not outcome.succeeded:
                 raise SandboxFault(
-                    f"git could not be installed in the base image:\n{network.redact(outcome.log)[-800:]}\n"
+                    f"The base image could not be prepared:\n{network.redact(outcome.log)[-800:]}\n"
                     "Check the network, or name an image that has git with --base-image."
                 )
             _commit(container, image)
@@ -255,15 +240,15 @@ def _isolation(job: Job, volumes: Mapping[str, str]) -> dict[str, Any]:
         mounts += [Mount(folder, None) for folder in (base.JOB, base.HOME, "/tmp")]
     mounts += [Mount(target, name, read_only=True, no_copy=True) for target, name in volumes.items()]
     if job.online:
-        mounts.append(Mount(base.DOWNLOADS, "fixmill-downloads"))
+        # A job that sees one commit of the project must leave nothing where an earlier commit's can find it.
+        mounts.append(Mount(base.DOWNLOADS, None if job.may_sudo else "fixmill-downloads"))
     memory = f"{job.limits.memory_mb}m" if job.limits.memory_mb else None
     return {
-        "user": _USER,
+        "user": USER,
         "stdin_open": job.channel is not None,
         "network_mode": "host" if job.online else "none",
         "hostname": None if job.online else "localhost",
-        "cap_drop": ["ALL"],
-        "security_opt": ["no-new-privileges"],
+        **({} if job.may_sudo else {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges"]}),
         "mem_limit": memory,
         "memswap_limit": memory,
         "pids_limit": job.limits.processes,

@@ -19,7 +19,7 @@ _ENGINE_ERRORS = (
 )
 _FIRST_ANSWER_SECONDS = 10
 _CALL_SECONDS = 900
-_LAYER_KINDS = ("project", "shared", "tools")
+_LAYER_KINDS = ("project", "shared", "provision", "tools")
 
 
 @contextmanager
