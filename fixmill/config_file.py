@@ -123,6 +123,35 @@ def _plain(value: Any) -> Any:
     return tomlkit.inline_table() if value == {} else list(value) if isinstance(value, tuple) else value
 
 
+def as_toml(tables: Mapping[str, Any]) -> str:
+    """With scripts laid out as people write them."""
+    import tomlkit
+
+    def laid_out(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: laid_out(inner) for key, inner in value.items()}
+        if isinstance(value, list):
+            return list(map(laid_out, value))
+        if not isinstance(value, str) or not value.replace("\n", "").isprintable() or "'''" in f"{value}''":
+            return value
+        if "\n" in value:  # TOML drops the line break that follows the opening quotes.
+            return tomlkit.value(f"'''\n{value}'''")
+        return tomlkit.string(value, literal="'" not in value and not {'"', "\\"}.isdisjoint(value))
+
+    return tomlkit.dumps(laid_out(dict(tables)))
+
+
+def append_tables(path: Path, tables: Mapping[str, Any]) -> None:
+    text = f"{read_text(path).rstrip()}\n\n{as_toml(tables)}"
+    try:
+        is_sound = len(text.encode()) <= _MOST_BYTES and tables.items() <= tomllib.loads(text).items()
+    except tomllib.TOMLDecodeError:
+        is_sound = False
+    if not is_sound:
+        raise BadBench(f"{path} has no room for {', '.join(tables)}. Remove the ones that it has, or some.")
+    write_atomically(path, text.encode())
+
+
 def remember(path: Path, overrides: Overrides) -> None:
     """Write these values into the file, and keep all else in it as it is. The table "" is the top level."""
     import tomlkit

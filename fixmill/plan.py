@@ -2,14 +2,17 @@
 
 import shutil
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from corpus.rules import is_manifest, split_rules
 from corpus.task import Task
+from corpus.validation import Examiner
 from env_recipes.keys import digest
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
+from fixmill.provision_plan import ProvisionPlan, provision_plan
 from mining.split import Role
 from mining.tree import Tree
 
@@ -17,6 +20,9 @@ from mining.tree import Tree
 _MEGABYTES = {"python": (350, 60, 1), "go": (600, 100, 20), "rust": (1500, 200, 100), "java": (600, 150, 10)}
 _OTHER_MEGABYTES = (250, 300, 2)
 _SECONDS_A_TASK = 60
+# A project that needs provisioning has a suite that fills its time limit, each time that a proof runs it.
+_SUITE_RUNS, _SECONDS_OF_OTHER_RUNS = 3, 240
+_FEWEST_PROOFS_TO_GO_BY = 3
 
 
 @dataclass(frozen=True)
@@ -28,29 +34,43 @@ class Plan:
     free_mb: int
     seconds: int
     seconds_are_measured: bool
+    provisionings: tuple[int, ...] = ()
+    """How many layers are still to be provisioned: first whole systems, then those that lie on them."""
 
 
-def plan(bench: Bench, tasks: Sequence[Task]) -> Plan:
+def plan(bench: Bench, tasks: Sequence[Task], examiner: Examiner | None = None) -> Plan:
+    provisioned = provision_plan(examiner, tasks) if examiner else ProvisionPlan()
+    layers = provisioned.unbuilt.values()
     environments: dict[str, str] = {}
-    megabytes = 0.0
+    megabytes = float(sum(layer.megabytes for layer in layers))
     for task in tasks:
         base = bench.history_of(task).tree(task.base_commit)
         half_year = (task.fix_date.year, task.fix_date.month > 6)
-        environments[digest(_manifests(task, base), half_year)] = task.language
+        if task.id not in provisioned.environments:
+            environments[digest(_manifests(task, base), half_year)] = task.language
         # The files, and the one-commit repository beside them.
         megabytes += 1.5 * sum(map(base.size, base.entries)) / 1e6 + _sizes(task.language)[2]
     megabytes += sum(_sizes(language)[1] for language in environments.values())
     megabytes += sum(_sizes(language)[0] for language in set(environments.values()))
     measured = [task.proof.seconds for task in bench.store.all() if task.proof]
     each = statistics.median(measured) if measured else _SECONDS_A_TASK
+    if provisioned.environments:
+        # Provisioning is counted apart, and the quickest proof is the least likely to include any.
+        measured = measured if len(measured) >= _FEWEST_PROOFS_TO_GO_BY else []
+        each = min(
+            measured, default=_SUITE_RUNS * bench.config.limits.regression_seconds + _SECONDS_OF_OTHER_RUNS
+        )
+    seconds = each * len(tasks) + 60 * sum(layer.minutes for layer in layers)
+    depths = Counter(layer.depth for layer in layers)
     jobs = bench.config.sandbox.jobs or default_jobs()
     return Plan(
         tasks=len(tasks),
-        environments=len(environments),
+        environments=len(environments) + len(set(provisioned.environments.values())),
         disk_mb=round(megabytes),
         free_mb=shutil.disk_usage(bench.cache).free // 1_000_000,
-        seconds=round(each * len(tasks) / max(1, min(jobs, len(tasks)))),
+        seconds=round(seconds / max(1, min(jobs, len(tasks)))),
         seconds_are_measured=bool(measured),
+        provisionings=tuple(depths[depth] for depth in range(max(depths, default=-1) + 1)),
     )
 
 

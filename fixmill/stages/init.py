@@ -23,12 +23,20 @@ from mining.trackers.registry import open_issue_files
 _GIT_ATTRIBUTES = "tasks/** -text\nsolutions/** -text\nevidence/** -text\n"
 
 
-def init(folder: Path, location: str, overrides: Overrides, progress: Progress) -> Bench:
+def init(
+    folder: Path,
+    location: str,
+    overrides: Overrides,
+    progress: Progress,
+    *,
+    name: str | None = None,
+    tries_sandbox: bool = True,
+) -> Bench:
     """Safe to repeat: a bench of the same repository only takes in the settings that were given."""
     folder = folder.resolve()
     repository, stored = given_repository(location, folder)
-    name = project_path(location) if is_url(location) else repository.path.name
-    name = name.rpartition("/")[2].removesuffix(".git")
+    path = project_path(location) if is_url(location) else repository.path.name
+    name = name or path.rpartition("/")[2].removesuffix(".git")
     if (folder / CONFIG_FILE).exists():
         bench = Bench(folder, overrides)
         if bench.config.repository is None:
@@ -44,7 +52,8 @@ def init(folder: Path, location: str, overrides: Overrides, progress: Progress) 
 
     config = _config(overrides, repository=stored, name=name)
     _check_sources(config, repository, folder)
-    return _create(folder, config, recipe_notes(repository.tree(config.mine.branch)), progress)
+    notes = recipe_notes(repository.tree(config.mine.branch))
+    return _create(folder, config, notes, progress, tries_sandbox=tries_sandbox)
 
 
 def given_repository(location: str, bench: Path) -> tuple[Repository, str]:
@@ -73,9 +82,11 @@ def _config(overrides: Overrides, **values: Any) -> Config:
         raise BadBench(f"An option cannot be used: {error.errors()[0]['msg']}.") from error
 
 
-def _create(folder: Path, config: Config, notes: Iterable[str], progress: Progress) -> Bench:
+def _create(
+    folder: Path, config: Config, notes: Iterable[str], progress: Progress, *, tries_sandbox: bool = True
+) -> Bench:
     _check_free(folder)
-    config = _with_sandbox(config, progress)
+    config = _with_sandbox(config, progress) if tries_sandbox else config
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitattributes").exists():
         (folder / ".gitattributes").write_text(_GIT_ATTRIBUTES)

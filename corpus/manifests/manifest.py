@@ -1,0 +1,156 @@
+"""What a manifest holds. It may come from anyone, so all of it is checked and bounded."""
+
+import datetime
+import json
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from corpus.errors import BadBench
+from corpus.limits import LimitSettings
+from corpus.rules import SplitSettings
+from corpus.secrets import SecretSettings
+from env_recipes.own.settings import RecipeSettings
+from mining.fix import Finding
+from mining.remote import has_credentials
+from mining.settings import MineSettings
+from mining.trackers.settings import TrackerSettings
+
+KIND, VERSION = "fixmill-corpus", 1
+MOST_BYTES = 50_000_000
+MOST_TASKS = 20_000
+TRACKERS = ("github", "gitlab", "jira")
+"""Any other kind is code that would be loaded on the host."""
+_REMOTE = re.compile(r"(https://|ssh://(\w[\w.-]*@)?|\w[\w.-]*@)\w[\w.-]*[:/][\w./~%+-]+", re.ASCII)
+
+
+def is_shareable_url(url: str) -> bool:
+    return _REMOTE.fullmatch(url) is not None and not has_credentials(url)
+
+
+def _commit(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{40}", text := text.strip().lower()):
+        raise ValueError("give a commit's whole hash")
+    return text
+
+
+_Commit = Annotated[str, AfterValidator(_commit)]
+_Word = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+_Code = Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,60}$")]
+_IssueKey = (
+    Annotated[int, Field(gt=0, lt=10**12)] | Annotated[str, Field(max_length=100, pattern=r"^\w[\w.-]*$")]
+)
+_Sentence = Annotated[str, StringConstraints(max_length=2000)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class Entry(_Part):
+    fix_commit: _Commit
+    base_commit: _Commit
+    issues: tuple[_IssueKey, ...] = Field(default=(), max_length=100)
+    date: datetime.date | None = None
+    language: _Word = "other"
+    tags: tuple[_Word, ...] = Field(default=(), max_length=100)
+    flags: tuple[_Code, ...] = Field(default=(), max_length=100)
+    holds: dict[_Code, _Sentence] = Field(default={}, max_length=100)
+    """What mining held against it, which the commit alone does not show."""
+    fail_to_pass: tuple[str, ...] = ()
+    """Test ids, or the files, modules or classes that hold them: a cross-check, which grades nothing."""
+    pass_to_pass: tuple[str, ...] = ()
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [Finding(code, detail) for code, detail in self.holds.items()]
+
+
+class _Sandbox(_Part):
+    base_image: str | None = Field(default=None, max_length=300, pattern=r"^\w[\w./:@-]*$")
+
+
+class _Statement(_Part):
+    fallback: Literal["none", "commit"] = "none"
+
+
+class SharedSettings(_Part):
+    """The tables of fixmill.toml that bear on what the tasks are. A recipe's `dockerfile` is its text."""
+
+    mine: MineSettings = MineSettings()
+    split: SplitSettings = SplitSettings()
+    statement: _Statement = _Statement()
+    tracker: TrackerSettings = TrackerSettings()
+    sandbox: _Sandbox = _Sandbox()
+    limits: LimitSettings = LimitSettings()
+    secrets: SecretSettings = SecretSettings()
+    recipes: tuple[RecipeSettings, ...] = Field(default=(), max_length=100)
+
+    @field_validator("tracker")
+    @classmethod
+    def _loads_nothing(cls, tracker: TrackerSettings) -> TrackerSettings:
+        if tracker.kind not in (None, *TRACKERS):
+            raise ValueError(f"a manifest's tracker is one of {', '.join(TRACKERS)}")
+        if tracker.token_env:
+            raise ValueError("a manifest may not choose which of your variables is sent as a token")
+        return tracker
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Manifest(_Part):
+    kind: Literal["fixmill-corpus"]
+    version: Literal[1]
+    name: str = Field(max_length=100, pattern=r"^\w[\w. -]*$")
+    repository: str | None = None
+    notes: tuple[_Sentence, ...] = Field(default=(), max_length=20)
+    """Shown to whoever adds it."""
+    settings: SharedSettings = SharedSettings()
+    tasks: tuple[Entry, ...] = Field(min_length=1, max_length=MOST_TASKS)
+
+    @field_validator("repository")
+    @classmethod
+    def _is_remote(cls, url: str | None) -> str | None:
+        if url is not None and not is_shareable_url(url):
+            raise ValueError("give an https or ssh URL with no password, or leave it out")
+        return url
+
+    @model_validator(mode="after")
+    def _has_each_fix_once(self) -> Self:
+        if len({entry.fix_commit for entry in self.tasks}) < len(self.tasks):
+            raise ValueError("a fix commit is listed twice")
+        return self
+
+    def as_json(self) -> bytes:
+        return f"{json.dumps(self.model_dump(mode='json', exclude_defaults=True), indent=1)}\n".encode()
+
+
+def parse_manifest(text: str, source: str) -> Manifest:
+    remedy = "`fixmill export corpus DEST` writes one."
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise BadBench(f"{source} is not a corpus manifest: it is not JSON ({error}). {remedy}") from error
+    if not isinstance(data, dict) or data.get("kind") != KIND:
+        raise BadBench(f'{source} is not a corpus manifest: it lacks "kind": "{KIND}". {remedy}')
+    if isinstance(data.get("version"), int) and data["version"] > VERSION:
+        raise BadBench(f"{source} was written by a newer fixmill. Upgrade fixmill to add it.")
+    try:
+        return Manifest.model_validate(data)
+    except ValidationError as error:
+        problems = (
+            f"  {'.'.join(map(str, each['loc']))[:200]}: {each['msg'].removeprefix('Value error, ')}."
+            for each in error.errors()[:10]
+        )
+        raise BadBench("\n".join([f"{source} needs mending:", *problems])) from error

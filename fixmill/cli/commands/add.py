@@ -1,0 +1,58 @@
+import click
+
+from fixmill.cli import options
+
+
+@click.command("add")
+@click.argument("source", metavar="CORPUS", required=False)
+@click.option(
+    "--repo", metavar="PATH", help="Your clone, or a git URL. Without it, one is made in the cache."
+)
+@click.option("--list", "only_list", is_flag=True, help="Only list its tasks. It needs no clone or network.")
+@click.option("--check", is_flag=True, help="Only compare what was proved here with the listed test names.")
+@click.option(
+    "--task", "tasks", multiple=True, metavar="ID", help="Only this task, commit or issue. Repeatable."
+)
+@click.option("--language", "languages", multiple=True, metavar="NAME", help="For zulip: python or web.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only tasks with this tag.")
+@click.option("--common-set", "--common", is_flag=True, help="For zulip: only those on zbench's leaderboard.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
+@options.statements
+@options.sandbox
+@options.yes
+@options.as_json
+def command(
+    source: str | None,
+    repo: str | None,
+    only_list: bool,
+    check: bool,
+    tasks: tuple[str, ...],
+    languages: tuple[str, ...],
+    tags: tuple[str, ...],
+    common_set: bool,
+    limit: int | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Add a corpus: `zulip`, which is bundled, or a manifest that `export corpus` wrote.
+
+    Its tasks arrive as candidates, and `validate` proves them here.
+
+    The Zulip recipe has not yet been run against Zulip itself. Scores are not comparable with zbench's, whose
+    statements differ.
+
+    Example: fixmill add zulip --repo ~/src/zulip --limit 10
+    """
+    from corpus.manifests.choice import Choice
+    from fixmill.cli import add_view
+
+    if check:
+        add_view.print_cross_check(options.open_bench(), as_json=as_json)
+        return
+    if source is None:
+        raise click.UsageError("Name a corpus: zulip, or the path of a manifest.")
+    choice = Choice(tasks, languages, (*tags, *["common-set"] * common_set), limit)
+    if only_list:
+        add_view.list_corpus(source, choice, as_json=as_json)
+    else:
+        add_view.add_corpus(source, choice, repo, yes=yes, as_json=as_json)
