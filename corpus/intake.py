@@ -10,7 +10,7 @@ from corpus.rules import SplitSettings, main_language
 from corpus.screens import screen
 from corpus.statement import Cleaner, from_issues, from_messages, kind_of
 from corpus.store import BEING_SPLIT, TaskStore
-from corpus.stored_files import changes_digest
+from corpus.stored_files import changes_digest, entries_digest
 from corpus.task import Task
 from mining.files import printable
 from mining.fix import Fix
@@ -69,13 +69,19 @@ class Intake:
             # First, so that a kill cannot leave a proof standing on half of one split and half of another.
             unproved = {"proof": None, "failure": None, "screens": ()}
             self.store.update(known.id, lambda old: old.but(hidden_digest=BEING_SPLIT, **unproved))
-            self.store.write_split(task, split)
+            self.store.write_split(task, split or fix.split())
             self.store.update(known.id, lambda old: old.but(**changes))
         return changes
 
-    def _new(self, fix: Fix, name: str) -> tuple[Task, Split]:
-        split = Split({}, {}) if fix.unusable else fix.split()
-        tip, code = fix.landing.tip, fix.with_role(Role.CODE)
+    def _new(self, fix: Fix, name: str) -> tuple[Task, Split | None]:
+        """Reads no file that it need not: most candidates are never proved."""
+        tip, code, tests = fix.landing.tip, fix.with_role(Role.CODE), fix.with_role(*TRUSTED)
+        split, gold_code = None, code
+        if fix.unusable:
+            split = Split({}, {})
+        elif fix.has_mixed_files or self.store.clone is None:
+            split = fix.split()
+            gold_code, tests = [path for path in code if path in split.gold], list(split.hidden)
         subject = next((note.subject for note in fix.landing.commits if note.closes), tip.subject)
         task = Task(
             id=name,
@@ -89,11 +95,11 @@ class Intake:
             kind=kind_of((), [note.subject for note in fix.landing.commits]),
             language=main_language(code),
             size=fix.size,
-            code_files=_shown([path for path in code if fix.unusable or path in split.gold]),
-            test_files=_shown(fix.with_role(*TRUSTED) if fix.unusable else list(split.hidden)),
+            code_files=_shown(gold_code),
+            test_files=_shown(tests),
             other_files=_shown(fix.with_role(Role.DOCS, Role.GENERATED)),
             split=self.split_settings,
-            hidden_digest=changes_digest(split.hidden),
+            hidden_digest=changes_digest(split.hidden) if split else entries_digest(fix.entries(tests)),
         )
         return task, split
 

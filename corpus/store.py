@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,8 @@ from pydantic import ValidationError
 from corpus.errors import BadBench
 from corpus.stored_files import (
     changes_digest,
+    entries_digest,
+    holds_changes,
     read_changes,
     remove_leftovers,
     write_atomically,
@@ -19,6 +22,7 @@ from corpus.stored_files import (
 )
 from corpus.task import FORMAT, Task
 from mining.files import Changes
+from mining.repository import Repository
 from mining.split import Split
 
 BEING_SPLIT = "unfinished"
@@ -26,10 +30,12 @@ BEING_SPLIT = "unfinished"
 
 
 class TaskStore:
-    def __init__(self, bench: Path, locks: Path) -> None:
+    def __init__(self, bench: Path, locks: Path, clone: Callable[[], Repository] | None = None) -> None:
+        """With a `clone`, a mined task's files are copied from it only when they are first needed."""
         self._tasks, self._solutions = bench / "tasks", bench / "solutions"
         self.private = locks
         """For what concerns this machine alone, and is never committed."""
+        self.clone = clone
         self._parsed: dict[str, tuple[int, Task]] = {}
 
     def all(self) -> list[Task]:
@@ -59,12 +65,18 @@ class TaskStore:
         """Held while tasks are added. Whoever adds many holds it throughout."""
         return self.lock("adding")
 
-    def add(self, task: Task, split: Split) -> None:
-        """task.json comes last, and makes the task count."""
+    def add(self, task: Task, split: Split | None) -> None:
+        """task.json comes last, and makes the task count. No `split` means whole files of the fix commit."""
         with self.adding:
-            if not os.path.exists(self._path(task.id)):
-                self.write_split(task, split)
-                self._write(task)
+            if os.path.exists(self._path(task.id)):
+                return
+            try:
+                os.makedirs(os.path.dirname(self._path(task.id)))
+            except FileExistsError:  # What is there may be of another split.
+                shutil.rmtree(self._tasks / task.id / "hidden", ignore_errors=True)
+            if split is not None:
+                self._write_split(task, split)
+            self._write(task)
 
     def remove_leftovers(self) -> None:
         """The temporary files of processes that were killed."""
@@ -88,24 +100,21 @@ class TaskStore:
         return FileLock(self.private / f"{name}.lock")
 
     def write_split(self, task: Task, split: Split) -> None:
-        write_changes(self._solutions / task.id / "gold", split.gold)
-        write_changes(self._tasks / task.id / "hidden", split.hidden)
+        with self.lock(f"{task.id}.files"):
+            self._write_split(task, split)
 
     def gold(self, task: Task) -> Changes:
+        self._complete(task)
         return read_changes(self._solutions / task.id / "gold")
 
     def split(self, task: Task) -> Split:
-        if task.hidden_digest == BEING_SPLIT:
-            raise BadBench(
-                f"{task.id} was being split anew when mining stopped. Run that `fixmill mine` again."
-            )
-        hidden = read_changes(self._tasks / task.id / "hidden")
+        gold, hidden = self.gold(task), read_changes(self._tasks / task.id / "hidden")
         if changes_digest(hidden) != task.hidden_digest:
             raise BadBench(
                 f"The hidden tests of {task.id} are not those it was made with. Restore them from version "
                 "control, or delete the task's folder under tasks/ and mine or import it again."
             )
-        return Split(self.gold(task), hidden)
+        return Split(gold, hidden)
 
     def write_patches(self, task: Task, *, gold: bytes, tests: bytes) -> None:
         """For people to read without the clone. Grading never uses them."""
@@ -118,6 +127,30 @@ class TaskStore:
 
     def _patch_paths(self, task: Task) -> tuple[Path, Path]:
         return self._solutions / task.id / "gold.patch", self._tasks / task.id / "tests.patch"
+
+    def _write_split(self, task: Task, split: Split) -> None:
+        """The hidden tests come last: where they are, so is the gold."""
+        write_changes(self._solutions / task.id / "gold", split.gold)
+        write_changes(self._tasks / task.id / "hidden", split.hidden)
+
+    def _complete(self, task: Task) -> None:
+        if task.hidden_digest == BEING_SPLIT:
+            raise BadBench(
+                f"{task.id} was being split anew when mining stopped. Run that `fixmill mine` again."
+            )
+        hidden = self._tasks / task.id / "hidden"
+        if self.clone is None or task.origin or holds_changes(hidden):
+            return
+        with self.lock(f"{task.id}.files"):
+            task = self.get(task.id)  # It may have been split anew meanwhile.
+            gold = (*task.code_files, *task.other_files)
+            # A file on both sides was merged, so its gold is no file of the commit.
+            if holds_changes(hidden) or not set(gold).isdisjoint(task.test_files):
+                return
+            tree = self.clone().tree(task.fix_commit)
+            if entries_digest({path: tree.entry(path) for path in task.test_files}) == task.hidden_digest:
+                sides = ({path: tree.file(path) for path in paths} for paths in (gold, task.test_files))
+                self._write_split(task, Split(*sides))
 
     def _folders(self) -> list[str]:
         return os.listdir(self._tasks) if self._tasks.is_dir() else []

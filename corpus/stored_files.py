@@ -4,12 +4,13 @@ import json
 import os
 import re
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from corpus.errors import BadBench
 from env_recipes.keys import digest
-from mining.files import Changes, File, is_safe_path
+from mining.files import Changes, Entry, File, is_safe_path
 
 _MANIFEST = "files.json"
 _UNFINISHED = re.compile(r"\..+\.(\d{1,8})-\d+\.part")
@@ -48,15 +49,27 @@ def remove_leftovers(folder: Path) -> None:
                 continue  # Another user's, and alive.
 
 
-def _manifest(changes: Changes) -> dict[str, dict[str, str] | None]:
+def _manifest(entries: Mapping[str, Entry | None]) -> dict[str, dict[str, str] | None]:
     return {
-        path: {"mode": f"{file.mode:o}", "blob": file.entry.blob} if file else None
-        for path, file in sorted(changes.items())
+        path: {"mode": f"{entry.mode:o}", "blob": entry.blob} if entry else None
+        for path, entry in sorted(entries.items())
     }
 
 
+def _entries(changes: Changes) -> dict[str, Entry | None]:
+    return {path: file.entry if file else None for path, file in changes.items()}
+
+
+def entries_digest(entries: Mapping[str, Entry | None]) -> str:
+    return digest(_manifest(entries))
+
+
 def changes_digest(changes: Changes) -> str:
-    return digest(_manifest(changes))
+    return entries_digest(_entries(changes))
+
+
+def holds_changes(folder: Path) -> bool:
+    return (folder / _MANIFEST).exists()
 
 
 def write_changes(folder: Path, changes: Changes) -> None:
@@ -68,7 +81,7 @@ def write_changes(folder: Path, changes: Changes) -> None:
         except FileExistsError:  # A manifest may list it already, so it is never cut short.
             if (folder / file.entry.blob).read_bytes() != file.data:
                 write_atomically(folder / file.entry.blob, file.data)
-    write_atomically(folder / _MANIFEST, json.dumps(_manifest(changes), indent=1).encode())
+    write_atomically(folder / _MANIFEST, json.dumps(_manifest(_entries(changes)), indent=1).encode())
 
 
 def read_changes(folder: Path) -> dict[str, File | None]:

@@ -2,17 +2,22 @@
 
 import posixpath
 from array import array
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import cast
 
-from mining.files import SUBMODULE, is_safe_path, printable
+import pygit2
+
+from mining.files import SUBMODULE, Entry, is_safe_path, printable
 from mining.history import Landing
 from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
 from mining.patches import signed_lines
 from mining.repository import Repository, commit_message
 from mining.split import Role, Split, SplitRules, split
 from mining.tree import Tree
+from mining.tree_diff import differences
 
 _LARGEST_LFS_POINTER = 1023
 
@@ -44,24 +49,40 @@ class Fix:
         self._repository, self._rules = repository, rules
         self.landing = landing
         self.commit, self.base_commit = landing.tip.id, landing.base
-        found = sorted(islice(self.base.differences(self.tree), MOST_CHANGED_FILES + 1))
+        git = repository.git
+        self._trees = [cast(pygit2.Commit, git[commit]).tree_id for commit in (self.base_commit, self.commit)]
+        found = sorted(islice(differences(git.odb, *self._trees), MOST_CHANGED_FILES + 1))
         self._entries = {path: (old, new) for path, old, new in found}
         self.paths = list(self._entries)
         """Only some of them, if it `is_vast`."""
+        self._roles = list(map(rules.role, self.paths))
         self.rejection: Finding | None = None
         self.holds: list[Finding] = []
         self.flags: list[str] = []
 
     @property
     def base(self) -> Tree:
-        return self._repository.tree(self.base_commit)
+        return self._tree(0)
 
     @property
     def tree(self) -> Tree:
-        return self._repository.tree(self.commit)
+        return self._tree(1)
+
+    def _tree(self, side: int) -> Tree:
+        git = self._repository.git
+        return Tree(git, cast(pygit2.Tree, git[self._trees[side]]))
 
     def with_role(self, *roles: Role) -> list[str]:
-        return [path for path in self.paths if self._rules.role(path) in roles]
+        return [path for path, role in zip(self.paths, self._roles, strict=True) if role in roles]
+
+    def entries(self, paths: Iterable[str]) -> dict[str, Entry | None]:
+        """As the fix leaves them."""
+        return {path: self._entries[path][1] for path in paths}
+
+    @property
+    def has_mixed_files(self) -> bool:
+        """Without any, its split follows from the paths alone."""
+        return any(map(self._rules.mixed_format, self.paths))
 
     @property
     def is_vast(self) -> bool:
@@ -70,7 +91,7 @@ class Fix:
 
     @cached_property
     def has_tests(self) -> bool:
-        kept = (self._entries[path][1] for path in self.with_role(Role.TEST))
+        kept = self.entries(self.with_role(Role.TEST)).values()
         return any(kept) or any(map(self._has_inner_tests, self.paths))
 
     def _has_inner_tests(self, path: str) -> bool:
