@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import pygit2
 
@@ -48,6 +49,7 @@ class Note:
     has_long_message: bool
     branch: Sequence[list["Note"]] = ()
     """For a merge: each line of commits that it brought in, oldest first."""
+    is_placed: bool = False
     holds_link: bool = False
     gathers: bool = False
     """It merges a release or integration branch, whose changes landed one by one."""
@@ -104,9 +106,8 @@ class History:
         objects, pending = git.odb, [str(head.id)]
         while pending:
             if (name := pending.pop()) not in self.notes:
-                commit = pygit2.Oid(hex=name)
-                refuse_huge_commit(objects, commit)
-                note = self.notes[name] = _note(name, git[commit].peel(pygit2.Commit), links)
+                refuse_huge_commit(objects, name)
+                note = self.notes[name] = _note(name, cast(pygit2.Commit, git[name]), links)
                 pending += note.parents
         self._mainline = self._arrange(str(head.id))
 
@@ -133,10 +134,9 @@ class History:
 
     def _arrange(self, head: str) -> list[Note]:
         """Give each commit to the first merge that brought it in. Merges can nest too deep to recurse."""
-        seen: set[str] = set()
         merges: list[Note] = []
         mainline: list[Note] = []
-        pending: list[Iterator[Note]] = [self._line(head, seen, mainline)]
+        pending: list[Iterator[Note]] = [self._line(head, mainline)]
         while pending:
             note = next(pending[-1], None)
             if note is None:
@@ -145,9 +145,9 @@ class History:
             note.holds_link = bool(note.closes)
             if len(note.parents) > 1:
                 merges.append(note)
-                note.branch = [[] for _ in note.parents[1:]]
+                note.branch = tuple([] for _ in note.parents[1:])
                 pending += [
-                    self._line(parent, seen, line)
+                    self._line(parent, line)
                     for parent, line in zip(note.parents[1:], note.branch, strict=True)
                 ]
         for merge in reversed(merges):
@@ -156,19 +156,21 @@ class History:
             merge.gathers = _gathers(merge, inside)
         return mainline
 
-    def _line(self, tip: str, seen: set[str], line: list[Note]) -> Iterator[Note]:
-        """Fill `line` with the unseen first-parent ancestors of `tip`, once the caller first asks."""
+    def _line(self, tip: str, line: list[Note]) -> Iterator[Note]:
+        """Fill `line` with the unplaced first-parent ancestors of `tip`, once the caller first asks."""
         current: str | None = tip
-        while current and current not in seen:
-            seen.add(current)
-            line.append(self.notes[current])
-            current = next(iter(self.notes[current].parents), None)
+        while current and not (note := self.notes[current]).is_placed:
+            note.is_placed = True
+            line.append(note)
+            current = note.parents[0] if note.parents else None
         line.reverse()
         yield from line
 
 
 def whole_branch(tip: Note) -> list[Note]:
     """The commit with all that it merged, itself last."""
+    if not tip.branch:
+        return [tip]
     found, pending = [], [tip]
     while pending:
         found.append(pending.pop())

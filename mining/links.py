@@ -14,10 +14,11 @@ _REFERENCE = (
 )
 _ANY_REFERENCE = re.compile(rf"(?<![\w&/.-]){_REFERENCE}", re.IGNORECASE)
 # Every reference holds one of these, and no space. Finding them first is several times as quick.
-_HINT = re.compile(r"[#/-][1-9]")
+_HINT = re.compile(r"[#/-](?:(?<=#)|(?<=[sS]/)|(?<=[hH]-))[1-9]")
 _AFTER_KEYWORD = re.compile(
     rf"(?<![\w/.-])(?:{_KEYWORD}):?[ \t]*(?:\r?\n[ \t]*)?(?:issues?:?[ \t]*)?[<\[]?$", re.IGNORECASE
 )
+_KEYWORD_STEM = re.compile("clos|fix|resolv|implement")
 _LIST_SEPARATOR = re.compile(
     r"[>\]]?[ \t]*(?:,[ \t]*)?(?:(?:and|&)[ \t]*)?(?:issues?[ \t]+)?[<\[]?", re.IGNORECASE
 )
@@ -51,6 +52,9 @@ class Links(NamedTuple):
     """All of this project's issues that the message names, closed or not."""
 
 
+_NO_LINKS = Links((), ())
+
+
 def pull_request(message: str) -> str | None:
     match = (_PULL_REQUEST.search if "See merge request" in message else _PULL_REQUEST.match)(message)
     return "".join(match.groups("")) if match else None
@@ -71,6 +75,8 @@ class LinkReader:
         self._patterns = [_compile(pattern) for pattern in patterns]
 
     def read(self, message: str) -> Links:
+        if not (self._jira_key or self._patterns or _HINT.search(message)):
+            return _NO_LINKS
         closes, mentions = self._numbered(message)
         for match in self._jira_key.finditer(message) if self._jira_key else ():
             mentions.append(match[0].upper())
@@ -115,7 +121,7 @@ def _references(message: str) -> Iterator[re.Match[str]]:
 
 def _follows_keyword(message: str, position: int) -> bool:
     before = message[max(0, position - _CONTEXT) : position]
-    keyword = _AFTER_KEYWORD.search(before)
+    keyword = _AFTER_KEYWORD.search(before) if _KEYWORD_STEM.search(before.lower()) else None
     return keyword is not None and not _HEDGE_BEFORE.search(before[: keyword.start()])
 
 

@@ -57,8 +57,8 @@ class Miner:
         """A decision for every landing, oldest first."""
         landings = self._history(self._settings.branch).landings(already_taken)
         undone = reverted(landings)
-        changes = {landing: self._change(landing) for landing in landings}
-        fixes = [fix for fix in changes.values() if isinstance(fix, Fix)]
+        decisions = {landing: self._change(landing) for landing in landings}
+        fixes = [fix for fix in decisions.values() if isinstance(fix, Fix)]
         for fix in fixes:
             if is_revert(fix.landing):
                 fix.rejection = _REVERT
@@ -67,7 +67,7 @@ class Miner:
         twins.reject_copies([fix for fix in fixes if not fix.rejection and fix.has_tests])
         twins.hold_pieces(fix for fix in fixes if not fix.rejection)
 
-        decisions = {landing: self._select(change) for landing, change in changes.items()}
+        decisions.update((fix.landing, self._select(fix)) for fix in fixes)
         if self._settings.limit:
             self._keep_newest(decisions, self._settings.limit)
         return decisions
@@ -105,9 +105,7 @@ class Miner:
         fix = Fix(self._repository, landing, self._rules)
         return fix if fix.is_vast or fix.with_role(Role.CODE) else _NO_CODE
 
-    def _select(self, fix: Decision) -> Decision:
-        if not isinstance(fix, Fix):
-            return fix
+    def _select(self, fix: Fix) -> Decision:
         settings, day = self._settings, datetime.fromtimestamp(fix.landing.tip.time, UTC).date()
         if not (fix.is_vast or fix.has_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
             return _NO_TESTS

@@ -15,13 +15,17 @@ from mining.errors import BadSource
 from mining.limits import MOST_COMMIT_BYTES, MOST_MESSAGE_BYTES
 from mining.tree import Tree
 
+_HASH = re.compile(r"[0-9a-f]{40}")
 _VERSION_TAG = re.compile(r"refs/tags/((?:[\w.-]*[-_/])?v?\d+(?:\.\d+)+[\w.+-]*)")
 
 # As git does: hashing each object again as it is read takes most of the time, and zlib has a checksum.
 pygit2.settings.enable_strict_hash_verification(False)
 # A walk reads each commit once. Cached, a long history's commits would take hundreds of megabytes.
 pygit2.settings.cache_object_limit(ObjectType.COMMIT, 0)
-pygit2.settings.cache_max_size(16_000_000)
+pygit2.settings.cache_max_size(4_000_000)
+# By default all of a pack that was ever read stays mapped, and counts as this process's memory.
+pygit2.settings.mwindow_size = 2 << 20
+pygit2.settings.mwindow_mapped_limit = 32 << 20
 
 
 def commit_date(commit: pygit2.Commit) -> datetime:
@@ -32,7 +36,7 @@ def has_long_message(commit: pygit2.Commit) -> bool:
     return len(commit.raw_message) > MOST_MESSAGE_BYTES
 
 
-def refuse_huge_commit(objects: pygit2.Odb, commit: pygit2.Oid) -> None:
+def refuse_huge_commit(objects: pygit2.Odb, commit: str) -> None:
     kind, size = objects.read_header(commit)
     if size > MOST_COMMIT_BYTES and kind == ObjectType.COMMIT:
         raise BadSource(
@@ -109,12 +113,11 @@ class Repository:
             f"{self._git_command('fetch --all')}"
         )
 
-    def _target(self, name: str) -> pygit2.Oid | None:
+    def _target(self, name: str) -> str | None:
         """What a whole hash or a reference names, found without loading it."""
         try:
-            is_hash = len(name) == 40
-            return pygit2.Oid(
-                hex=name if is_hash else str(self.git.lookup_reference_dwim(name).resolve().target)
+            return (
+                name if _HASH.fullmatch(name) else str(self.git.lookup_reference_dwim(name).resolve().target)
             )
         except (KeyError, ValueError, pygit2.GitError):
             return None
@@ -126,7 +129,7 @@ class Repository:
 
     def has_object(self, prefix: str) -> bool:
         """Loads nothing: the object may be huge."""
-        if re.fullmatch(r"[0-9a-f]{40}", prefix):
+        if _HASH.fullmatch(prefix):
             return self.git.odb.exists(prefix)
         for store in self.git.odb.backends:
             # ValueError is for a prefix that several objects share, or one that is no hash.

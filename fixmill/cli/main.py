@@ -103,6 +103,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     # At the default of 700, the collector spends a tenth of a short command on objects that all stay.
     gc.set_threshold(50_000)
+    # Looking for pydantic's plug-ins reads every installed package's metadata, and fixmill wants none.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         cli()
     finally:
