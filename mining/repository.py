@@ -24,8 +24,8 @@ pygit2.settings.enable_strict_hash_verification(False)
 pygit2.settings.cache_object_limit(ObjectType.COMMIT, 0)
 pygit2.settings.cache_max_size(4_000_000)
 # By default all of a pack that was ever read stays mapped, and counts as this process's memory.
-pygit2.settings.mwindow_size = 2 << 20
-pygit2.settings.mwindow_mapped_limit = 32 << 20
+pygit2.settings.mwindow_size = 1 << 20
+pygit2.settings.mwindow_mapped_limit = 16 << 20
 
 
 def commit_date(commit: pygit2.Commit) -> datetime:

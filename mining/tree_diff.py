@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 
 import pygit2
@@ -26,7 +27,7 @@ def differences(objects: pygit2.Odb, old: pygit2.Oid, new: pygit2.Oid) -> Iterat
         for side, items in enumerate((before - after, after - before)):
             for item in items:
                 digits, _, name = item[:-21].partition(b" ")
-                path, mode = prefix + os.fsdecode(name), int(digits, 8)
+                path, mode = sys.intern(prefix + os.fsdecode(name)), int(digits, 8)
                 if mode & 0o170000 == _FOLDER:
                     folders.setdefault(f"{path}/", [None, None])[side] = pygit2.Oid(item[-20:])
                 else:

@@ -20,17 +20,13 @@ def reject_copies(fixes: Sequence[Fix]) -> None:
         labels = [*(("issue", key) for key in fix.landing.issues), ("subject", _plain_subject(fix))]
         # One changed line can be the same by chance; several are not.
         exact = fix.code_lines.tobytes() if len(fix.code_lines) > 3 else fix.commit
-        certain = [other for key in (*sources, (exact, *fix.with_role(Role.CODE))) for other in earlier[key]]
-        likely = [other for label in labels for other in earlier[label] if _alike(fix, other)]
+        same_change = (exact, *fix.with_role(Role.CODE))
+        certain = [other for key in (*sources, same_change) for other in earlier.get(key, ())]
+        likely = [other for label in labels for other in earlier.get(label, ()) if _alike(fix, other)]
         if original := next(iter(certain + likely), None):
             fix.rejection = Finding("duplicate", f"it is a second copy of {original.commit[:10]}")
             continue
-        for key in (
-            *labels,
-            (exact, *fix.with_role(Role.CODE)),
-            *(note.id[:7] for note in commits),
-            *sources,
-        ):
+        for key in (*labels, same_change, *(note.id[:7] for note in commits), *sources):
             earlier[key].append(fix)
 
 
