@@ -7,7 +7,9 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import ObjectType
 
-from mining.files import SUBMODULE, File, write_tar
+from mining.errors import BadSource
+from mining.files import SUBMODULE, File, printable, write_tar
+from mining.limits import MOST_CHECKOUT_BYTES, MOST_FILE_BYTES
 from mining.tree import Tree
 
 _AUTHOR = pygit2.Signature("fixmill", "fixmill@localhost", 946_684_800, 0)
@@ -29,8 +31,24 @@ class SealedCheckout:
         self.key = f"{files.id} {release_tag}"
         self.release_tag = release_tag
 
+    @property
+    def excess(self) -> str | None:
+        """Why it is too large to lay out, with the remedy. No file is loaded to find out."""
+        sizes = {path: self.files.size_of(entry) for path, entry in self.files.entries.items()}
+        largest, total = max(sizes, key=sizes.__getitem__, default=""), sum(sizes.values())
+        if sizes.get(largest, 0) > MOST_FILE_BYTES:
+            cause = f"{printable(largest)}, of {sizes[largest]:,} bytes, and the limit is {MOST_FILE_BYTES:,}"
+        elif total > MOST_CHECKOUT_BYTES:
+            cause = f"{total:,} bytes, and the limit is {MOST_CHECKOUT_BYTES:,}"
+            cause += f" (its largest file is {printable(largest)})"
+        else:
+            return None
+        return f"its base holds {cause}; list what no test needs as `hide` under [secrets] in fixmill.toml"
+
     def write_archive(self, destination: Path) -> None:
         """Write a tar, for a sandbox to unpack: the tree's own paths and links never touch the host."""
+        if excess := self.excess:
+            raise BadSource(f"A task cannot be checked out: {excess}.")
         with tempfile.TemporaryDirectory(dir=destination.parent) as scratch, destination.open("wb") as stream:
             self._write_git_dir(Path(scratch))
             write_tar(self._members(Path(scratch)), stream)

@@ -72,6 +72,11 @@ class Tree(Mapping[str, bytes]):
             raise KeyError(path)
         return file.data
 
+    def __contains__(self, path: object) -> bool:
+        """Mapping's own would load the file."""
+        entry = self.entry(path) if isinstance(path, str) else None
+        return entry is not None and entry.mode in (REGULAR, EXECUTABLE)
+
     def __iter__(self) -> Iterator[str]:
         return (path for path, entry in self.entries.items() if entry.mode in (REGULAR, EXECUTABLE))
 
