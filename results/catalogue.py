@@ -8,6 +8,7 @@ from typing import Any
 from corpus.filters import size_class
 from corpus.store import TaskStore
 from corpus.task import Task, test_ids
+from corpus.written_tests import why_no_tests_can_be_written
 from env_recipes.keys import digest
 from results.database import ResultsDatabase
 
@@ -65,6 +66,7 @@ def _row(task: Task, store: TaskStore) -> dict[str, Any]:
         "kind": task.kind,
         "source": task.source,
         "public": task.is_from_public_set,
+        "takes_tests": why_no_tests_can_be_written(task) is None,
         "language": task.language,
         "folder": posixpath.commonpath([posixpath.dirname(path) for path in task.code_files] or [""]),
         "size": size_class(task),

@@ -17,6 +17,15 @@ _FAILURES = {
     "timed_out": "The tests hang with its change",
     "tampered": "It tampered with the tests",
     "submission_too_large": "Its submission is too large",
+    "answer_not_applied": "Its answer cannot be applied",
+    "answer_refused": "The model refused to answer",
+    "answer_cut_off": "Its answer was cut off",
+    "no_tests": "It wrote no test",
+    "no_flip": "Its tests pass without the fix",
+    "fails_with_fix": "Its tests fail with the fix",
+    "tests_do_not_run": "Its tests do not run",
+    "tests_bytes": "Its tests check the source's bytes",
+    "flaky": "Its tests are flaky",
 }
 # How the agent ended explains a failure better than the tests that its unfinished work fails.
 _ENDINGS = {

@@ -1,6 +1,7 @@
 """Two agents, task by task."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ class Comparison:
     """A's largest wins first."""
     more_tasks: int | None
     """About how many more would settle it. None if it is settled, or there is no difference to settle."""
+    shared: list[TaskFacts]
 
     @property
     def tasks(self) -> int:
@@ -52,7 +54,8 @@ class Comparison:
 
     def as_json(self) -> dict[str, Any]:
         sides = {
-            name: {"agent": own.label, **asdict(shared), "coverage": own.coverage, "left_out": own.left_out}
+            name: {"agent": own.label, "kind": own.entrant.kind, **asdict(shared)}
+            | {name: own.as_json()[name] for name in ("coverage", "left_out", "scores", "judges")}
             for name, own, shared in (("a", self.a, self.a_shared), ("b", self.b, self.b_shared))
         }
         plain = ("tasks", "difference", "interval", "p_value", "test", "a_wins", "b_wins", "more_tasks")
@@ -60,6 +63,7 @@ class Comparison:
             "kind": self.a.entrant.kind,
             **sides,
             **{name: getattr(self, name) for name in plain},
+            "public_tasks": sum(task.public for task in self.shared),
             "conclusive": self.is_conclusive,
             "differing": [
                 {"task": task.id, "statement_origin": task.statement_origin, "a": a.rate, "b": b.rate}
@@ -68,11 +72,30 @@ class Comparison:
         }
 
 
+def compare_named(scores: Scores, a: str, b: str, kinds: Sequence[str]) -> list[Comparison]:
+    """A in the first kind with B in the last. Without kinds, in each in which they share a task."""
+    if kinds:
+        return [compare(scores, scores.named(a, kinds[0]), scores.named(b, kinds[-1]))]
+    found, problems = [], []
+    shared = [kind for kind in scores.kinds if scores.all_named(a, kind) and scores.all_named(b, kind)]
+    for kind in shared or scores.kinds[:1] or ["fix"]:
+        first, second = scores.named(a, kind), scores.named(b, kind)
+        try:
+            found.append(compare(scores, first, second))
+        except BadResults as problem:
+            problems.append(problem)
+    if not found:
+        raise problems[0]
+    return found
+
+
 def compare(scores: Scores, a: Entrant, b: Entrant) -> Comparison:
+    if a.kind != b.kind:
+        a, b = a.labelled_with_kind(), b.labelled_with_kind()
     if a.agent == b.agent:
         raise BadResults(
             f"Both are {a.agent.label}. Name two agents; `fixmill gate RUN --baseline RUN` holds one "
-            "against its earlier self."
+            "against its earlier self, and --kind fix --kind closed-book against itself in another kind."
         )
     first, second = a.scored(), b.scored()
     pairs = [
@@ -102,4 +125,5 @@ def compare(scores: Scores, a: Entrant, b: Entrant) -> Comparison:
         test=test,
         differing=sorted(differing, key=lambda pair: pair.b.rate - pair.a.rate),
         more_tasks=needed and max(1, needed - len(pairs)),
+        shared=[pair.task for pair in pairs],
     )

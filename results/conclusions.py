@@ -1,13 +1,15 @@
 """Say in words what the data supports, and no more."""
 
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from results import formats
 from results.comparison import Comparison, compare
 from results.formats import counted, listed, percent
 from results.leaderboard import LEAST_COVERAGE, Board
 from results.power import FEWEST_TASKS
-from results.scores import Entrant, Scores, left_out_counts
+from results.scores import Entrant, Scores, TaskFacts, left_out_counts
+from results.side_tables import judge_notes
 from results.standings import Standing
 
 
@@ -115,7 +117,41 @@ def notes(board: Board) -> list[str]:
         filter(None, (formats.origin(task.statement_origin) for task in tasks))
     ).items():
         found.append(f"Not stated by an issue: {counted(count, 'task')} ({origin}).")
-    return found + left_out_notes([row.entrant for row in board.standings])
+    found += public_notes(tasks) + left_out_notes([row.entrant for row in board.standings])
+    return found + judge_notes(board.standings, board.judges)
+
+
+def public_notes(tasks: Iterable[TaskFacts]) -> list[str]:
+    counts = Counter(task.source for task in tasks if task.public)
+    sets = listed([f"{count:,} from {source}" for source, count in sorted(counts.items())])
+    return [
+        f"Tasks from public sets: {sets}. These scores are not comparable with public leaderboards: the "
+        "tasks kept, prompts, environments and grading differ, and models may have been trained on them."
+    ] * bool(counts)
+
+
+def comparison_notes(pair: Comparison, scores: Scores) -> list[str]:
+    found = public_notes(pair.shared) + left_out_notes([pair.a.entrant, pair.b.entrant])
+    return found + judge_notes([pair.a, pair.b], scores.judges)
+
+
+def kind_notes(boards: Sequence[Board]) -> list[str]:
+    """What being given the files, and losing the tools, does to each agent that has both kinds."""
+    by_kind = {
+        board.kind: {row.entrant.agent: row.entrant for row in board.ranked + board.unranked}
+        for board in boards
+    }
+    found = []
+    for agent, given in by_kind.get("closed-book", {}).items():
+        if (free := by_kind.get("fix", {}).get(agent)) and given.scored().keys() & free.scored().keys():
+            pair = compare(Scores(boards[0].tasks, [given, free]), given, free)
+            doubt = "" if pair.is_conclusive else ", so the two cannot be told apart"
+            found.append(
+                f"On the {counted(pair.tasks, 'task')} that it has in both, {agent.label} solves "
+                f"{percent(pair.a_shared.rate)} closed-book and {percent(pair.b_shared.rate)} as fix "
+                f"({formats.p_value(pair.p_value)}{doubt})."
+            )
+    return found
 
 
 def left_out_notes(entrants: list[Entrant]) -> list[str]:

@@ -85,6 +85,19 @@ DESCRIPTIONS = {
             "seconds_per_attempt": "The mean over tasks.",
         },
     ),
+    "judged": Described(
+        "Each judge's latest scores for each attempt. They are model-labelled and advisory.",
+        _JUDGEMENT
+        | {
+            "run": _ATTEMPT["run"],
+            "agent": _LABEL,
+            "agent_id": "The agent's id.",
+            "verdict": "What the tests say.",
+            "left_out": "Why the attempt does not count.",
+            "disagrees": "1 for a pass with correctness of 1 or less, or a fail with 3 or more.",
+            "cost_usd": "Of the judge's reply. Null is unknown, not free.",
+        },
+    ),
     "agent_labels": Described(
         "The name under which each agent is shown.", {"id": "The agent.", "label": _LABEL}
     ),
@@ -104,6 +117,7 @@ DESCRIPTIONS = {
             "kind": "bug, feature or other.",
             "source": "mined, yaml, or the public set that it was imported from.",
             "public": "1 if it is from a public set, with whose leaderboards no score is comparable.",
+            "takes_tests": "1 if write-test attempts can be made at it.",
             "language": "Of most of the code that the real fix changes.",
             "folder": "The deepest folder that holds all of that code.",
             "size": "small (up to 20 lines), medium (up to 100) or large.",
@@ -117,7 +131,7 @@ DESCRIPTIONS = {
             "flags": "JSON: cautions about the task.",
             "strength": "The share of wrong fixes that its tests catch; null until measured.",
             "statement": "What agents are asked.",
-            "statement_origin": "issue, pull_request, commit, edited or model.",
+            "statement_origin": "issue, pull_request, commit, edited, model, written or imported.",
             "prompt_hash": "Covers what an agent is given.",
             "grading_hash": "Covers what grades a submission.",
             "proof": "JSON: how it was validated.",
@@ -195,7 +209,7 @@ DESCRIPTIONS = {
             "id": "Later replies have higher ids.",
             "served_model": "As the provider named it in its reply.",
             "subject": "attempt, or for the judge's check of itself, gold or empty.",
-            "question_hash": "Covers all that the judge was told.",
+            "question_hash": "Covers the rubric, the statement and the verdict that the judge was told.",
             "problem": "Why the reply gave no scores.",
             "reply": "As the model wrote it.",
             "cost_usd": _ATTEMPT["cost_usd"],

@@ -11,6 +11,8 @@ ORIGINS = {
     "commit": "from the commit message",
     "edited": "edited in review",
     "model": "written by a model",
+    "written": "written by hand",
+    "imported": "imported",
 }
 LEFT_OUT = {
     "excluded": "excluded",
@@ -39,6 +41,10 @@ def percent(share: float | None) -> str:
 
 def span(interval: Interval | None) -> str:
     return "n/a" if interval is None else "{:.0%} to {:.0%}".format(*interval)
+
+
+def score(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.1f}"
 
 
 def points(difference: float) -> str:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from results import formats
+from results.conclusions import public_notes
 from results.errors import BadResults
 from results.formats import counted, money, percent
 from results.scores import Cell, Entrant, Scores
+from results.side_tables import judge_notes
 from results.standings import Standing, standing
 
 _ROUNDING = 1e-9
@@ -57,6 +59,7 @@ class GateResult:
     checks: list[Check]
     changes: list[TaskChange]
     standings: list[Standing]
+    notes: list[str]
 
     @property
     def passed(self) -> bool:
@@ -81,6 +84,11 @@ def gate(current: Scores, baseline: Scores | None, rules: Rules) -> GateResult:
         earlier = [entrant for entrant in baseline.entrants if _judged(entrant)]
         if not earlier:
             raise BadResults(f"Run {baseline.run} scored nothing, so it is no baseline. Name another run.")
+        if current.kinds and current.kinds != baseline.kinds:
+            raise BadResults(
+                f"Run {current.run} is of kind {current.kinds[0]} and run {baseline.run} of kind "
+                f"{baseline.kinds[0]}. Name a baseline of the same kind: `fixmill runs` lists them."
+            )
         for before in earlier:
             more_checks, more_changes = _against(
                 baseline, before, _successor(before, earlier, current), rules
@@ -94,7 +102,9 @@ def gate(current: Scores, baseline: Scores | None, rules: Rules) -> GateResult:
         checks.append(Check("run", "limits", False, "it has none of the agents asked for"))
     if rules.max_cost is not None:
         checks.append(_total_cost(rows, rules.max_cost))
-    return GateResult(current.run, baseline.run if baseline else None, checks, changes, rows)
+    scored = {task for row in rows for task in row.entrant.scored()}
+    notes = public_notes(current.tasks[task] for task in scored) + judge_notes(rows, current.judges)
+    return GateResult(current.run, baseline.run if baseline else None, checks, changes, rows, notes)
 
 
 def _name(entrant: Entrant) -> str:

@@ -8,6 +8,7 @@ from junitparser import Failure, JUnitXml, TestCase, TestSuite
 
 from results.gate import GateResult
 from results.markdown import escaped, markdown_table
+from results.side_tables import side_tables
 from results.tables import Table
 
 _MOST_LISTED = 200
@@ -32,12 +33,13 @@ def gate_tables(result: GateResult) -> list[Table]:
         tables.append(
             Table(f"Tasks that changed{cut}", ("change", "agent", "task", "detail"), changes[:_MOST_LISTED])
         )
-    return tables
+    return tables + side_tables(result.standings)
 
 
 def gate_markdown(result: GateResult) -> str:
     title = f"## fixmill gate: {'passed' if result.passed else 'failed'}"
-    return "\n\n".join([title, escaped(result.summary), *map(markdown_table, gate_tables(result))]) + "\n"
+    parts = [title, escaped(result.summary), *map(markdown_table, gate_tables(result))]
+    return "\n\n".join([*parts, *map(escaped, result.notes)]) + "\n"
 
 
 def gate_json(result: GateResult) -> dict[str, Any]:
@@ -48,6 +50,7 @@ def gate_json(result: GateResult) -> dict[str, Any]:
         "checks": [check._asdict() for check in result.checks],
         "changes": [change._asdict() for change in result.changes if change.change != "held"],
         "agents": [row.as_json() for row in result.standings],
+        "notes": result.notes,
     }
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from results.judgements import JudgeFacts
 from results.paired import can_tell_apart
 from results.scores import Scores, TaskFacts
 from results.standings import Standing, measure, standing
@@ -25,6 +26,7 @@ class Board:
     shared: list[str]
     """The tasks on which every ranked agent was scored."""
     tasks: Mapping[str, TaskFacts]
+    judges: Mapping[str, JudgeFacts]
 
     @property
     def standings(self) -> list[Standing]:
@@ -57,7 +59,7 @@ def _board(scores: Scores, kind: str) -> Board:
     ranked = _rank(ranked, shared) if shared else []
     unranked = [row for row in agents if row.ranks is None]
     controls = [row for row in rows if row.entrant.agent.role == "control"]
-    return Board(kind, ranked, unranked, controls, shared, scores.tasks)
+    return Board(kind, ranked, unranked, controls, shared, scores.tasks, scores.judges)
 
 
 def _rank(rows: list[Standing], shared: Sequence[str]) -> list[Standing]:

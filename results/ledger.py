@@ -1,4 +1,4 @@
-"""Record runs, attempts, grades and exclusions. Nothing recorded is ever changed."""
+"""Record runs, attempts, grades, judgements and exclusions. Nothing recorded is ever changed."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +14,7 @@ from mining.fix import Finding
 from results.catalogue import patch_text
 from results.database import ResultsDatabase
 from results.errors import BadResults
+from results.judgements import Reply, Topic
 
 _MOST_FAILURES = 200
 
@@ -91,6 +92,15 @@ class Ledger:
         """`log` is the file of the tests' output, relative to the bench."""
         with self._database.writing() as db:
             _insert(db, "grades", _grade_row(attempt, grade, grading_hash, log))
+
+    def add_judgement(self, topic: Topic, reply: Reply) -> None:
+        row = topic._asdict() | reply._asdict() | {"at": now()}
+        scores = reply.assessment.model_dump() if reply.assessment else {}
+        del row["assessment"]
+        row |= scores | {"concerns": json.dumps(scores.get("concerns", []))}
+        row |= {name: _text(row[name]) for name in ("reply", "problem", "served_model")}
+        with self._database.writing() as db:
+            _insert(db, "judgements", row)
 
     def exclude(self, attempts: Sequence[int], *, excluded: bool, reason: str, by: str) -> None:
         if not reason.strip():

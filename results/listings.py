@@ -6,6 +6,7 @@ from typing import Any
 
 from results.database import Reader
 from results.errors import BadResults
+from results.judgements import judgements_by_attempt
 
 
 def find_run(database: Reader, name: str) -> int:
@@ -59,7 +60,9 @@ def list_attempts(
         for row in rows
         if (not agents or row["agent_id"] in agents) and (tasks is None or row["task"] in tasks)
     ]
+    judgements = judgements_by_attempt(database)
     for row in rows:
+        row["judgements"] = judgements.get(row["id"], [])
         flags = json.loads(row.pop("attempt_flags")) + json.loads(row.pop("grade_flags"))
         row["flags"] = list(dict.fromkeys(flag["code"] for flag in flags))
         row["flag_evidence"] = flags

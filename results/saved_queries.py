@@ -50,15 +50,20 @@ group by agent, kind, reason_code order by agent, tasks desc""",
     ),
     "not_measured": SavedQuery(
         "What was not measured, and why?",
-        """select agent, coalesce(left_out, verdict || ': ' || reason_code) as why, count(*) as attempts
+        """select agent, kind, coalesce(left_out, verdict || ': ' || reason_code) as why, count(*) as attempts
 from outcomes where left_out is not null or verdict in ('error', 'skipped')
-group by agent, why order by attempts desc""",
+group by agent, kind, why order by attempts desc""",
     ),
     "flagged": SavedQuery(
         "Which attempts were flagged?",
         """select id as attempt, agent, task, verdict, left_out, attempt_flags, grade_flags
 from outcomes where attempt_flags != '[]' or grade_flags != '[]'
 order by verdict = 'pass' desc, id desc""",
+    ),
+    "judge_disagrees": SavedQuery(
+        "Where does a judging model disagree with the tests?",
+        """select attempt, agent, task, kind, verdict, judge, correctness, confidence, concerns
+from judged where disagrees and left_out is null order by verdict = 'pass' desc, confidence desc""",
     ),
     "dearest": SavedQuery(
         "Which attempts cost the most?",

@@ -155,6 +155,14 @@ def scores_and_judgements(db: Database) -> None:
     _only_added_to(db, "judgements")
 
 
+@migrations()
+def tasks_that_take_tests(db: Database) -> None:
+    db.executescript("""
+        alter table tasks add column takes_tests integer not null default 1;
+        update tasks set digest = 'stale' where digest != '';
+    """)
+
+
 def _only_added_to(db: Database, *tables: str) -> None:
     for table in tables:
         for change in ("update", "delete"):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from results.database import Reader
 from results.errors import BadResults
+from results.judgements import Judged, JudgeFacts, load_judges
 
 SCORED = ("pass", "fail")
 
@@ -24,6 +25,9 @@ class TaskFacts(NamedTuple):
     fix_date: str
     strength: float | None
     statement_origin: str | None
+    source: str = "mined"
+    public: bool = False
+    takes_tests: bool = True
 
 
 class AgentFacts(NamedTuple):
@@ -58,6 +62,9 @@ class Cell:
     """The codes of each pass that has flags."""
     outdated: str | None = None
     """Why a pass or fail that was not excluded no longer counts."""
+    named: tuple[dict[str, float], ...] = ()
+    """The named scores of each scored attempt that has any."""
+    judged: tuple[Judged, ...] = ()
 
     @property
     def rate(self) -> float:
@@ -78,6 +85,9 @@ class Entrant:
     def within(self, tasks: Collection[str]) -> "Entrant":
         return replace(self, cells={task: cell for task, cell in self.cells.items() if task in tasks})
 
+    def labelled_with_kind(self) -> "Entrant":
+        return replace(self, agent=self.agent._replace(label=f"{self.agent.label} ({self.kind})"))
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -85,6 +95,7 @@ class Scores:
     """Those in scope, newest fix first."""
     entrants: list[Entrant]
     run: int | None = None
+    judges: Mapping[str, JudgeFacts] = field(default_factory=dict)
 
     def within(self, tasks: Iterable[str]) -> "Scores":
         wanted = set(tasks)
@@ -104,16 +115,22 @@ class Scores:
 
     def expected(self, entrant: Entrant) -> set[str]:
         """What coverage is a share of: the validated tasks, and the held ones that it attempted."""
+        takes_any = entrant.kind != "write-test"
         return {
             task
             for task, facts in self.tasks.items()
             if facts.status == "validated" or (facts.gradable and task in entrant.cells)
+            if takes_any or facts.takes_tests
         }
+
+    def all_named(self, name: str, kind: str) -> list[Entrant]:
+        of_kind = (entrant for entrant in self.entrants if entrant.kind == kind)
+        return [each for each in of_kind if name in (each.agent.label, each.agent.name, each.agent.id)]
 
     def named(self, name: str, kind: str) -> Entrant:
         """By label, name or id. Agents that share a name are never pooled."""
         of_kind = [entrant for entrant in self.entrants if entrant.kind == kind]
-        found = [each for each in of_kind if name in (each.agent.label, each.agent.name, each.agent.id)]
+        found = self.all_named(name, kind)
         if len(found) == 1:
             return found[0]
         labels = ", ".join(sorted(each.agent.label for each in found or of_kind)) or "none"
@@ -145,13 +162,15 @@ def load_scores(database: Reader, run: int | None = None) -> Scores:
     }
     entrants = {key: Entrant(agents[key[0]], key[1], cells) for key, cells in _tally(attempts).items()}
     _add_flags(database, entrants, run)
+    _add_side_scores(database, entrants, run)
     if run:
         (plan,) = database.rows("select kind, agents, tasks from runs where id = ?", run)
         planned = set(json.loads(plan["tasks"]))
         tasks = {task: facts for task, facts in tasks.items() if task in planned}
         for agent in json.loads(plan["agents"]):
             entrants.setdefault((agent, plan["kind"]), Entrant(agents[agent], plan["kind"]))
-    return Scores(tasks, sorted(entrants.values(), key=lambda entrant: entrant.agent.label), run)
+    by_label = sorted(entrants.values(), key=lambda entrant: entrant.agent.label)
+    return Scores(tasks, by_label, run, load_judges(database))
 
 
 def _add_flags(database: Reader, entrants: Mapping[tuple[str, str], Entrant], run: int | None) -> None:
@@ -162,9 +181,27 @@ def _add_flags(database: Reader, entrants: Mapping[tuple[str, str], Entrant], ru
         run,
     ):
         codes = tuple(flag["code"] for listed in flags for flag in json.loads(listed))
-        cell = entrants[agent, kind].cells.get(task) if (agent, kind) in entrants else None
-        if cell and codes:
-            cell.flagged_passes += (codes,)
+        if codes:
+            _cell(entrants, task, agent, kind).flagged_passes += (codes,)
+
+
+def _add_side_scores(database: Reader, entrants: Mapping[tuple[str, str], Entrant], run: int | None) -> None:
+    counts = "verdict in ('pass', 'fail') and left_out is null and (?1 is null or run = ?1)"
+    for task, agent, kind, scores in database.tuples(
+        "select task, agent_id, kind, scores from outcomes "
+        f"where id in (select attempt from grades where scores != '{{}}') and scores != '{{}}' and {counts}",
+        run,
+    ):
+        _cell(entrants, task, agent, kind).named += (json.loads(scores),)
+    for task, agent, kind, *judged in database.tuples(
+        f"select task, agent_id, kind, {', '.join(Judged._fields)} from judged where {counts}", run
+    ):
+        _cell(entrants, task, agent, kind).judged += (Judged(*judged),)
+
+
+def _cell(entrants: Mapping[tuple[str, str], Entrant], task: str, agent: str, kind: str) -> Cell:
+    """One that nothing refers to, for an attempt that a run has added since the tally was read."""
+    return (entrants[agent, kind].cells if (agent, kind) in entrants else {}).get(task) or Cell()
 
 
 def _tally(

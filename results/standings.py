@@ -1,10 +1,13 @@
 """One agent's figures."""
 
 import math
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from statistics import fmean
 from typing import Any
 
+from results.judgements import CRITERIA
 from results.rates import Interval, OverRounds, over_rounds, wilson_interval
 from results.scores import Cell, Entrant, Scores, left_out_counts
 
@@ -45,6 +48,45 @@ def measure(cells: Collection[Cell]) -> Measure:
     )
 
 
+def means(by_task: Iterable[Iterable[Mapping[str, float | None]]]) -> dict[str, float]:
+    """Of each name, over the tasks that have it. Each task weighs the same, however many its attempts."""
+    of_tasks = defaultdict(list)
+    for attempts in by_task:
+        values = defaultdict(list)
+        for name, value in (pair for attempt in attempts for pair in attempt.items()):
+            if value is not None:
+                values[name].append(value)
+        for name, own in values.items():
+            of_tasks[name].append(fmean(own))
+    return {name: fmean(own) for name, own in of_tasks.items()}
+
+
+@dataclass(frozen=True)
+class JudgeScores:
+    """What one judge makes of one agent."""
+
+    attempts: int
+    means: dict[str, float]
+    disagreements: list[int]
+    """The attempts on which it disagrees with the tests."""
+    cost_usd: float | None
+
+
+def judge_scores(cells: Collection[Cell]) -> dict[str, JudgeScores]:
+    found, names = {}, (*CRITERIA, "confidence")
+    for judge in sorted({each.judge for cell in cells for each in cell.judged}):
+        by_task = [[each for each in cell.judged if each.judge == judge] for cell in cells]
+        judged = [each for own in by_task for each in own]
+        costs = [each.cost_usd for each in judged if each.cost_usd is not None]
+        found[judge] = JudgeScores(
+            len(judged),
+            means([{name: getattr(each, name) for name in names} for each in own] for own in by_task),
+            sorted(each.attempt for each in judged if each.disagrees),
+            math.fsum(costs) if len(costs) == len(judged) else None,
+        )
+    return found
+
+
 @dataclass
 class Standing:
     entrant: Entrant
@@ -59,6 +101,11 @@ class Standing:
     unpriced: int
     """Attempts of unknown cost. With any, `cost_usd` is a lower bound."""
     rounds: list[OverRounds]
+    scores: dict[str, float]
+    """The mean of each named score."""
+    judges: dict[str, JudgeScores]
+    public_tasks: int
+    """How many of its scored tasks are from public sets."""
     shared: Measure | None = None
     """On the tasks on which every ranked agent was scored. The rest is set only for those agents."""
     ranks: tuple[int, int] | None = None
@@ -105,6 +152,11 @@ class Standing:
             },
             "flagged_passes": len(self.flagged_passes),
             "rounds": [asdict(each) for each in self.rounds],
+            "scores": self.scores,
+            "judges": [
+                {"judge": judge, "labelled_by": "model", **asdict(own)} for judge, own in self.judges.items()
+            ],
+            "public_tasks": self.public_tasks,
             "rank": self.ranks and self.ranks[0],
             "worst_rank": self.ranks and self.ranks[1],
             "tied_with": self.tied_with,
@@ -115,7 +167,8 @@ class Standing:
 
 
 def standing(scores: Scores, entrant: Entrant) -> Standing:
-    cells, scored = entrant.cells.values(), entrant.scored().values()
+    own = entrant.scored()
+    cells, scored = entrant.cells.values(), own.values()
     priced = sum(cell.priced for cell in cells)
     is_known = priced and all(cell.cost is not None for cell in scored)
     return Standing(
@@ -128,4 +181,7 @@ def standing(scores: Scores, entrant: Entrant) -> Standing:
         cost_usd=math.fsum(cell.paid for cell in cells) if is_known else None,
         unpriced=sum(cell.attempts for cell in cells) - priced,
         rounds=over_rounds([(cell.scored, cell.passed) for cell in scored]),
+        scores=means(cell.named for cell in scored if cell.named),
+        judges=judge_scores([cell for cell in scored if cell.judged]),
+        public_tasks=sum(scores.tasks[task].public for task in own if task in scores.tasks),
     )

@@ -3,6 +3,7 @@
 import sqlite3
 
 from results.descriptions import DESCRIPTIONS
+from results.judgements import GOOD, POOR
 
 
 def _literal(text: str | None) -> str:
@@ -22,6 +23,7 @@ on attempts (task, agent, kind, run, round, prompt_hash, cost_usd, seconds)""",
     "tasks_for_scores": "CREATE INDEX tasks_for_scores on tasks (id, gradable, prompt_hash, grading_hash)",
     "flagged_attempts": "CREATE INDEX flagged_attempts on attempts (id) where flags != '[]'",
     "flagged_grades": "CREATE INDEX flagged_grades on grades (attempt) where flags != '[]'",
+    "scored_grades": "CREATE INDEX scored_grades on grades (attempt) where scores != '{}'",
     "agent_labels": """CREATE VIEW agent_labels as
 select id, iif(
     name in (select name from agents group by name having count(*) > 1), name || '@' || substr(id, 1, 6), name
@@ -69,6 +71,14 @@ select
 from task_scores join agents on agents.id = agent_id
 group by kind, agent_id
 order by kind, role = 'control', rate desc""",
+    "judged": f"""CREATE VIEW judged as
+select
+    judgements.attempt, judge, outcomes.run, outcomes.task, agent, agent_id, outcomes.kind, verdict, left_out,
+    correctness, fit, scope, verification, overall, confidence, concerns,
+    (verdict = 'pass' and correctness <= {POOR}) or (verdict = 'fail' and correctness >= {GOOD}) as disagrees,
+    judgements.cost_usd
+from judgements cross join outcomes on outcomes.id = judgements.attempt
+where judgements.id in (select max(id) from judgements where problem is null group by attempt, judge)""",
     "about": f'CREATE VIEW about (name, "column", meaning) as values\n{_ABOUT}',
 }
 

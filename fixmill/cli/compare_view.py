@@ -1,12 +1,15 @@
 """A comparison of two agents, in the terminal."""
 
 from fixmill.cli.output import print_table, say
+from fixmill.cli.report_view import print_titled
 from results import formats
 from results.comparison import Comparison
-from results.conclusions import comparison_headline, left_out_notes
+from results.conclusions import comparison_headline, comparison_notes
+from results.scores import Scores
+from results.side_tables import side_tables
 
 
-def print_comparison(pair: Comparison) -> None:
+def print_comparison(pair: Comparison, scores: Scores) -> None:
     say(f"{comparison_headline(pair)}\n")
     print_table(
         ("agent", "rate", "95% interval", "passed", "better on", "coverage", "cost/attempt", "time/attempt"),
@@ -28,8 +31,11 @@ def print_comparison(pair: Comparison) -> None:
         f"\nDifference: {formats.points(pair.difference)} points (95% interval {low} to {high}); "
         f"{formats.p_value(pair.p_value)}, {pair.test}."
     )
-    for note in left_out_notes([pair.a.entrant, pair.b.entrant]):
-        say(note)
+    for table in side_tables([pair.a, pair.b]):
+        say()
+        print_titled(table)
+    if notes := comparison_notes(pair, scores):
+        say("\n" + "\n".join(notes))
     if pair.differing:
         say()
         print_table(

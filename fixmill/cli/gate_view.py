@@ -32,9 +32,12 @@ def run_gate(
         raise BadResults("Only one of --json, --markdown and --junit can go to stdout. Name a file.")
     with chosen_results(bench, options.task_filter()) as (database, tasks):
         if baseline == "previous":
-            earlier = database.tuples("select max(id) from runs where id < ?", find_run(database, run))[0][0]
+            ((earlier,),) = database.tuples(
+                "select max(id) from runs where id < ?1 and kind = (select kind from runs where id = ?1)",
+                find_run(database, run),
+            )
             if earlier is None:
-                raise BadResults("That is the first run, so none is previous. Gate it on floors alone.")
+                raise BadResults("That is the first run of its kind, so none is previous. Gate it on floors.")
             baseline = str(earlier)
         before = chosen_scores(database, tasks, baseline, agents) if baseline else None
         # Whatever the baseline has and this run lacks is the gate's to report, and no mistake in the command.
@@ -56,6 +59,8 @@ def run_gate(
         for table in gate_tables(result):
             print_titled(table)
             say()
+        for note in result.notes:
+            say(note)
         if result.passed:
             say(result.summary)
     if not result.passed:

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from corpus.filters import TaskFilter
 from fixmill.bench import Bench
 from fixmill.cli.output import command_line, print_json, print_table, say
-from results.conclusions import headline, left_out_notes, notes
+from results.conclusions import headline, kind_notes, left_out_notes, notes, public_notes
 from results.database import ResultsDatabase
 from results.errors import BadResults
+from results.formats import listed
 from results.leaderboard import Board, leaderboards
 from results.listings import find_agents, find_run
 from results.scores import Scores, load_scores
+from results.side_tables import disagreements, kinds_table, side_tables
 from results.slices import slices
 from results.tables import Table, board_tables, slice_table
 
@@ -62,8 +64,12 @@ def print_report(
     elif parts:
         print_titled(slice_table(parts))
         say("\nSlices hold few tasks, and some will differ by chance: read the intervals.")
-        for note in left_out_notes(scores.entrants):
+        scored = {task for entrant in scores.entrants for task in entrant.scored()}
+        for note in public_notes(scores.tasks[task] for task in scored) + left_out_notes(scores.entrants):
             say(note)
+    elif kinds := kinds_table(boards):
+        print_titled(kinds)
+        say("".join(f"{note}\n" for note in kind_notes(boards)))
     for index, board in enumerate(() if as_json else boards):
         if len(boards) > 1 or board.kind != "fix":
             say("\n" * bool(index) + f"== Attempts of kind {board.kind} ==")
@@ -77,11 +83,14 @@ def print_titled(table: Table) -> None:
 
 def _print_board(board: Board, *, is_one_run: bool) -> None:
     say(headline(board))
-    for table in board_tables(board):
+    for table in board_tables(board) + side_tables(board.standings):
         say()
         print_titled(table)
     remarks = notes(board)
     if not board.ranked and not is_one_run and any(row.own.tasks for row in board.unranked):
         remarks.append(f"To rank a run on its own tasks: {command_line('report --run latest')}")
+    if doubts := [str(judged.attempt) for _, _, judged in disagreements(board.standings)]:
+        attempts = listed(list(dict.fromkeys(doubts)), 12)
+        remarks.append(f"A judge disagrees with the tests on attempt {attempts}: {command_line('judge')}")
     if remarks:
         say("\n" + "\n".join(remarks))

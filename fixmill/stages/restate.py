@@ -1,8 +1,7 @@
 """Have a model rewrite, draft or judge statements."""
 
 from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from corpus import restating
 from corpus.filters import TaskFilter
@@ -13,15 +12,11 @@ from corpus.task import Task
 from env_recipes.patterns import matches
 from fixmill.bench import Bench
 from fixmill.progress import Advance, Progress
-from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
-from harness.gateway.gateway import Gateway
-from harness.gateway.records import Call, Totals, Usage
+from fixmill.stages import asking
+from fixmill.stages.asking import NOT_ANSWERED, Asker, open_asker
+from harness.gateway.records import Totals
 from harness.gateway.settings import Budget
 from mining.patches import git_patch
-
-_CHARACTERS_PER_TOKEN = 3.5
-_GUESSED_OUTPUT_TOKENS = 1000
-_MOST_OUTPUT_TOKENS = 16_000
 
 
 @dataclass(frozen=True)
@@ -60,14 +55,8 @@ def _material(bench: Bench, task: Task) -> Material:
 
 def estimate(bench: Bench, todo: Sequence[Chore], model: str) -> tuple[int, float | None]:
     """Tokens and dollars."""
-    questions = ["".join(chore.material.question(which)) for chore in todo for which in chore.passes]
-    usages = [
-        Usage(fresh=round(len(text) / _CHARACTERS_PER_TOKEN), output=_GUESSED_OUTPUT_TOKENS)
-        for text in questions
-    ]
-    prices = Gateway(bench.config.providers)
-    costs = [prices.cost(model, usage) for usage in usages]
-    return sum(usage.total for usage in usages), None if None in costs else sum(filter(None, costs), 0.0)
+    questions = ("".join(chore.material.question(which)) for chore in todo for which in chore.passes)
+    return asking.estimate(bench, questions, model)
 
 
 def undo(bench: Bench, wanted: TaskFilter) -> list[Task]:
@@ -76,30 +65,6 @@ def undo(bench: Bench, wanted: TaskFilter) -> list[Task]:
 
     tasks = wanted.among(bench.store.all(), lambda task: restating.undone(task) != task)
     return [bench.store.update(task.id, restore) for task in tasks]
-
-
-@dataclass
-class _Asker:
-    gateway: Gateway
-    name: str
-    effort: str | None
-    calls: list[Call] = field(default_factory=list)
-
-    def ask(self, system: str, prompt: str) -> str:
-        with self.gateway.session(self.name, on_call=self.calls.append) as session:
-            try:
-                answer = session.ask(
-                    prompt, system=system, max_tokens=_MOST_OUTPUT_TOKENS, effort=self.effort
-                )
-            except PromptRejected as error:
-                raise NoUsableAnswer(str(error)) from None
-            except AccessDenied:
-                answer = None  # The session must end well for the gateway to refuse the next ones.
-        if answer is None:
-            raise AccessDenied(session.judgement.detail)
-        if answer.stop_reason != "end":
-            raise NoUsableAnswer(f"the model did not finish its answer ({answer.stop_reason})")
-        return answer.text
 
 
 def restate(
@@ -111,33 +76,25 @@ def restate(
     progress: Progress,
 ) -> tuple[list[Done], Totals]:
     """Each result is stored as it comes."""
-    with Gateway(bench.config.providers, budget) as gateway:
-        route, asker = gateway.check(model), _Asker(gateway, model, effort)
-        # Calls under way can overshoot a budget, so under one they go singly.
-        pool = ThreadPoolExecutor(1 if budget else route.settings.concurrency)
-        try:
-            with progress.stage("Asking", len(todo)) as advance:
-                done = list(pool.map(lambda chore: _do(bench, asker, chore, advance), todo))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        priced = gateway.cost(model, Usage()) is not None
-    return [each for group in done for each in group], Totals.of(asker.calls, priced=priced)
+    with open_asker(bench, model, effort, budget) as asker, progress.stage("Asking", len(todo)) as advance:
+        done = asker.each(todo, lambda chore: _do(bench, asker, chore, advance))
+        return [each for group in done for each in group], asker.totals()
 
 
-def _do(bench: Bench, asker: _Asker, chore: Chore, advance: Advance) -> list[Done]:
+def _do(bench: Bench, asker: Asker, chore: Chore, advance: Advance) -> list[Done]:
     material, done = chore.material, []
     for which in chore.passes:
         try:
             material = replace(material, task=_one_pass(bench, asker, which, material))
             done.append(Done(material.task, which))
-        except (NoUsableAnswer, AccessDenied, BudgetSpent, ProviderFailed) as error:
+        except (NoUsableAnswer, *NOT_ANSWERED) as error:
             done.append(Done(material.task, which, str(error), not isinstance(error, NoUsableAnswer)))
             break
     advance(f"{material.task.id} {', '.join(each.which for each in done if not each.problem) or 'unchanged'}")
     return done
 
 
-def _one_pass(bench: Bench, asker: _Asker, which: Pass, material: Material) -> Task:
+def _one_pass(bench: Bench, asker: Asker, which: Pass, material: Material) -> Task:
     store, seen = bench.store, material.task
     if which is Pass.JUDGE:
         opinion = restating.judge(asker, material)

@@ -18,7 +18,10 @@ _SOURCES = {
     "failure": "agent",
     "tool_result": "system",
 }
-_ABOUT_ATTEMPT = ("id", "run", "task", "kind", "round", "verdict", "reason_code", "left_out", "flags")
+_ABOUT_ATTEMPT = (
+    *("id", "run", "task", "kind", "round", "verdict", "reason_code", "left_out", "flags"),
+    *("scores", "judgements"),
+)
 
 
 def write_atif(export: Export) -> None:
@@ -37,10 +40,11 @@ def write_atif(export: Export) -> None:
             name=agent.label, version=agent.id, model_name=agent.model, extra={"harness": agent.harness}
         )
         document = _trajectory(f"fixmill-attempt-{attempt['id']}", about, entries)
-        origin = export.scores.tasks[attempt["task"]].statement_origin
+        task = export.scores.tasks[attempt["task"]]
         document["extra"] = {
             "attempt": {name: attempt[name] for name in _ABOUT_ATTEMPT},
-            "statement_origin": origin,
+            "statement_origin": task.statement_origin,
+            "source": task.source,
         }
         document["final_metrics"] = _totals(entries, attempt["cost_usd"], len(document["steps"]))
         name = f"{file_name(agent.label)}/{file_name(attempt['task'])}-{attempt['id']}.json"

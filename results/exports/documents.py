@@ -1,21 +1,26 @@
 """The report as one file. Neither form holds code, statements beyond their titles, or transcripts."""
 
 from results import formats
-from results.conclusions import headline, notes
+from results.conclusions import headline, kind_notes, notes
 from results.exports.request import METHOD, Export
 from results.grid import grid_tasks
 from results.leaderboard import Board
 from results.markdown import escaped, markdown_table
 from results.pages.rendering import render
+from results.side_tables import kinds_table, side_tables
 from results.slices import Slice, slices
 from results.tables import Table, board_tables
 
 
 def write_markdown(export: Export) -> None:
     boards, parts = export.boards(), [f"# {escaped(export.title)}", escaped(export.scope)]
+    if kinds := kinds_table(boards):
+        parts += [markdown_table(kinds), *map(escaped, kind_notes(boards))]
     for board in boards:
-        parts += [f"## Attempts of kind {escaped(board.kind)}" if len(boards) > 1 else "## Results"]
+        is_plain = len(boards) == 1 and board.kind == "fix"
+        parts += ["## Results" if is_plain else f"## Attempts of kind {escaped(board.kind)}"]
         parts += [f"**{escaped(headline(board))}**", *map(markdown_table, board_tables(board))]
+        parts += map(markdown_table, side_tables(board.standings))
         parts += [
             "\n".join(f"- {escaped(note)}" for note in notes(board)),
             markdown_table(_grid(export, board)),
@@ -46,7 +51,14 @@ def _slices(export: Export, board: Board) -> dict[str, dict[str, list[Slice]]]:
     """Only those that divide the tasks."""
     scores = export.scores.of_agents([row.entrant.agent.id for row in board.ranked + board.unranked])
     found: dict[str, dict[str, list[Slice]]] = {}
-    for by in ("size", "language", "strength", "origin", *(() if export.scores_only else ("folder",))):
+    for by in (
+        "size",
+        "language",
+        "strength",
+        "origin",
+        "source",
+        *(() if export.scores_only else ("folder",)),
+    ):
         for part in slices(scores, by):
             if part.entrant.kind == board.kind:
                 found.setdefault(by, {}).setdefault(part.value, []).append(part)

@@ -3,12 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from results.conclusions import public_notes
 from results.exports.request import Export
+from results.judgements import CRITERIA
 from results.scores import Cell
-from results.standings import Measure, measure
+from results.standings import JudgeScores, Measure, judge_scores, means, measure
 
 Row = dict[str, Any]
 
@@ -17,6 +19,7 @@ _FORMULA = re.compile(r"[\s\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 _FORMULA_AFTER_SEPARATOR = re.compile(r"""(?<=[;\t])(?=[\s"]*[=+\-@])""")
 _LONGEST_CELL = 32_000
 _PRIVATE = ("title", "folder", "fix_commit", "reason", "evidence")
+_CONCERNS = "concerns"
 _TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens", "turns")
 _ATTEMPT = (
     "run",
@@ -33,15 +36,19 @@ _ATTEMPT = (
 
 
 def write_csv(export: Export) -> None:
-    export.boards()
+    scored = {task.id: task for board in export.boards() for task in board.scored_tasks}
+    export.notes += public_notes(scored.values())
     tables = {"agent": _agents, "task": _tasks, "attempt": _attempts}
     for per in [export.per] if export.per else tables:
         rows = list(tables[per](export))
-        names = [
-            name for name in (rows[0] if rows else [per]) if not (export.scores_only and name in _PRIVATE)
-        ]
+        # Only some rows have named scores, or a judge's.
+        names = list(dict.fromkeys(name for row in rows for name in row)) or [per]
+        if export.scores_only:
+            names = [name for name in names if name not in _PRIVATE and not name.startswith(_CONCERNS)]
         text = io.StringIO()
-        csv.writer(text).writerows([names, *([_cell(row[name]) for name in names] for row in rows)])
+        csv.writer(text).writerows(
+            [map(_cell, names), *([_cell(row.get(name)) for name in names] for row in rows)]
+        )
         # Without a byte order mark, Excel does not read the file as UTF-8. Plain ASCII needs none.
         encoding = "utf-8" if text.getvalue().isascii() else "utf-8-sig"
         export.write("" if export.per else f"{per}s.csv", text.getvalue().encode(encoding, errors="replace"))
@@ -64,6 +71,18 @@ def _figures(own: Measure, prefix: str = "") -> Row:
     return {prefix + name: value for name, value in figures.items()}
 
 
+def _of_judge(judge: str, values: Mapping[str, object]) -> Row:
+    return {f"{name} (model-labelled by {judge})": value for name, value in values.items()}
+
+
+def _beside(scores: Mapping[str, float], judges: Mapping[str, JudgeScores]) -> Row:
+    row: Row = dict(scores)
+    for judge, own in judges.items():
+        counts = {"judged": own.attempts, "disagrees": len(own.disagreements), "judge_cost_usd": own.cost_usd}
+        row |= _of_judge(judge, {name: own.means.get(name) for name in (*CRITERIA, "confidence")} | counts)
+    return row
+
+
 def _agents(export: Export) -> Iterator[Row]:
     for board in export.boards():
         for row in board.standings:
@@ -78,6 +97,8 @@ def _agents(export: Export) -> Iterator[Row]:
                 "pass_at_k": at and at.any_passes,
                 "all_k_pass": at and at.all_pass,
                 **{name: row.shared and value for name, value in _figures(row.shown, "shared_").items()},
+                "public_tasks": row.public_tasks,
+                **_beside(row.scores, row.judges),
             }
 
 
@@ -92,6 +113,7 @@ def _tasks(export: Export) -> Iterator[Row]:
             "size": task.size,
             "strength": task.strength,
             "fix_date": task.fix_date[:10],
+            "source": task.source,
         }
         for entrant, tasks in zip(scores.entrants, expected, strict=True):
             if task.id in tasks:
@@ -111,6 +133,7 @@ def _tasks(export: Export) -> Iterator[Row]:
                     "cost_per_attempt": own.cost_per_attempt,
                     "seconds_per_attempt": own.seconds_per_attempt,
                     **facts,
+                    **_beside(means([cell.named]), judge_scores([cell])),
                 }
 
 
@@ -119,10 +142,17 @@ def _attempts(export: Export) -> Iterator[Row]:
         row.pop("id"): row for row in export.database.rows(f"select id, {', '.join(_TOKENS)} from attempts")
     }
     for attempt in export.attempts():
-        yield {
+        row = {
             "attempt": attempt["id"],
             **{name: attempt[name] for name in (*_ATTEMPT, "seconds", "started", "evidence")},
             "flags": " ".join(attempt["flags"]),
             "statement_origin": export.scores.tasks[attempt["task"]].statement_origin,
             **tokens[attempt["id"]],
+            "source": export.scores.tasks[attempt["task"]].source,
+            **attempt["scores"],
         }
+        for each in attempt["judgements"]:
+            said = {name: each[name] for name in (*CRITERIA, "confidence", "disagrees")}
+            said |= {"judge_cost_usd": each["cost_usd"], _CONCERNS: " ".join(each["concerns"])}
+            row |= _of_judge(each["judge"], said)
+        yield row

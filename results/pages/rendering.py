@@ -12,7 +12,8 @@ from markupsafe import Markup
 
 from corpus.rules import SplitSettings, split_rules
 from mining.split import Role
-from results import conclusions, formats
+from results import conclusions, formats, side_tables
+from results.judgements import CRITERIA
 from results.pages.charts import pareto_chart
 from results.scores import Cell
 
@@ -85,6 +86,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals |= {"f": formats, "say": conclusions, "pareto_chart": pareto_chart}
+    environment.globals |= {"side": side_tables, "criteria": CRITERIA}
     environment.globals |= {"style": Markup(_style()), "policy": content_policy()}
     environment.filters |= {"diff_lines": _diff_lines, "cut": _cut, "shade": _shade}
     return environment

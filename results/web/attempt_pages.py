@@ -6,6 +6,7 @@ from typing import Any
 
 from harness.attempt import AGENT_LOG, PATCH, PROMPT
 from results.evidence import TRANSCRIPT, evidence_file, readable_entries
+from results.judgements import judgements_by_attempt
 from results.scores import TaskFacts
 from results.web.visit import NotFound, Visit
 
@@ -75,6 +76,8 @@ def attempt(visit: Visit, attempt: str) -> bytes:
         agent=database.rows("select * from agents where id = ?", row["agent_id"])[0],
         provenance=json.loads(record["provenance"]),
         grades=grades,
+        scores=json.loads(row["scores"]),
+        judgements=judgements_by_attempt(database, row["id"]).get(row["id"], []),
         details=json.loads(grades[0]["details"]) if grades else {},
         exclusions=database.rows("select * from exclusions where attempt = ? order by id desc", row["id"]),
         files=list(files),

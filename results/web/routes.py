@@ -22,6 +22,7 @@ _PAGES: dict[str, Callable[..., bytes]] = {
     "grid": score_pages.grid,
     "slices": score_pages.sliced,
     "failures": score_pages.failures,
+    "judge": score_pages.judge,
     "attempts": attempt_pages.attempts,
     _ATTEMPT: attempt_pages.attempt,
     rf"{_ATTEMPT}/(?P<name>[^/]+)": attempt_pages.evidence,

@@ -4,7 +4,9 @@ from results.causes import diagnose
 from results.comparison import compare
 from results.errors import BadResults
 from results.grid import ORDERS, grid_tasks
+from results.judgements import judgements_by_attempt
 from results.leaderboard import Board
+from results.side_tables import disagreements, judge_notes, judge_tables
 from results.slices import SLICES, Slice, slices
 from results.web.visit import Visit
 
@@ -68,6 +70,22 @@ def sliced(visit: Visit) -> bytes:
         slices=SLICES,
         groups=visit.paged(list(groups.items()), 20),
         problem=problem,
+    )
+
+
+def judge(visit: Visit) -> bytes:
+    """Of the kinds that have been judged."""
+    boards = {board.kind: board for board in visit.boards() if any(row.judges for row in board.standings)}
+    board = boards[visit.choice("kind", list(boards))] if boards else None
+    rows = board.standings if board else []
+    return visit.render(
+        "judge",
+        board=board,
+        kinds=list(boards),
+        tables=judge_tables(rows),
+        notes=judge_notes(rows, visit.scores().judges),
+        doubts=visit.paged(disagreements(rows)),
+        concerns=judgements_by_attempt(visit.database),
     )
 
 

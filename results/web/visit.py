@@ -19,7 +19,7 @@ from results.slices import TASK_SLICES, in_order
 
 T = TypeVar("T")
 
-FILTERS = ("language", "folder", "size", "strength", "origin", "split")
+FILTERS = ("language", "folder", "size", "strength", "origin", "source", "split")
 _KEPT = 8
 _kept: OrderedDict[Hashable, Any] = OrderedDict()
 _keeping = threading.RLock()
@@ -149,7 +149,7 @@ class Visit:
         # Every row that is ever added raises an id, and the file's time covers the tasks' changes.
         (newest,) = self.database.tuples(
             "select (select max(id) from attempts), (select max(id) from grades), "
-            "(select max(id) from exclusions), (select max(id) from runs)"
+            "(select max(id) from exclusions), (select max(id) from runs), (select max(id) from judgements)"
         )
         files = (self.path, self.path.with_name(f"{self.path.name}-wal"))
         return newest, *(file.stat().st_mtime_ns for file in files if file.exists())

@@ -54,7 +54,7 @@ def writes(text, path="tests/test_new.py"):
 
 def test_gold_passes_with_scores_and_empty_fails(bench):
     run = bench.json("run", "--agent", "gold", "--agent", "empty", *KIND)
-    gold, empty = bench.json("attempts", "--run", run["id"])
+    empty, gold = sorted(bench.json("attempts", "--run", run["id"]), key=lambda each: each["agent"])
     assert (gold["verdict"], gold["kind"], empty["reason_code"]) == ("pass", "write-test", "no_tests")
     # Of the three wrong fixes, its one test lets `or` in place of `and` through.
     assert gold["scores"] == {"wrong_fixes_tried": 3, "wrong_fixes_caught": 2}

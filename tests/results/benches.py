@@ -13,14 +13,17 @@ from env_recipes.runners.base import Result, Status
 from env_recipes.sandboxes.base import Limits
 from fixmill.bench import Bench
 from harness.agent import Profile, Usage
+from harness.judging import Assessment
 from mining.fix import Finding, Size
 from mining.split import Split
+from results.judgements import CRITERIA, Reply, Topic
 from results.ledger import AttemptRecord, Ledger, now
 from results.scores import load_scores
 from tests.support.cli import Fixmill
 
 VERDICTS = {"P": Verdict.PASS, "F": Verdict.FAIL, "E": Verdict.ERROR, "S": Verdict.SKIPPED}
 REASONS = {"F": "target_tests_fail", "E": "provider_failed", "S": "holds_project"}
+WRONG_FIXES = {"wrong_fixes_tried": 4, "wrong_fixes_caught": 3}
 TARGET = "tests/test_total.py::test_total"
 
 
@@ -132,7 +135,8 @@ class MadeUpBench:
     def _attempt(self, ledger, task, record, letter, text, transcript):
         failures = {TARGET: Result(Status.FAILED, "", message=text)} if letter == "F" else {}
         reason = Finding(REASONS[letter], text) if letter in REASONS else None
-        grade = Grade(VERDICTS[letter], reason, failures, targets_passed=letter == "P")
+        scores = WRONG_FIXES if (record.kind, letter) == ("write-test", "P") else {}
+        grade = Grade(VERDICTS[letter], reason, failures, targets_passed=letter == "P", scores=scores)
         if letter in "ES":
             ledger.add_attempt(record, grade)
         else:
@@ -147,6 +151,15 @@ class MadeUpBench:
             )
             for name in ("prompt.md", "agent.log", "tests-1.log"):
                 (folder / name).write_text(text)
+
+    def judge(self, scores, concern="It hides the symptom.", judge="lab/critic"):
+        """Each attempt, or `gold` or `empty`, has one score for everything."""
+        with self.bench.results() as database:
+            for subject, score in scores.items():
+                given = dict.fromkeys(CRITERIA, score) | {"confidence": 0.8, "concerns": [concern]}
+                about = ("attempt", subject) if isinstance(subject, int) else (subject, None)
+                reply = Reply(Assessment(**given), None, "", None, 0.02, 900)
+                Ledger(database).add_judgement(Topic(judge, *about, "task-1", "fix", ""), reply)
 
     def exclude(self, *attempts, excluded=True, reason="the machine was rebooting"):
         with self.bench.results() as database:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from corpus.task import Statement
+from corpus.task import Origin, Statement
 from mining.fix import Size
 from tests.results.benches import Agent, MadeUpBench, transcript
 
@@ -47,6 +47,20 @@ def full_bench(tmp_path_factory, markup):
     bench.run(results, costs, text=markup, transcript=transcript(markup))
     bench.exclude(3, reason=markup)
     bench.run({"late": "-P---"}, finished=False)
+    return bench
+
+
+@pytest.fixture(scope="session")
+def kinds_bench(tmp_path_factory, markup):
+    """Three kinds, a judge, and two tasks from a public set. No test may change it."""
+    bench = MadeUpBench(tmp_path_factory.mktemp("kinds"), tasks=6)
+    for number in (7, 8):
+        bench.add_task(number, origin=Origin(format="humaneval", name=f"HumanEval/{number}"))
+        bench.change_proof(number, flags=("exit_code_only",))
+    bench.run({"careful": "PPFFFFFF", "hasty": "PFFFFFFF"})
+    bench.run({"careful": "PPPPPPPP"}, kind="closed-book")
+    bench.run({"careful": "PPPPFFSS", "hasty": "PFFFFFSS", "gold": "PPPPPPSS"}, kind="write-test")
+    bench.judge({1: 1, 2: 4, 3: 3, 4: 0, 9: 4, "gold": 4, "empty": 2}, markup)
     return bench
 
 

@@ -20,6 +20,7 @@ PAGES = {
     "slices?by=folder": ("PRIVATE1", "no attempts yet"),
     "slices?by=cutoff&cutoff=2025-11": ("after the cut-off", "no attempts yet"),
     "failures?agent=hasty": ("Error: provider failed", "no attempts yet"),
+    "judge": ("has been judged", "has been judged"),
     "attempts": ("superseded", "no attempts yet"),
     "attempt/1": ("The agent's patch", "There is no attempt 1"),
     "attempt/3": ("it was excluded", "There is no attempt 3"),
@@ -75,6 +76,22 @@ def check(page, address, text, name):
 def test_each_page_fits_and_loads_nothing_else(page, sites, site, path):
     name = f"{site}-{re.sub(r'[^a-z0-9]+', '-', path) or 'leaderboard'}"
     check(page, f"{sites[site]}/-/fixmill/{path}", PAGES[path][site == "empty"], name)
+
+
+def test_kinds_named_scores_and_the_judge_are_shown(browser, kinds_bench, serving, tmp_path):
+    kinds_bench.cli("export", "html", tmp_path / "report.html")
+    with serving(kinds_bench) as (site, _):
+        for name, address, text in (
+            ("leaderboard", f"{site}/-/fixmill/", "Kinds side by side"),
+            ("judge", f"{site}/-/fixmill/judge", "failed 1 of 2 checks"),
+            ("compare", f"{site}/-/fixmill/compare?kind=write-test", "Wrong fixes caught"),
+            ("slices", f"{site}/-/fixmill/slices?by=source", "not comparable with public leaderboards"),
+            ("judged", f"{site}/-/fixmill/attempt/1", "disagrees with the tests"),
+            ("tests", f"{site}/-/fixmill/attempt/25", "The real tests"),
+            ("export", (tmp_path / "report.html").as_uri(), "model-labelled"),
+        ):
+            with browser.new_page() as page:
+                check(page, address, text, f"kinds-{name}")
 
 
 def test_the_export_stands_alone(page, full_bench, tmp_path):

@@ -82,7 +82,7 @@ def test_nothing_outside_the_evidence_is_found(tmp_path):
 def test_saved_queries_answer(site, name):
     answer = site.get(f"/results/{name}.json", params={"a": "careful", "b": "hasty"}).json()
     assert answer["ok"]
-    assert answer["rows"] or name in ("unsolved", "flagged", "weak_passes")
+    assert answer["rows"] or name in ("unsolved", "flagged", "weak_passes", "judge_disagrees")
 
 
 def test_datasettes_own_pages_are_described_and_link_to_ours(site):

@@ -21,11 +21,12 @@ def command(
         print_json(rows)
         return
     print_table(
-        ("attempt", "run", "task", "agent", "verdict", "flags", "reason"),
+        ("attempt", "run", "task", "agent", "kind", "verdict", "flags", "reason or scores"),
         (
             (
-                *(row["id"], row["run"], row["task"], row["agent"], row["verdict"]),
-                *(",".join(filter(None, [row["left_out"], *row["flags"]])), row["reason"]),
+                *(row["id"], row["run"], row["task"], row["agent"], row["kind"], row["verdict"]),
+                ",".join(filter(None, [row["left_out"], *row["flags"]])),
+                row["reason"] or ", ".join(f"{name} {value:g}" for name, value in row["scores"].items()),
             )
             for row in rows
         ),

@@ -1,5 +1,6 @@
 import click
 
+from corpus.kinds import Kind
 from fixmill.cli import options
 
 
@@ -7,25 +8,38 @@ from fixmill.cli import options
 @click.argument("a")
 @click.argument("b")
 @click.option("--run", metavar="RUN", help="Only this run's attempts. `latest` names the newest.")
-@click.option("--kind", default="fix", show_default=True, metavar="KIND", help="The kind of attempt.")
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice([kind.value for kind in Kind]),
+    help="Only this kind of attempt. Given twice: A's, then B's.",
+)
 @options.filters
 @options.as_json
-def command(a: str, b: str, run: str | None, kind: str, as_json: bool) -> None:
+def command(a: str, b: str, run: str | None, kinds: tuple[str, ...], as_json: bool) -> None:
     """Test whether two agents differ, on the tasks on which both were scored.
 
-    The difference is A's rate less B's.
+    The difference is A's rate less B's. Each kind of attempt is compared by itself.
 
+    \b
     Example: fixmill compare claude-code codex
+    Example: fixmill compare loop loop --kind closed-book --kind fix
     """
     from fixmill.cli.compare_view import print_comparison
-    from fixmill.cli.output import print_json
+    from fixmill.cli.output import print_json, say
     from fixmill.cli.report_view import chosen_results, chosen_scores
-    from results.comparison import compare
+    from results.comparison import compare_named
 
+    if len(kinds) > 2:
+        raise click.UsageError("Give --kind once, or twice: for A and for B.")
     with chosen_results(options.open_bench(), options.task_filter()) as (database, tasks):
         scores = chosen_scores(database, tasks, run)
-    pair = compare(scores, scores.named(a, kind), scores.named(b, kind))
+    pairs = compare_named(scores, a, b, kinds)
     if as_json:
-        print_json(pair.as_json())
-    else:
-        print_comparison(pair)
+        print_json(pairs[0].as_json() | {"other_kinds": [pair.as_json() for pair in pairs[1:]]})
+        return
+    for index, pair in enumerate(pairs):
+        if not kinds and (len(pairs) > 1 or pair.a.entrant.kind != Kind.FIX):
+            say("\n" * bool(index) + f"== Attempts of kind {pair.a.entrant.kind} ==")
+        print_comparison(pair, scores)

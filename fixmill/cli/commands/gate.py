@@ -36,7 +36,7 @@ def _setting(flag: str, help: str, **details: Any) -> options.Decorator[Any]:
 
 @click.command("gate")
 @click.argument("run", default="latest")
-@_setting("--baseline", "The run to hold it against. `previous` names the one before it.", metavar="RUN")
+@_setting("--baseline", "The run to hold it against. `previous` names the last of its kind.", metavar="RUN")
 @_setting(
     "--max-regressions",
     "Tasks that each agent may do worse on.",

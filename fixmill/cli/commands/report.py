@@ -2,7 +2,7 @@ import click
 
 from fixmill.cli import options
 
-_SLICES = ("language", "folder", "size", "strength", "type", "origin", "year", "split", "cutoff")
+_SLICES = ("language", "folder", "size", "strength", "type", "origin", "source", "year", "split", "cutoff")
 
 
 @click.command("report")

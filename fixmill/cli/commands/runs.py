@@ -19,12 +19,13 @@ def command(as_json: bool) -> None:
         print_json(runs)
         return
     print_table(
-        ("run", "started", "state", "tasks", "rounds", "verdicts", "agents"),
+        ("run", "started", "kind", "state", "tasks", "rounds", "verdicts", "agents"),
         (
             (
                 *(
                     run["id"],
                     run["started"][:16].replace("T", " "),
+                    run["kind"],
                     "finished" if run["finished"] else "unfinished",
                 ),
                 *(run["tasks"], run["rounds"]),

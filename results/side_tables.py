@@ -1,0 +1,132 @@
+"""Tables of what stands beside the rates: the other kinds, named scores, and judges' scores."""
+
+from collections.abc import Mapping, Sequence
+
+from results import formats
+from results.formats import counted, money, percent, span
+from results.judgements import CRITERIA, GOOD, POOR, Judged, JudgeFacts
+from results.leaderboard import Board
+from results.standings import Standing
+from results.tables import Table
+
+_CAUGHT, _TRIED = "wrong_fixes_caught", "wrong_fixes_tried"
+
+
+def kinds_table(boards: Sequence[Board]) -> Table | None:
+    """None where there is one kind."""
+    if len(boards) < 2:
+        return None
+    by_kind = [{row.entrant.agent: row for row in board.standings} for board in boards]
+    agents = sorted(
+        {agent for rows in by_kind for agent in rows}, key=lambda each: (each.role == "control", each.label)
+    )
+    return Table(
+        "Kinds side by side, each on its own tasks",
+        ("agent", *(board.kind for board in boards)),
+        [(formats.agent_name(agent), *(_rate(rows.get(agent)) for rows in by_kind)) for agent in agents],
+    )
+
+
+def _rate(row: Standing | None) -> str:
+    if row is None or not row.own.tasks:
+        return "not run" if row is None else "n/a"
+    own = row.own
+    return f"{percent(own.rate)} ({span(own.interval)}), {own.tasks} of {counted(row.expected, 'task')}"
+
+
+def side_tables(rows: Sequence[Standing]) -> list[Table]:
+    """For standings of one kind."""
+    return [*filter(None, [_named_scores(rows)]), *judge_tables(rows)]
+
+
+def judge_tables(rows: Sequence[Standing]) -> list[Table]:
+    return [_judge_scores(judge, rows) for judge in sorted({judge for row in rows for judge in row.judges})]
+
+
+def _named_scores(rows: Sequence[Standing]) -> Table | None:
+    names = list(dict.fromkeys(name for row in rows for name in row.scores))
+    if not names:
+        return None
+    has_share = _TRIED in names
+    return Table(
+        "Named scores, as means over the tasks that have them",
+        ("agent", "tasks", *map(formats.words, names), *["share caught"] * has_share),
+        [
+            (
+                formats.agent_name(row.entrant.agent),
+                str(sum(bool(cell.named) for cell in row.entrant.cells.values())),
+                *(formats.score(row.scores.get(name)) for name in names),
+                *[percent(_share_caught(row.scores))] * has_share,
+            )
+            for row in rows
+            if row.scores
+        ],
+    )
+
+
+def _share_caught(scores: Mapping[str, float]) -> float | None:
+    return scores.get(_CAUGHT, 0) / scores[_TRIED] if scores.get(_TRIED) else None
+
+
+def _judge_scores(judge: str, rows: Sequence[Standing]) -> Table:
+    return Table(
+        f"Judged by {judge}, from 0 to 4 (model-labelled, advisory)",
+        ("agent", *CRITERIA, "confidence", "judged", "disagrees with tests", "cost to judge"),
+        [
+            (
+                formats.agent_name(row.entrant.agent),
+                *(formats.score(own.means.get(name)) for name in CRITERIA),
+                percent(own.means.get("confidence")),
+                f"{own.attempts}/{row.own.scored}",
+                str(len(own.disagreements)),
+                money(own.cost_usd),
+            )
+            for row in rows
+            if (own := row.judges.get(judge))
+        ],
+    )
+
+
+def disagreements(rows: Sequence[Standing]) -> list[tuple[Standing, str, Judged]]:
+    """With their tasks. Passes come first, and among them those that the judge is surest of."""
+    found = [
+        (row, task, each)
+        for row in rows
+        for task, cell in row.entrant.cells.items()
+        for each in cell.judged
+        if each.disagrees
+    ]
+    return sorted(found, key=lambda one: (one[2].verdict != "pass", -one[2].confidence, one[2].attempt))
+
+
+def judge_notes(rows: Sequence[Standing], judges: Mapping[str, JudgeFacts]) -> list[str]:
+    found = []
+    for name in sorted({judge for row in rows for judge in row.judges}):
+        found += judge_account(judges[name])
+        agents = (row.entrant.agent for row in rows if name in row.judges)
+        if own := [
+            each.label for each in agents if each.model and name.split(" (")[0].endswith(f"/{each.model}")
+        ]:
+            found.append(
+                f"The judge {name} is the model of {formats.listed(own)}, and may favour its own work."
+            )
+    return found
+
+
+def judge_account(judge: JudgeFacts) -> list[str]:
+    unusable = f", of which {judge.unusable} gave no scores" * bool(judge.unusable)
+    wrong = judge.checks - judge.checks_passed
+    rule = f"at least {GOOD} overall for the gold, and at most {POOR} for an empty patch"
+    if wrong:
+        check = (
+            f"Warning: the judge {judge.name} failed {wrong} of {counted(judge.checks, 'check')} ({rule})."
+        )
+    elif judge.checks:
+        check = f"The judge {judge.name} passed {counted(judge.checks, 'check')} ({rule})."
+    else:
+        check = f"Warning: the judge {judge.name} has not been checked on the gold and an empty patch."
+    calls = counted(judge.replies, "call")
+    return [
+        check,
+        f"The cost of {judge.name} as a judge here is {money(judge.cost_usd)}, for {calls}{unusable}.",
+    ]
