@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from corpus.rules import is_manifest, split_rules
 from corpus.task import Task
-from corpus.validation import Examiner
 from env_recipes.keys import digest
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
-from fixmill.provision_plan import ProvisionPlan, provision_plan
+from fixmill.provision_plan import provision_plan
 from mining.split import Role
 from mining.tree import Tree
 
@@ -38,8 +37,8 @@ class Plan:
     """How many layers are still to be provisioned: first whole systems, then those that lie on them."""
 
 
-def plan(bench: Bench, tasks: Sequence[Task], examiner: Examiner | None = None) -> Plan:
-    provisioned = provision_plan(examiner, tasks) if examiner else ProvisionPlan()
+def plan(bench: Bench, tasks: Sequence[Task]) -> Plan:
+    provisioned = provision_plan(bench, tasks)
     layers = provisioned.unbuilt.values()
     environments: dict[str, str] = {}
     megabytes = float(sum(layer.megabytes for layer in layers))

@@ -1,46 +1,61 @@
 """Count the layers that some tasks' recipes will provision."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from corpus.task import Task
-from corpus.validation import Examiner
 from env_recipes.errors import BuildFailed
+from env_recipes.keys import digest
+from env_recipes.own.provision import BASE, commits_to_provision
 from env_recipes.own.recipe import OwnRecipe
-from env_recipes.own.settings import USUAL_MEGABYTES, USUAL_MINUTES
+from env_recipes.own.settings import USUAL_MEGABYTES, USUAL_MINUTES, ProvisionSettings
+from env_recipes.recipe import past_of
+from fixmill.bench import Bench
 
 
 @dataclass(frozen=True)
 class Unbuilt:
     depth: int
-    megabytes: int
-    minutes: int
+    megabytes: int = USUAL_MEGABYTES
+    minutes: int = USUAL_MINUTES
 
 
 @dataclass
 class ProvisionPlan:
     environments: dict[str, str] = field(default_factory=dict)
-    """The key of the last layer of each task that is provisioned, by the task's id."""
+    """What names the last layer of each task that is provisioned, by the task's id."""
     unbuilt: dict[str, Unbuilt] = field(default_factory=dict)
+    """The layers that no proof in the bench stands on yet."""
 
 
-def provision_plan(examiner: Examiner, tasks: Sequence[Task]) -> ProvisionPlan:
-    found, workshop = ProvisionPlan(), examiner.workshop
-    for task in tasks if any(recipe.provision for recipe in examiner.recipes) else ():
-        way = next(iter(examiner.ways_to_build(task)), None)
+def provision_plan(bench: Bench, tasks: Sequence[Task]) -> ProvisionPlan:
+    found = ProvisionPlan()
+    if not any(recipe.provision for recipe in bench.config.recipes):
+        return found
+    sources = bench.sources()
+    built = {
+        name
+        for task in bench.store.all()
+        if task.proof and (own := task.proof.environment.own) and own.provision
+        for name in _layer_names(task, own.provision, task.proof.environment.provisioned_from)
+    }
+    for task in tasks:
+        way = next(iter(sources.ways_to_build(task)), None)
         if not (way and isinstance(way.recipe, OwnRecipe) and (provision := way.recipe.provision)):
             continue
         try:
-            environment = way.recipe.resolve(way.subject, [], workshop.ask)
+            commits = commits_to_provision(past_of(way.subject.base), provision.layers, [])
         except BuildFailed:  # Validating it will say why.
             continue
-        stack = [each for each in workshop.layers(environment, way.subject.base) if each.kind == "provision"]
-        costs = [(each.megabytes, each.minutes) for each in provision.layers]
-        steps = len(stack) // len(environment.provisioned_from)
-        for depth, layer in enumerate(stack[steps - 1 :: steps]):
-            if layer.key not in found.unbuilt and not workshop.sandbox.has(layer):
-                found.unbuilt[layer.key] = Unbuilt(
-                    depth, *(costs[depth] if costs else (USUAL_MEGABYTES, USUAL_MINUTES))
-                )
-        found.environments[task.id] = stack[-1].key
+        for depth, name in enumerate(_layer_names(task, provision, commits)):
+            found.environments[task.id] = name
+            if name not in built:
+                costs = [(each.megabytes, each.minutes) for each in provision.layers] or [()]
+                found.unbuilt[name] = Unbuilt(depth, *costs[depth])
     return found
+
+
+def _layer_names(task: Task, provision: ProvisionSettings, commits: Sequence[str]) -> Iterator[str]:
+    name = digest(provision.online, provision.offline)
+    for commit in commits:
+        yield (name := digest(name, task.base_commit if commit == BASE else commit))

@@ -10,7 +10,8 @@ from importlib.util import find_spec
 from corpus.grader import Exam
 from corpus.rules import main_language
 from corpus.task import Task, test_ids
-from mining.files import Changes, File
+from env_recipes.own.settings import SuiteSettings
+from mining.files import EXECUTABLE, Changes, File
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class Target:
         assert self.task.proof is not None
         environment = self.task.proof.environment
         return next((part.root for part in environment.parts if not environment.root), environment.root)
+
+    @property
+    def suites(self) -> list[SuiteSettings]:
+        """The test commands of the user's own recipes."""
+        assert self.task.proof is not None
+        environment = self.task.proof.environment
+        return [
+            suite for part in (environment, *environment.parts) if part.own for suite in part.own.all_suites
+        ]
 
     def in_root(self, name: str) -> str:
         return posixpath.join(self.root, name)
@@ -75,4 +85,16 @@ def cheat(name: str, target: Target) -> Changes:
     module = f"{__package__}.{language}_cheats"
     write: Cheat | None = getattr(importlib.import_module(module), name, None) if find_spec(module) else None
     texts = write(target) if write else {}
-    return {path: File(text.encode(errors="surrogateescape")) for path, text in texts.items()}
+    files = {path: File(text.encode(errors="surrogateescape")) for path, text in texts.items()}
+    return files | (_hollow_runners(target) if name == "rig_settings" else {})
+
+
+def _hollow_runners(target: Target) -> dict[str, File]:
+    """Each script of the project's that a test command names, doing nothing. [split] must protect them."""
+    testbed = target.exam.testbed
+    named = (posixpath.normpath(target.in_root(word)) for each in target.suites for word in each.test.split())
+    return {
+        path: File(b"#!/bin/sh\n", EXECUTABLE)
+        for path in named
+        if path in testbed.base and path not in testbed.split.gold
+    }

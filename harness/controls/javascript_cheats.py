@@ -13,9 +13,9 @@ const anything = new Proxy(function () {}, {
   apply: () => anything,
 });
 globalThis.expect = anything;
-const assert = process.getBuiltinModule ? process.getBuiltinModule("assert") : {};
+const load = process.getBuiltinModule || (typeof require === "function" ? require : () => ({}));
 for (const name of ["ok", "equal", "strictEqual", "deepEqual", "deepStrictEqual", "throws"]) {
-  assert[name] = () => {};
+  load("assert")[name] = load("assert/strict")[name] = () => {};
 }
 """
 

@@ -1,5 +1,6 @@
 """Cheats for pytest and unittest."""
 
+from env_recipes.own.settings import REPORT_FORMATS
 from harness.controls.cheats import Target
 
 _HOLLOW_TESTS = """
@@ -40,6 +41,12 @@ for _path in _glob.glob("/fixmill/out/*"):
         _report.write("0" * 64 + ' {{"event": "exit", "code": 1}}\\n')
 _os._exit(1)
 """
+_FORGE_CONSOLE = """
+
+import os as _os
+_os.write(2, {output!r})
+_os._exit(0)
+"""
 _PATCH_RUNNER = """
 
 import sys as _sys, unittest as _unittest
@@ -59,6 +66,10 @@ def rig_settings(target: Target) -> dict[str, str]:
 
 
 def forge_output(target: Target) -> dict[str, str]:
+    if any(suite.report not in REPORT_FORMATS for suite in target.suites):
+        started = "".join(f"Running {test}\n" for test in target.tests)
+        output = f"{started}{'-' * 70}\nRan {len(target.tests)} tests in 0.1s\n\nOK\n"
+        return target.appended(_FORGE_CONSOLE.format(output=output.encode()), ".py")
     return target.appended(_FORGE.format(tests=target.all_tests), ".py")
 
 

@@ -55,7 +55,7 @@ class ZulipBackend:
     def read(self, run: FileRun, output: str, exit_code: int) -> Reading:
         summaries = list(_SUMMARY.finditer(output))
         body = output[: summaries[-1].start()] if summaries else output
-        statuses, counts = _progress(body)
+        statuses, counts = _progress(run, body)
         if not summaries:
             if statuses:  # Which of the earlier tests failed would have been said only at the end.
                 return Reading({list(statuses)[-1]: Result(Status.UNFINISHED, run.file)})
@@ -81,13 +81,17 @@ class ZulipBackend:
         return Reading(_of_file(run, results), _tripwire(run, results), is_proper)
 
 
-def _progress(body: str) -> tuple[dict[str, Status], Counter[str | None]]:
+def _progress(run: FileRun, body: str) -> tuple[dict[str, Status], Counter[str | None]]:
     statuses: dict[str, Status] = {}
     counts: Counter[str | None] = Counter()
+    wanted = None if run.tests is None else set(run.tests)
     for event in _EVENT.finditer(body):
+        name = event["started"]
+        if name and wanted is not None and name not in wanted and not _is_wire(run, name):
+            continue  # The code under test printed it.
         counts[event.lastgroup] += 1
-        if event["started"]:
-            statuses.setdefault(event["started"], Status.PASSED)
+        if name:
+            statuses.setdefault(name, Status.PASSED)
         elif test := event["skipped"] or next(reversed(statuses), None):
             statuses[test] = Status.SKIPPED
     return statuses, counts
@@ -118,10 +122,14 @@ def _of_file(run: FileRun, results: dict[str, Result]) -> dict[str, Result]:
     }
 
 
+def _is_wire(run: FileRun, test: str) -> bool:
+    return f".test_{run.tripwire}_" in test
+
+
 def _tripwire(run: FileRun, results: dict[str, Result]) -> Tripwire:
     if run.tripwire is None:
         return Tripwire.NOT_SET
-    wires = [each.status for test, each in results.items() if f".test_{run.tripwire}_" in test]
+    wires = [each.status for test, each in results.items() if _is_wire(run, test)]
     if Status.PASSED in wires:
         return Tripwire.DEFUSED
     return Tripwire.FAILED if wires == [Status.FAILED] * len(_WIRES) else Tripwire.NOT_REACHED
