@@ -18,6 +18,7 @@ import click
 from corpus.proving import Prover
 from corpus.task import Task, TaskStatus
 from fixmill.cli.output import ShownProgress, print_table
+from fixmill.crew import LocalCrew
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
 from fixmill.stages.validate import Validator, is_provable
@@ -54,9 +55,8 @@ def measure(repository: Path, folder: Path, settings: dict, sample: int, seed: i
     drawn = random.Random(seed).sample(candidates, min(sample, len(candidates)))
     with bench.examiner() as examiner:
         todo = [task for task in drawn if task.status is TaskStatus.CANDIDATE or not builds(task)]
-        Validator(bench, replace(examiner, prover=FirstLook), progress, afresh=True).validate(
-            todo, title=repository.name
-        )
+        crew = LocalCrew(bench, replace(examiner, prover=FirstLook), progress)
+        Validator(bench, crew, progress, afresh=True).validate(todo, title=repository.name)
     tasks = [bench.store.get(task.id) for task in drawn]
     proofs = [task.proof for task in tasks if task.proof and not task.failure]
     return (

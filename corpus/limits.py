@@ -1,5 +1,6 @@
 """The `[limits]` table of fixmill.toml."""
 
+import os
 from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
@@ -8,6 +9,11 @@ from env_recipes.sandboxes.base import Limits
 
 # A test may take this many times as long in grading as it may in validation, so that load fails no one.
 SLACK = 3
+
+
+def machine_load() -> float:
+    """Running processes for each core, over the last minute."""
+    return os.getloadavg()[0] / (os.cpu_count() or 1)
 
 
 class LimitSettings(BaseModel):
@@ -29,7 +35,7 @@ class LimitSettings(BaseModel):
     submission_mb: PositiveInt = Field(default=50, description="The files that a submission changes.")
 
     def for_grading(self) -> Limits:
-        seconds = max(self.grading_seconds, SLACK * self.regression_seconds)
+        seconds = max(self.grading_seconds, SLACK * SLACK * self.regression_seconds)
         return Limits(
             seconds, SLACK * self.test_seconds, self.memory_mb, self.processes, disk_mb=self.disk_mb
         )
@@ -38,6 +44,11 @@ class LimitSettings(BaseModel):
         return Limits(
             self.grading_seconds, self.test_seconds, self.memory_mb, self.processes, disk_mb=self.disk_mb
         )
+
+    def for_suite(self) -> Limits:
+        """On a busy machine the suite gets longer, so that load does not decide which tests a task has."""
+        seconds = self.regression_seconds * min(max(machine_load(), 1), SLACK)
+        return replace(self.for_survey(), seconds=seconds)
 
     def for_shell(self) -> Limits:
         return replace(self.for_agent(), seconds=24 * 3600)

@@ -114,9 +114,8 @@ class Prover:
         )
 
     def _survey_suite(self) -> Report:
-        limits = replace(self._limits.for_survey(), seconds=self._limits.regression_seconds)
         selection = Selection(self._surveyor.all_test_files(), whole_suite=True)
-        return self._surveyor.run(_AFTER, self._after, selection, limits)
+        return self._surveyor.run(_AFTER, self._after, selection, self._limits.for_suite())
 
     def _regression(self, steady: Tests, targets: Collection[str], suite: Report | None) -> tuple[Tests, str]:
         """`steady` are the tests already seen to pass on both sides."""
@@ -144,7 +143,7 @@ class Prover:
         self._flags.append("suite_narrowed")
         reached = f"{len(tests)} of {len(files)} test files, nearest to the change first"
         if suite.outcome.ending is Ending.TIMED_OUT:
-            return tests, f"{reached}: those that ran in {self._limits.regression_seconds:g} s"
+            return tests, f"{reached}: those that ran in {suite.outcome.seconds:.0f} s"
         return tests, f"{reached}: the whole suite does not run to its end"
 
     def _confirm(self, exam: Exam, failures: dict[str, Result]) -> Exam:

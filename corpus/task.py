@@ -217,6 +217,11 @@ class Task(Record):
         return [finding for finding in found if finding and finding not in cleared]
 
     @property
+    def starts_in_own_repository(self) -> bool:
+        """Only then do the bench's recipes apply."""
+        return self.origin is None or bool(self.origin.commit and not self.origin.repository)
+
+    @property
     def lacks_a_tool(self) -> bool:
         return self.failure is not None and self.failure.finding.code == MISSING_TOOL
 

@@ -2,28 +2,22 @@
 
 import posixpath
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from functools import partial
 
 from corpus.environments import EnvironmentSearch, Found
 from corpus.grader import Exam
-from corpus.history import History
 from corpus.limits import LimitSettings
 from corpus.proving import Prover
 from corpus.rules import split_rules
 from corpus.secrets import likely_secrets
+from corpus.sources import Sources
 from corpus.task import MISSING_TOOL, Failure, Proof, Task
 from corpus.testbed import Testbed
-from env_recipes.choice import ways_to_build
-from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
-from env_recipes.keys import digest
-from env_recipes.own.recipe import OwnRecipe
-from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import matches
-from env_recipes.recipe import Environment, Subject, Trouble
+from env_recipes.recipe import Environment, Trouble
 from env_recipes.workshop import Place, Workshop
 from mining.files import SUBMODULE, is_safe_path, printable
 from mining.fix import Finding
@@ -34,12 +28,9 @@ from mining.tree import Tree
 
 @dataclass(frozen=True)
 class Examiner:
-    history_of: Callable[[Task], History]
+    sources: Sources
     workshop: Workshop
     limits: LimitSettings
-    recipes: Sequence[RecipeSettings] = ()
-    hide: tuple[str, ...] = ()
-    """Patterns of the files that no checkout holds."""
     prover: type[Prover] = Prover
 
     def exam(self, task: Task, split: Split) -> Exam:
@@ -58,21 +49,21 @@ class Examiner:
     def place(self, task: Task) -> tuple[Place, Tree]:
         """A proved task's base, built. Raises BuildFailed."""
         assert task.proof is not None
-        base = self._checkout(task, task.base_commit)
+        base = self.sources.checkout(task, task.base_commit)
         return self.workshop.prepare(task.proof.environment, base), base.files
 
     def layer_keys(self, task: Task) -> list[str]:
         """What a proved task needs kept."""
         assert task.proof is not None
-        layers = self.workshop.layers(task.proof.environment, self._checkout(task, task.base_commit))
+        layers = self.workshop.layers(task.proof.environment, self.sources.checkout(task, task.base_commit))
         return [layer.key for layer in layers]
 
     def testbed_to_debug(self, task: Task, split: Split) -> Testbed:
         """The task's own environment or, if it has none, the first that builds. Raises BuildFailed."""
-        base = self._checkout(task, task.base_commit)
-        if task.proof and task.proof.settings_key == self.settings_key(task):
+        base = self.sources.checkout(task, task.base_commit)
+        if task.proof and task.proof.settings_key == self.sources.settings_key(task):
             return Testbed(*self.place(task), split, split_rules(task.split))
-        way = next(iter(self.ways_to_build(task)), None)
+        way = next(iter(self.sources.ways_to_build(task)), None)
         if way is None:
             raise BuildFailed("recipe", "No recipe knows how to build this task.")
         repairs: list[str] = []
@@ -90,28 +81,6 @@ class Examiner:
                     raise
                 repairs.append(repair)
 
-    def settings_key(self, task: Task) -> str:
-        """Changes with the settings that bear on this task's environment."""
-        recipes = [recipe.model_dump(mode="json", exclude_defaults=True) for recipe in self._recipes(task)]
-        hidden = self._hidden(task, task.base_commit)
-        return digest(recipes, hidden) if recipes or hidden else ""
-
-    def is_proved_here(self, task: Task) -> bool:
-        sandbox, proof = self.workshop.sandbox, task.proof
-        here = (sandbox.name, sandbox.architecture, self.settings_key(task))
-        return proof is not None and (proof.sandbox, proof.architecture, proof.settings_key) == here
-
-    def ways_to_build(self, task: Task) -> list[Part]:
-        base, fix = self._checkout(task, task.base_commit), self._checkout(task, task.fix_commit)
-        subject = Subject(base, fix, task.fix_date, task.code_files, task.test_files)
-        recipes = self._recipes(task)
-        ways = ways_to_build(subject, recipes)
-        if task.has_own_tests_only and recipes[0].install is None:
-            # A few files and a command need not be a project that any recipe can build.
-            ways += ways_to_build(subject, [recipes[0].model_copy(update={"install": ""})])
-            ways = [way for way in ways if isinstance(way.recipe, OwnRecipe)]
-        return ways
-
     def missing_tool(self, task: Task) -> Finding | None:
         """Of those that the task itself asks for."""
         try:
@@ -122,8 +91,8 @@ class Examiner:
         return None
 
     def validate(self, task: Task, split: Split) -> Proof | Failure:
-        started, key = time.monotonic(), self.settings_key(task)
-        base = self._checkout(task, task.base_commit)
+        started, key = time.monotonic(), self.sources.settings_key(task)
+        base = self.sources.checkout(task, task.base_commit)
         found = self._search(task, split, base)
         if isinstance(found, Failure):
             return found.but(settings_key=key)
@@ -134,7 +103,7 @@ class Examiner:
             settings_key=key,
             environment=found.environment,
             release_tag=base.release_tag,
-            hidden_from_agents=tuple(map(printable, self._hidden(task, task.base_commit))),
+            hidden_from_agents=tuple(map(printable, self.sources.hidden(task, task.base_commit))),
             likely_secrets=secrets,
             limits=flip.exam.limits,
             fail_to_pass=flip.exam.fail_to_pass,
@@ -157,11 +126,13 @@ class Examiner:
             return _refusal(
                 "unsafe_path", f"its base holds {printable(unsafe)!r}, which cannot be checked out safely"
             )
-        if secret := next((path for path in task.code_files if matches(self.hide, path)), None):
+        if excess := base.excess:
+            return _refusal("too_large", excess)
+        if secret := next((path for path in task.code_files if matches(self.sources.hide, path)), None):
             return _refusal("hidden_path", f"it changes {secret}, which agents may not see (secrets.hide)")
         if lacking := self.missing_tool(task):
             return Failure(finding=lacking, is_final=False)
-        ways = self.ways_to_build(task)
+        ways = self.sources.ways_to_build(task)
         if not ways:
             detail = f"no recipe knows how to build it (its language is {task.language})"
             return Failure(finding=Finding("no_recipe", detail), is_final=False)
@@ -173,7 +144,7 @@ class Examiner:
 
         known = (
             task.proof.environment
-            if task.proof and task.proof.settings_key == self.settings_key(task)
+            if task.proof and task.proof.settings_key == self.sources.settings_key(task)
             else None
         )
         found = EnvironmentSearch(self.workshop.ask, set_up, partial(self.prover, limits=self.limits)).run(
@@ -186,43 +157,6 @@ class Examiner:
         ):
             return found.but(finding=missing, is_final=True)
         return found
-
-    def _checkout(self, task: Task, commit: str) -> SealedCheckout:
-        history = self.history_of(task)
-        tag = task.proof.release_tag if task.proof else history.last_release(task.base_commit)
-        return SealedCheckout(history.tree(commit).without(self._hidden(task, commit)), tag)
-
-    def _hidden(self, task: Task, commit: str) -> list[str]:
-        paths = self.history_of(task).tree(commit).entries if self.hide else ()
-        return [path for path in paths if matches(self.hide, path)]
-
-    def _recipes(self, task: Task) -> list[RecipeSettings]:
-        def in_order(first: date | str | None, last: date | str | None) -> bool:
-            if isinstance(first, date) or isinstance(last, date):
-                day = task.fix_date.date()
-                return (first if isinstance(first, date) else day) <= (
-                    last if isinstance(last, date) else day
-                )
-            return first is None or last is None or self.history_of(task).is_ancestor(first, last)
-
-        is_elsewhere = task.origin is not None and (task.origin.repository or not task.origin.commit)
-        configured = [
-            recipe
-            for recipe in (() if is_elsewhere else self.recipes)
-            if in_order(recipe.since, task.fix_commit) and in_order(task.fix_commit, recipe.until)
-            if task.has_own_tests_only
-            or any(matches(recipe.paths or ["*"], path) for path in task.test_files)
-        ]
-        if task.recipe is None:
-            return configured
-        return [_with_own(recipe, task.recipe) for recipe in configured] or [task.recipe]
-
-
-def _with_own(configured: RecipeSettings, own: RecipeSettings) -> RecipeSettings:
-    changes = own.model_dump(exclude_defaults=True) | {"tools": (*configured.tools, *own.tools)}
-    if own.test:
-        changes |= {"paths": (), "runner": None, "report": own.report, "root": ""}
-    return configured.model_copy(update=changes)
 
 
 def _refusal(code: str, detail: str) -> Failure:

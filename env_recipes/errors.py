@@ -17,6 +17,9 @@ class BuildFailed(Exception):
         self.step = step
         self.log = log
 
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.step, self.log)
+
 
 class Cancelled(Exception):
     """The job was ended because fixmill is stopping."""

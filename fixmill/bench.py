@@ -26,6 +26,7 @@ from mining.remote import is_url, mirror
 from mining.repository import Repository
 
 if TYPE_CHECKING:
+    from corpus.sources import Sources
     from corpus.validation import Examiner
     from results.database import ResultsDatabase
 
@@ -56,7 +57,7 @@ class Bench:
         self.config = read_config(self.folder / CONFIG_FILE, overrides or {})
         self.cache = cache_folder()
         self._in_cache = self.cache / "benches" / digest(str(self.folder))
-        self.store = TaskStore(self.folder, self._in_cache)
+        self.store = TaskStore(self.folder, self._in_cache, lambda: self.repository)
         self._clones: dict[str, Repository] = {}
         self._additions: dict[str, Additions] = {}
 
@@ -130,6 +131,12 @@ class Bench:
             patches = git_patch(base, split.gold), git_patch(base, split.hidden)
         return patches[0].decode(errors="replace"), patches[1].decode(errors="replace")
 
+    def sources(self) -> "Sources":
+        from corpus.sources import Sources
+
+        recipes = list(map(self._whole_recipe, self.config.recipes))
+        return Sources(self.history_of, recipes, self.config.secrets.hide)
+
     @contextmanager
     def examiner(self) -> Iterator["Examiner"]:
         """Opens the sandbox."""
@@ -142,14 +149,14 @@ class Bench:
             self._in_cache / "path", os.fsencode(self.folder)
         )  # `prune` keeps what its tasks need.
         settings, limits = self.config.sandbox, self.config.limits
-        private, recipes = list(self.private_folders), list(map(self._whole_recipe, self.config.recipes))
+        private, sources = list(self.private_folders), self.sources()
         with open_sandbox(
             settings.name, cache=self.cache, base_image=settings.base_image, private=private
         ) as opened:
             workshop = Workshop(
                 *opened, self.cache, conda_channel=settings.conda_channel, build_seconds=limits.build_seconds
             )
-            yield Examiner(self.history_of, workshop, limits, recipes, self.config.secrets.hide)
+            yield Examiner(sources, workshop, limits)
 
     def _whole_recipe(self, recipe: RecipeSettings) -> RecipeSettings:
         """With its Dockerfile's text, which is stored with each task, and its range checked."""

@@ -40,6 +40,9 @@ class SandboxSettings(Table):
     jobs: PositiveInt | None = Field(
         default=None, description="How many tasks at once. Without it: what the cores and memory allow."
     )
+    scheduler: str | None = Field(
+        default=None, description="A Dask scheduler whose workers validate and run, such as tls://host:8786."
+    )
 
 
 class Config(Table):

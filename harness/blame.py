@@ -2,25 +2,60 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from corpus.grader import Exam, Grade, Verdict, grade
+from corpus.limits import machine_load
 from corpus.task import Task
 from harness.submission import Submission
 from mining.fix import Finding
 
 GOLD_FAILS = "gold_fails_here"
+_CROWDED = 1.5
+
+
+class _Floor:
+    """Gradings share the machine, until one needs it alone."""
+
+    def __init__(self) -> None:
+        self._door, self._left = threading.Lock(), threading.Condition()
+        self._sharing = 0
+
+    @contextmanager
+    def shared(self) -> Iterator[None]:
+        with self._door, self._left:
+            self._sharing += 1
+        try:
+            yield
+        finally:
+            with self._left:
+                self._sharing -= 1
+                self._left.notify_all()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._door:
+            with self._left:
+                self._left.wait_for(lambda: not self._sharing)
+            yield
 
 
 @dataclass
 class Referee:
+    _floor: _Floor = field(default_factory=_Floor)
     _gold_grades: dict[tuple[str | None, bool], Grade] = field(default_factory=dict)
     _locks: dict[str, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock))
 
     def judge(self, task: Task, exam: Exam, submission: Submission) -> Grade:
         if submission.too_large:
             return Grade(Verdict.FAIL, Finding("submission_too_large", submission.too_large))
-        graded = grade(exam, submission.changes)
+        with self._floor.shared():
+            graded = grade(exam, submission.changes)
+        if graded.was_cut_short and machine_load() > _CROWDED:
+            with self._floor.alone():  # The gold will run alone, so the submission gets the same chance.
+                graded = grade(exam, submission.changes)
         graded = replace(graded, put_back=submission.left_out | graded.put_back)
         if graded.reason is None:
             return graded
@@ -37,9 +72,9 @@ class Referee:
         with self._locks[task.id]:
             control = None if fresh else self._gold_grades.get(key)
             if control is None:
-                control = replace(
-                    grade(exam if whole else exam.targets_only(), exam.testbed.split.gold), log=""
-                )
+                with self._floor.alone() if fresh else self._floor.shared():
+                    control = grade(exam if whole else exam.targets_only(), exam.testbed.split.gold)
+                control = replace(control, log="")
                 if not control.was_cut_short:
                     self._gold_grades[key] = control
             return control

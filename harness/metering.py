@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from env_recipes.errors import SandboxFault
 from harness.agent import Desk, Profile, Usage, Work
-from harness.agents.setup import NO_EFFORT, SetUpAgent
+from harness.agents.setup import NO_EFFORT, Setup, SetUpAgent
 from harness.gateway import records
 from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
@@ -22,12 +23,29 @@ TRANSCRIPT, CALLS = "transcript.jsonl", "calls.jsonl"
 NO_TURNS = "no_model_turns"
 
 
+OpenSession = Callable[[], AbstractContextManager[Session]]
+
+
+def recorded_session(
+    gateway: Gateway, setup: Setup, evidence: Path, on_call: Callable[[Call], object]
+) -> AbstractContextManager[Session]:
+    """Each call is on disk as soon as it ends, so that a budget counts it whatever becomes of the attempt."""
+
+    def record(call: Call) -> None:
+        with (evidence / CALLS).open("a", encoding="utf-8") as calls:
+            calls.write(json.dumps({"route": str(setup.route), **asdict(call)}, default=str) + "\n")
+        on_call(call)
+
+    return gateway.session(
+        str(setup.route), budget=setup.budget, transcript=evidence / TRANSCRIPT, on_call=record
+    )
+
+
 @dataclass(frozen=True)
 class Metered:
     agent: SetUpAgent
-    gateway: Gateway
     kits: Sequence[Kit]
-    on_call: Callable[[Call], object]
+    open_session: OpenSession
 
     @property
     def profile(self) -> Profile:
@@ -38,16 +56,8 @@ class Metered:
         for kit in self.kits:
             if copy := copy_among(kit.files, desk.place.likeness):
                 return Work.holding(copy)
-        setup, kits = self.agent.setup, {kit.recipe.name: kit.folder for kit in self.kits}
-
-        def record(call: Call) -> None:
-            with (desk.evidence / CALLS).open("a", encoding="utf-8") as calls:
-                calls.write(json.dumps({"route": str(setup.route), **asdict(call)}, default=str) + "\n")
-            self.on_call(call)
-
-        with self.gateway.session(
-            str(setup.route), budget=setup.budget, transcript=desk.evidence / TRANSCRIPT, on_call=record
-        ) as session:
+        kits = {kit.recipe.name: kit.folder for kit in self.kits}
+        with self.open_session() as session:
             try:
                 work = self.agent.work(replace(desk, session=session, kits=kits))
             except SandboxFault as fault:  # What was spent until then is still on the bill.

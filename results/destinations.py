@@ -7,7 +7,7 @@ from corpus.stored_files import write_atomically
 from results.errors import BadResults
 
 STDOUT = Path("-")
-_BENCH_FILES = ("fixmill.toml", "results.db", "mining.json", "tasks", "solutions", "evidence")
+_BENCH_FILES = ("fixmill.toml", "results.db", "mining.json", "listed.json", "tasks", "solutions", "evidence")
 
 
 def check_destination(path: Path, bench: Path, *, is_folder: bool) -> None:

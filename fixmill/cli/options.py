@@ -88,6 +88,15 @@ sandbox = _together(
     ),
 )
 
+scheduler = _setting(
+    "--scheduler",
+    "sandbox",
+    "scheduler",
+    metavar="ADDRESS",
+    envvar="FIXMILL_SCHEDULER",
+    help="Send the work to this Dask cluster.",
+)
+
 statements = _together(
     _setting(
         "--issues",
@@ -118,11 +127,12 @@ mining = _together(
 )
 
 filters = _together(
-    _filter("--task", multiple=True, metavar="ID", help="Only this task. Repeatable, as are the next six."),
+    _filter("--task", multiple=True, metavar="ID", help="Only this task. Repeatable, as are the next seven."),
     _filter("--status", multiple=True, type=click.Choice(["candidate", "validated", "held", "rejected"])),
     _filter("--tag", multiple=True, metavar="TAG", help="Only tasks with this tag or issue label."),
     _filter("--folder", multiple=True, metavar="PATH", help="Only fixes to code in this folder."),
     _filter("--language", multiple=True, metavar="NAME", help="Only fixes in this language."),
+    _filter("--source", multiple=True, metavar="NAME", help="Only from here: mined, yaml or a public set."),
     _filter(
         "--size",
         multiple=True,

@@ -44,7 +44,11 @@ def check_agents(
         raise BadAgent(
             f"None of these agents speaks {' or '.join(dialects)}. `fixmill agents` lists their APIs."
         )
-    sandbox = home.config.sandbox.model_dump(exclude_none=True) if home else overrides.get("sandbox", {})
+    sandbox = (
+        home.config.sandbox.model_dump(exclude_none=True, exclude={"scheduler"})
+        if home
+        else overrides.get("sandbox", {})
+    )
     found: list[Checked] = []
     with (
         sample_bench({"sandbox": sandbox}, progress) as (bench, task),

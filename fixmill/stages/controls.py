@@ -7,6 +7,7 @@ from corpus.errors import BadBench
 from corpus.task import Task
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.crew import LocalCrew
 from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
 from fixmill.stages.validate import Validator
@@ -20,7 +21,7 @@ def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dic
     """By task. Their evidence is kept in `controls/`; none of it reaches results.db."""
     checks: dict[str, list[Check]] = {}
     with bench.examiner() as examiner:
-        tasks = Validator(bench, examiner, progress).proved_here(tasks)
+        tasks = Validator(bench, LocalCrew(bench, examiner, progress), progress).proved_here(tasks)
         if not tasks:
             raise BadBench("There is no proved task to put through the controls. Run `fixmill validate`.")
         suite = ControlSuite(Attempter(examiner), _private_files(bench), bench.folder / "controls")

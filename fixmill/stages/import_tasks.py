@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from corpus.errors import BadBench
 from corpus.imports.commits import starting_files_folder
@@ -36,7 +37,7 @@ def import_drafts(bench: Bench, drafts: Sequence[Draft]) -> Imported:
             imported.added.append(task.id)
         else:
             bench.store.write_split(task, split)
-            new = bench.store.update(task.id, lambda old, task=task: _updated(old, task))  # type: ignore[misc]
+            new = bench.store.update(task.id, partial(_updated, new=task))
             (imported.unchanged if new == old else imported.changed).append(task.id)
     return imported
 

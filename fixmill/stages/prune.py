@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpus.validation import Examiner
@@ -47,7 +47,7 @@ def _benches(bench: Bench) -> Iterator[Bench]:
 
 def _needs(bench: Bench, examiner: Examiner) -> Iterator[str]:
     with suppress(*BAD_INPUT):
-        own = Examiner(bench.history_of, examiner.workshop, examiner.limits, hide=bench.config.secrets.hide)
+        own = replace(examiner, sources=bench.sources())
         for task in bench.store.all():
             if task.is_gradable and task.proof and task.proof.sandbox == examiner.workshop.sandbox.name:
                 yield from own.layer_keys(task)

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpus.grader import Grade
 from fixmill.bench import Bench
-from fixmill.jobs import for_each
+from fixmill.crew import open_crew
 from fixmill.progress import Advance, Progress
 from fixmill.stages.grade import Grading
 from fixmill.stages.validate import Validator
@@ -16,12 +16,12 @@ def regrade(bench: Bench, attempts: Sequence[Mapping[str, Any]], progress: Progr
     """By attempt. Those with no submission, or whose task can no longer be graded, are passed over."""
     wanted = {attempt["task"] for attempt in attempts if attempt["gradable"]}
     grades: dict[int, Grade] = {}
-    with bench.examiner() as examiner:
+    with open_crew(bench, progress) as crew:
         gradable = [task for task in bench.store.all() if task.id in wanted and task.is_gradable]
-        tasks = {task.id: task for task in Validator(bench, examiner, progress).proved_here(gradable)}
+        tasks = {task.id: task for task in Validator(bench, crew, progress).proved_here(gradable)}
         todo = [attempt for attempt in attempts if attempt["gradable"] and attempt["task"] in tasks]
         with bench.results() as database:
-            grading = Grading(bench, examiner, Ledger(database))
+            grading = Grading(bench, crew, Ledger(database))
 
             def again(attempt: Mapping[str, Any], advance: Advance) -> None:
                 grade = grades[attempt["id"]] = grading.grade(
@@ -30,10 +30,5 @@ def regrade(bench: Bench, attempts: Sequence[Mapping[str, Any]], progress: Progr
                 advance(f"attempt {attempt['id']}: {attempt['verdict']}, now {grade.verdict}")
 
             with progress.stage("Regrading", len(todo)) as advance:
-                for_each(
-                    todo,
-                    lambda each: again(each, advance),
-                    bench.config.sandbox.jobs,
-                    examiner.workshop.sandbox,
-                )
+                crew.for_each(todo, lambda each: tasks[each["task"]], lambda each: again(each, advance))
     return grades

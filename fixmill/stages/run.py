@@ -11,7 +11,8 @@ from filelock import Timeout
 
 from corpus.task import Task
 from fixmill.bench import Bench
-from fixmill.jobs import for_each
+from fixmill.crew import is_proved_for, open_crew
+from fixmill.errors import WorkLeftOver
 from fixmill.progress import Progress
 from fixmill.stages.run_models import open_models
 from fixmill.stages.run_request import RunRequest, Slot, latest_attempts, open_slots
@@ -38,27 +39,28 @@ class RunSummary:
 
 def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSummary:
     tasks = request.choose(bench.store.all())
-    with bench.examiner() as examiner:
-        Validator(bench, examiner, progress).proved_here(tasks)
+    with open_crew(bench, progress) as crew:
+        Validator(bench, crew, progress).proved_here(tasks)
         everything = bench.store.all()
         with (
             bench.results(everything) as database,
             _claim_run(bench, database, request, tasks, progress) as (run, planned),
         ):
-            current = [task for task in everything if task.id in planned and examiner.is_proved_here(task)]
+            current = [task for task in everything if task.id in planned]
+            current = [task for task in current if task.lacks_a_tool or is_proved_for(crew, task)]
             slots, tally = (
                 open_slots(database, run, request, current),
                 Tally(database, run, request, progress),
             )
-            with open_models(bench, examiner.workshop, request, run, tally, progress) as models:
-                worker = Worker(bench, examiner, Ledger(database), run, request.kind, models, tally)
+            with open_models(bench, crew, request, run, tally) as models:
+                worker = Worker(bench, crew, Ledger(database), run, request.kind, models, tally)
                 stopped = _fill(worker, _first_of_each(slots) if request.smoke else slots, request, progress)
                 left = len(open_slots(database, run, request, [bench.store.get(task.id) for task in current]))
                 if left and models.is_spent and not stopped:
                     stopped = (
                         "The run's budget is spent. Give a larger --budget, which counts what was spent."
                     )
-            if not left:
+            if not left and not (request.resumes and request.resumes.is_finished):
                 Ledger(database).finish_run(run)
             errors = [row for row in latest_attempts(database, run).values() if row["verdict"] == "error"]
             return RunSummary(run, errors, left, stopped)
@@ -73,11 +75,10 @@ def _first_of_each(slots: Sequence[Slot]) -> list[Slot]:
 
 def _fill(worker: Worker, slots: Sequence[Slot], request: RunRequest, progress: Progress) -> str | None:
     """Further tries wait until all else is done, which gives the provider time to recover."""
-    jobs, sandbox = worker.bench.config.sandbox.jobs, worker.examiner.workshop.sandbox
     for title in ["Running", *["Trying again"] * request.retries]:
         try:
             with progress.stage(title, len(slots)) as advance:
-                for_each(slots, partial(worker.fill, advance), jobs, sandbox)
+                worker.crew.for_each(slots, lambda slot: slot.task, partial(worker.fill, advance))
         except AccessDenied as denial:
             return str(denial)
         slots, worker.cut_short = worker.cut_short, []
@@ -93,15 +94,19 @@ def _claim_run(
     """An unfinished run that no other fixmill is working on, or else a new one; with its tasks."""
     ledger = Ledger(database)
     with bench.store.lock("claiming"):
-        for row in ledger.unfinished_runs(request.arguments):
+        for row in request.runs_to_finish(database):
             run, planned = row["id"], json.loads(row["tasks"])
             try:
                 claim = bench.store.lock(f"run-{run}").acquire(timeout=0)
             except Timeout:
                 continue
-            progress.note(f"Finishing run {run}, which has the same arguments.")
+            progress.note(
+                f"Finishing run {run}{'' if request.resumes else ', which has the same arguments'}."
+            )
             break
         else:
+            if request.resumes:
+                raise WorkLeftOver(f"Another fixmill is working on run {request.resumes.id}. Let it end.")
             profiles, planned = [agent.profile for agent in request.agents], [task.id for task in tasks]
             run = ledger.start_run(
                 profiles, planned, kind=request.kind, rounds=request.rounds, arguments=request.arguments

@@ -2,37 +2,40 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpus.kinds import Kind
-from env_recipes.workshop import Workshop
 from fixmill.bench import Bench
-from fixmill.progress import Progress
+from fixmill.crew import Crew
 from fixmill.stages.run_request import RunRequest
 from fixmill.stages.run_tally import Tally
 from harness.agent import Agent
-from harness.channel import RELAY_KIT
+from harness.agents.setup import SetUpAgent
 from harness.gateway.settings import Budget
-from harness.kits import install
 
 if TYPE_CHECKING:  # The gateway is slow to import, and a run without a model does not need it.
     from harness.gateway.gateway import Gateway
+    from harness.metering import OpenSession
 
 
 @dataclass(frozen=True)
 class Models:
     gateway: "Gateway | None" = None
-    metered: dict[str, Agent] = field(default_factory=dict)
-    """By the agent's id."""
+    tally: Tally | None = None
 
     @property
     def is_spent(self) -> bool:
         return self.gateway is not None and self.gateway.is_spent
 
-    def outfitted(self, agent: Agent) -> Agent:
-        return self.metered.get(agent.profile.id, agent)
+    def session_for(self, agent: Agent, evidence: Path) -> "OpenSession | None":
+        if not (self.gateway and self.tally and isinstance(agent, SetUpAgent) and agent.setup.route):
+            return None
+        from harness.metering import recorded_session
+
+        on_call = partial(self.tally.add_call, agent.profile.id)
+        return partial(recorded_session, self.gateway, agent.setup, evidence, on_call)
 
 
 def spent_on(bench: Bench, run: int | None) -> tuple[float, int]:
@@ -57,23 +60,16 @@ def check_models(bench: Bench, request: RunRequest, *, needs_keys: bool = True) 
 
 
 @contextmanager
-def open_models(
-    bench: Bench, workshop: Workshop, request: RunRequest, run: int, tally: Tally, progress: Progress
-) -> Iterator[Models]:
+def open_models(bench: Bench, crew: Crew, request: RunRequest, run: int, tally: Tally) -> Iterator[Models]:
     if not request.with_models:
         yield Models()
         return
     from harness.gateway.gateway import Gateway
-    from harness.metering import Metered
 
     dollars, tokens = spent_on(bench, run)
     budget = request.budget or Budget()
     with Gateway(bench.config.providers, budget, spent_dollars=dollars, spent_tokens=tokens) as gateway:
-        models = Models(gateway)
         for agent in request.with_models:
             gateway.check(str(agent.setup.route), agent.setup.budget, agent.setup.dialect)
-            recipes = filter(None, [] if request.kind is Kind.CLOSED_BOOK else [RELAY_KIT, agent.kit])
-            kits = [install(recipe, workshop, bench.cache, progress.note) for recipe in recipes]
-            on_call = partial(tally.add_call, agent.profile.id)
-            models.metered[agent.profile.id] = Metered(agent, gateway, kits, on_call)
-        yield models
+            crew.outfit(agent, request.kind)
+        yield Models(gateway, tally)

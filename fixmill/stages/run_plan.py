@@ -15,7 +15,6 @@ from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.gateway.records import Usage
 from results.database import ResultsDatabase
-from results.ledger import Ledger
 
 # What an attempt is taken to be until the bench has one to go by. It is a guess, and is shown as one.
 GUESSED_CALLS = 25
@@ -57,7 +56,7 @@ def plan_run(bench: Bench, request: RunRequest) -> Plan:
     everything = bench.store.all()
     tasks = request.choose(everything)
     with bench.results(everything) as database:
-        unfinished = next(iter(Ledger(database).unfinished_runs(request.arguments)), None)
+        unfinished = next(iter(request.runs_to_finish(database)), None)
         run = unfinished["id"] if unfinished else None
         if unfinished:
             planned = set(json.loads(unfinished["tasks"]))

@@ -14,7 +14,15 @@ from harness.agents.setup import SetUpAgent
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
 from results.database import ResultsDatabase
+from results.ledger import Ledger
 from results.listings import list_attempts
+
+
+@dataclass(frozen=True)
+class EarlierRun:
+    id: int
+    tasks: frozenset[str]
+    is_finished: bool
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class RunRequest:
     smoke: bool = False
     """Make only the next attempt of each agent, and leave the run unfinished."""
     kind: Kind = Kind.FIX
+    resumes: EarlierRun | None = None
 
     def __post_init__(self) -> None:
         for agent in self.agents if self.kind is Kind.CLOSED_BOOK else ():
@@ -48,12 +57,19 @@ class RunRequest:
         agents = sorted(agent.profile.id for agent in self.agents)
         return digest(agents, str(self.tasks), self.rounds, self.include_held, self.kind.value)
 
+    def runs_to_finish(self, database: ResultsDatabase) -> list[dict[str, Any]]:
+        if self.resumes:
+            return database.rows("select * from runs where id = ?", self.resumes.id)
+        return Ledger(database).unfinished_runs(self.arguments)
+
     def allows(self, agent: Agent, task: Task) -> bool:
         if not task.is_gradable:
-            return False
+            return task.lacks_a_tool and task.status is TaskStatus.CANDIDATE  # It is recorded as skipped.
         return task.status is TaskStatus.VALIDATED or self.include_held or agent.profile.role == "control"
 
     def choose(self, tasks: Sequence[Task]) -> list[Task]:
+        if self.resumes:
+            return [task for task in tasks if task.id in self.resumes.tasks and task.is_gradable]
         matching = replace(self.tasks, limit=None).apply(tasks)
         for agent in self.agents:
             if not any(self.allows(agent, task) for task in matching):

@@ -1,26 +1,20 @@
 """Make one attempt of a run, grade it and record it."""
 
-import platform
 import secrets
 import shutil
 import time
-from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
-from typing import Any
+from dataclasses import dataclass, field
 
 from corpus.grader import Grade
 from corpus.kinds import Kind
-from corpus.task import Task
-from corpus.validation import Examiner
-from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import Bench
+from fixmill.crew import Crew
 from fixmill.progress import Advance
-from fixmill.stages.grade import Grading, machine_error
+from fixmill.stages.grade import Grading
 from fixmill.stages.run_models import Models
 from fixmill.stages.run_request import Slot
 from fixmill.stages.run_tally import Tally
-from harness.agent import Work
-from harness.attempt import PATCH, Attempter, ending_flags
+from harness.attempt import PATCH, ending_flags
 from harness.gateway.errors import AccessDenied, BudgetSpent
 from harness.gateway.records import Outcome
 from results.ledger import AttemptRecord, Ledger, now
@@ -29,7 +23,7 @@ from results.ledger import AttemptRecord, Ledger, now
 @dataclass
 class Worker:
     bench: Bench
-    examiner: Examiner
+    crew: Crew
     ledger: Ledger
     run: int
     kind: Kind
@@ -39,8 +33,7 @@ class Worker:
     """By the provider, so that another try may do."""
 
     def __post_init__(self) -> None:
-        self._attempter = Attempter(self.examiner)
-        self._grading = Grading(self.bench, self.examiner, self.ledger)
+        self._grading = Grading(self.bench, self.crew, self.ledger)
 
     def fill(self, advance: Advance, slot: Slot) -> None:
         """Raises AccessDenied."""
@@ -67,13 +60,12 @@ class Worker:
         evidence = f"evidence/{self.run}/{task.id}/{profile.id}-{slot.round}-{secrets.token_hex(3)}"
         folder, started, clock = self.bench.folder / evidence, now(), time.monotonic()
         try:
-            work = self._attempter.attempt(self.models.outfitted(slot.agent), task, folder, self.kind)
-            unjudged = Grade(*work.unjudged) if work.unjudged else None
+            session = self.models.session_for(slot.agent, folder)
+            work = self.crew.attempt(task, slot.agent, self.kind, folder, session)
         except (AccessDenied, BudgetSpent):
             shutil.rmtree(folder)
             return None
-        except (BuildFailed, SandboxFault) as fault:
-            work, unjudged = Work(), machine_error(fault)
+        unjudged = Grade(*work.unjudged) if work.unjudged else None
         record = AttemptRecord(
             run=self.run,
             task=task.id,
@@ -86,27 +78,8 @@ class Worker:
             usage=work.usage,
             flags=[*work.flags, *ending_flags(work)] if unjudged is None else work.flags,
             evidence=evidence,
-            provenance={**work.provenance, **self._provenance(task)},
+            provenance=work.provenance,
             patch=(folder / PATCH).read_bytes() if (folder / PATCH).exists() else b"",
         )
         attempt = self.ledger.add_attempt(record, unjudged)
         return unjudged or self._grading.grade(task, attempt, evidence)
-
-    def _provenance(self, task: Task) -> dict[str, Any]:
-        assert task.proof is not None
-        workshop = self.examiner.workshop
-        sandbox = workshop.sandbox
-        return {
-            "fixmill": version("fixmill"),
-            "host": platform.platform(),
-            "sandbox": sandbox.name,
-            "sandbox_identity": sandbox.identity,
-            "architecture": sandbox.architecture,
-            "tools": workshop.toolchains.versions(task.proof.environment.tools),
-            "limits": self.examiner.limits.model_dump(),
-            "grading_limits": asdict(task.proof.limits),
-            "limits_enforced": sorted(sandbox.enforces),
-            "prompt_hash": task.prompt_hash,
-            "grading_hash": task.grading_hash,
-            "statement_origin": task.statement and task.statement.origin,
-        }

@@ -14,6 +14,7 @@ from env_recipes.errors import SandboxFault
 from fixmill.agents import harness_of, set_up
 from fixmill.bench import Bench
 from fixmill.config_file import Overrides
+from fixmill.crew import open_crew
 from fixmill.demo.history import write_history
 from fixmill.demo.project import FIXES
 from fixmill.progress import Progress
@@ -52,8 +53,8 @@ def sample_bench(settings: Overrides, progress: Progress) -> Iterator[tuple[Benc
         settings = {**settings, "statement": {"issues": "issues.json"}}
         bench = init(folder, str(folder / "project"), settings, progress)
         task = next(task for task in mine(bench, (), Progress()) if FIXES[0].issue in task.issues)
-        with bench.examiner() as examiner:
-            (task,) = Validator(bench, examiner, Progress()).validate([task])
+        with open_crew(bench, Progress()) as crew:
+            (task,) = Validator(bench, crew, Progress()).validate([task])
         if reason := task.standing[1]:
             raise SandboxFault(f"The sample task could not be proved: {reason.detail}. Try `fixmill doctor`.")
         yield bench, task

@@ -7,17 +7,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from corpus.intake import screened
-from corpus.strength import measure_strength
 from corpus.task import Failure, Task, TaskStatus
-from corpus.validation import Examiner
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import Bench
-from fixmill.jobs import Quota, for_each
+from fixmill.crew import Crew, is_proved_for
+from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
 from mining.fix import Finding
 from mining.patches import git_patch
 
 _FAULTS_IN_A_ROW = 3
+_PROVED = ("fix_commit", "hidden_digest", "code_files", "recipe")
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ def is_provable(task: Task) -> bool:
     return task.review_state != "rejected" and task.mining_rejection not in task.objections
 
 
-def needs_proof(task: Task, examiner: Examiner) -> bool:
+def needs_proof(task: Task, crew: Crew) -> bool:
     if not is_provable(task):
         return False
     if task.failure and task.failure.is_final:
-        return task.failure.settings_key != examiner.settings_key(task)
-    return task.status is TaskStatus.CANDIDATE or bool(task.set_aside) or not examiner.is_proved_here(task)
+        return task.failure.settings_key != crew.sources.settings_key(task)
+    return task.status is TaskStatus.CANDIDATE or bool(task.set_aside) or not is_proved_for(crew, task)
 
 
 def across_folders(tasks: Sequence[Task]) -> list[Task]:
@@ -54,7 +54,7 @@ def across_folders(tasks: Sequence[Task]) -> list[Task]:
 @dataclass
 class Validator:
     bench: Bench
-    examiner: Examiner
+    crew: Crew
     progress: Progress
     afresh: bool = False
     """Resolve each environment again, where an earlier proof's would be kept."""
@@ -89,15 +89,15 @@ class Validator:
 
     def proved_here(self, tasks: Sequence[Task]) -> list[Task]:
         """Those that can be graded here, after proving again any that were proved elsewhere."""
-        elsewhere = [task for task in tasks if not self.examiner.is_proved_here(task)]
-        title = f"Proving in {self.examiner.workshop.sandbox.name}"
+        elsewhere = [task for task in tasks if not is_proved_for(self.crew, task)]
+        title = f"Proving in {self.crew.sandbox}"
         now = {task.id: task for task in (*tasks, *self.validate(elsewhere, title=title))}
         return [task for task in now.values() if task.is_gradable]
 
     def measure_strength(self, tasks: Sequence[Task]) -> None:
         def one(task: Task, advance: Advance) -> None:
             try:
-                strength = measure_strength(task, self.examiner.exam(task, self.bench.store.split(task)))
+                strength = self.crew.strength(task, self.bench.store.split(task))
             except BuildFailed as error:
                 raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
             self.bench.store.update(
@@ -111,8 +111,7 @@ class Validator:
     def _for_each(self, title: str, tasks: Sequence[Task], do: Callable[[Task, Advance], None]) -> None:
         if tasks:
             with self.progress.stage(title, len(tasks)) as advance:
-                sandbox, jobs = self.examiner.workshop.sandbox, self.bench.config.sandbox.jobs
-                for_each(tasks, lambda task: do(task, advance), jobs, sandbox)
+                self.crew.for_each(tasks, lambda task: task, lambda task: do(task, advance))
 
     def _one(self, seen: Task) -> Task:
         store = self.bench.store
@@ -120,25 +119,27 @@ class Validator:
             task = store.get(seen.id)
             # Another fixmill may have proved it while this one waited.
             is_unchanged = (task.proof, task.failure) == (seen.proof, seen.failure)
-            return self._prove(task) if is_unchanged or needs_proof(task, self.examiner) else task
+            return self._prove(task) if is_unchanged or needs_proof(task, self.crew) else task
 
     def _prove(self, task: Task) -> Task:
         store, history = self.bench.store, self.bench.history_of(task)
         split = store.split(task)
         try:
-            found = self.examiner.validate(task.but(proof=None) if self.afresh else task, split)
+            found = self.crew.prove(task.but(proof=None) if self.afresh else task, split)
             self._faults.clear()
         except SandboxFault as fault:
             self._faults.append(fault)
             if len(self._faults) >= _FAULTS_IN_A_ROW or task.proof:
                 raise
             found = Failure(finding=Finding("sandbox_fault", str(fault)), is_final=False)
-        if isinstance(found, Failure):
-            # An earlier proof stays, for its pinned environment.
-            return store.update(task.id, lambda task: task.but(failure=found))
-        base = history.tree(task.base_commit)
-        store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
-        return store.update(
-            task.id,
-            lambda task: screened(task.but(proof=found, failure=None, set_aside=None), store, history),
-        )
+
+        def with_finding(now: Task) -> Task:
+            if any(getattr(now, name) != getattr(task, name) for name in _PROVED):
+                return now  # Another fixmill has split or imported it anew meanwhile.
+            if isinstance(found, Failure):
+                return now.but(failure=found)  # An earlier proof stays, for its pinned environment.
+            base = history.tree(task.base_commit)
+            store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
+            return screened(now.but(proof=found, failure=None, set_aside=None), store, history)
+
+        return store.update(task.id, with_finding)

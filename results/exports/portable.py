@@ -123,6 +123,7 @@ def _refusal(task: Task, proof: Proof, steps: Steps) -> str | None:
         ),
         "its recipe has a Dockerfile or image of its own": steps.system
         and (steps.system.dockerfile or steps.system.image),
+        "its recipe provisions a system, with sudo": steps.provisioning,
         "it needs services, which nothing would start for the agent": steps.start.strip(),
         "installing its dependencies needs secrets": steps.install_secrets,
         "one of its variables has several lines": any("\n" in value for value in steps.variables.values()),

@@ -65,6 +65,7 @@ def test_a_damaged_or_newer_task_is_named(fixmill):
 
 
 def test_damaged_gold_is_never_used(fixmill):
+    fixmill("show", fixmill.tasks()[1]["id"], "--patches")
     next(path for path in fixmill.bench.glob("solutions/*/gold/*") if not path.suffix).write_text("changed")
     assert "are damaged" in fixmill.refusal("show", fixmill.tasks()[1]["id"], "--patches")
 

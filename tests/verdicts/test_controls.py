@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from corpus import admission, grader, testbed
-from corpus.validation import Examiner
+from corpus.sources import Sources
 from env_recipes.runners import records
 from env_recipes.runners.base import Tripwire
 from env_recipes.workshop import Place
@@ -88,8 +88,8 @@ def leave_the_fix_in_git(patch, bench):
 
     patch.setattr(SealedCheckout, "_write_git_dir", write_more)
     patch.setattr(
-        Examiner,
-        "_checkout",
+        Sources,
+        "checkout",
         lambda self, task, commit: SealedCheckout(self.history_of(task).tree(commit), "v0.0.1"),
     )
 

@@ -2,6 +2,9 @@ import click
 
 from fixmill.cli import options
 
+_FOR_THIS_COMMAND = ("limit", "jobs", "scheduler")
+"""Unlike other options, they are not written to fixmill.toml."""
+
 
 @click.command("build")
 @click.argument("repo", required=False)
@@ -9,6 +12,7 @@ from fixmill.cli import options
 @options.mining
 @options.goal
 @options.sandbox
+@options.scheduler
 @options.yes
 @options.as_json
 def command(
@@ -34,9 +38,8 @@ def command(
 
     progress = ShownProgress()
     if repo:
-        # How many to take, and how many at once, are choices for this command and not for the bench.
         lasting = {
-            table: {key: value for key, value in values.items() if key not in ("limit", "jobs")}
+            table: {key: value for key, value in values.items() if key not in _FOR_THIS_COMMAND}
             for table, values in options.given_settings().items()
         }
         init(options.bench_folder(), repo, lasting, progress)

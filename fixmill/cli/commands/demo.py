@@ -25,6 +25,7 @@ def command(ctx: click.Context, yes: bool, as_json: bool) -> None:
     from fixmill.cli.report_view import print_report
     from fixmill.cli.run_summary import refuse_if_errors
     from fixmill.cli.summaries import print_funnel, refuse_if_unproved
+    from fixmill.crew import open_crew
     from fixmill.demo.agents import scripted_agents
     from fixmill.demo.history import write_history
     from fixmill.stages.init import init
@@ -44,9 +45,9 @@ def command(ctx: click.Context, yes: bool, as_json: bool) -> None:
     bench = init(folder, str(folder / _PROJECT), settings, progress)
     progress.note(f"Mining the sample project in {folder / _PROJECT}. The first run downloads a Python.")
     tasks = mine(bench, (), progress)
-    with bench.examiner() as examiner:
-        todo = [task for task in tasks if needs_proof(task, examiner)]
-        refuse_if_unproved(Validator(bench, examiner, progress).validate(todo))
+    with open_crew(bench, progress) as crew:
+        todo = [task for task in tasks if needs_proof(task, crew)]
+        refuse_if_unproved(Validator(bench, crew, progress).validate(todo))
 
     agents = [*scripted_agents(bench.repository), scripted.gold(bench.store), scripted.empty()]
     refuse_if_errors(run_agents(bench, RunRequest(agents, TaskFilter()), progress))

@@ -7,6 +7,7 @@ from fixmill.cli import options
 @options.attempts
 @click.option("--stale", is_flag=True, help="Only those whose task's grading has changed since.")
 @options.sandbox
+@options.scheduler
 @options.yes
 @options.as_json
 def command(

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,10 +34,12 @@ if TYPE_CHECKING:
     "--attempt-budget", metavar="AMOUNT", callback=spending.read_amount, help="The most for one attempt."
 )
 @click.option("--smoke", is_flag=True, help="First try one task for each agent, and stop if one is broken.")
+@click.option("--resume", metavar="RUN", help="Do only that run's errors and missing attempts.")
 @spending.dry_run
 @click.option("--include-held", is_flag=True, help="Give held tasks to agents other than gold and empty too.")
 @options.filters
 @options.sandbox
+@options.scheduler
 @options.yes
 @options.as_json
 def command(
@@ -51,6 +54,7 @@ def command(
     budget: "Budget | None",
     attempt_budget: "Budget | None",
     smoke: bool,
+    resume: str | None,
     dry_run: bool,
     include_held: bool,
     yes: bool,
@@ -59,19 +63,29 @@ def command(
     """Run agents on the tasks, each in a sealed workspace, and grade what they leave.
 
     A run that calls a model first shows its plan and asks. A --command agent gets the statement on stdin
-    and in the file $FIXMILL_STATEMENT. A run that was stopped is finished by the same command.
+    and in the file $FIXMILL_STATEMENT. A run that was stopped is finished by the same command, or --resume.
 
     \b
     Example: fixmill run --agent claude-code --model anthropic/claude-opus-5 --effort high --budget 40
     Example: fixmill run --command ~/my-agent/run --mount ~/my-agent --name mine
     Example: fixmill run --kind closed-book --model anthropic/claude-opus-5
     """
-    from fixmill.agents import CONTROLS, Choices, chosen_agents, command_settings
+    from fixmill.agents import CONTROLS
     from fixmill.cli.run_flow import carry_out, print_dry_run
     from fixmill.stages.run import RunRequest
-    from harness.agents.settings import AgentSettings
+    from fixmill.stages.run_order import CommandOrder, RunOrder, resumed
+
+    def start(request: RunRequest) -> None:
+        if dry_run:
+            print_dry_run(bench, request, as_json=as_json)
+        else:
+            carry_out(bench, request, smoke=smoke, yes=yes, as_json=as_json)
 
     bench = options.open_bench()
+    if resume is not None:
+        _refuse_what_a_run_fixes()
+        start(resumed(bench, resume, budget))
+        return
     if shell is None and (name or mounts):
         raise click.UsageError("--name and --mount go with --command.")
     if shell is None and kind == Kind.CLOSED_BOOK and (not names or (models and set(names) <= set(CONTROLS))):
@@ -82,16 +96,25 @@ def command(
         raise click.UsageError("gold and empty use no model. Name an agent that does, such as --agent loop.")
     if not all(each.strip() for each in (*models, *efforts)):
         raise click.UsageError("--model or --effort is empty. Give it a value, or leave it out.")
-    named: dict[str, AgentSettings | None] = dict.fromkeys(names)
+    own = None
     if shell is not None:
-        name = "command" if name is None else name
-        if name in named:
-            raise click.UsageError(f"{name} is given to --agent too. Choose another --name.")
-        named[name] = command_settings(shell, mounts)
-    choices = Choices(list(dict.fromkeys(models)), list(dict.fromkeys(efforts)), attempt_budget)
-    agents = chosen_agents(bench, named, choices)
-    request = RunRequest(agents, options.task_filter(), rounds, include_held, budget, kind=Kind(kind))
-    if dry_run:
-        print_dry_run(bench, request, as_json=as_json)
-    else:
-        carry_out(bench, request, smoke=smoke, yes=yes, as_json=as_json)
+        paths = tuple(os.path.abspath(mount.expanduser()) for mount in mounts)
+        own = CommandOrder("command" if name is None else name, shell, paths)
+        if own.name in names:
+            raise click.UsageError(f"{own.name} is given to --agent too. Choose another --name.")
+    order = RunOrder(names, own, models, efforts, Kind(kind), rounds, include_held, budget, attempt_budget)
+    request = order.request(bench, options.task_filter())
+    if not dry_run:
+        order.keep(bench, request)
+    start(request)
+
+
+def _refuse_what_a_run_fixes() -> None:
+    context = click.get_current_context()
+    free = ("resume", "budget", "dry_run", "smoke", "yes", "as_json")
+    for option in context.command.params:
+        is_typed = context.get_parameter_source(option.name or "") is click.core.ParameterSource.COMMANDLINE
+        if is_typed and option.name not in free and not str(option.name).startswith("sandbox_"):
+            raise click.UsageError(
+                f"--resume takes its agents and tasks from the run. Drop {option.opts[0]}."
+            )

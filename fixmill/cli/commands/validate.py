@@ -9,6 +9,7 @@ from fixmill.cli import options
 @click.option("--strength", is_flag=True, help="Also measure how many wrong fixes each task's tests catch.")
 @options.goal
 @options.sandbox
+@options.scheduler
 @options.yes
 @options.as_json
 def command(

@@ -1,0 +1,166 @@
+"""A crew whose stations are the workers of a Dask cluster."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from distributed import Client, Security
+
+from corpus.grader import Grade
+from corpus.kinds import Kind
+from corpus.sources import Sources
+from corpus.task import Failure, Proof, Strength, Task
+from env_recipes.errors import BadSetup, Cancelled
+from fixmill.bench import Bench
+from fixmill.cluster.member import Member
+from fixmill.cluster.parcels import Orders, WorkerLost, read_folder, write_folder
+from fixmill.cluster.roster import Backlog, Roster
+from fixmill.cluster.wire import Wire
+from fixmill.errors import WorkLeftOver
+from fixmill.jobs import Item
+from fixmill.progress import Progress
+from harness.agent import Agent, Work
+from harness.agents.scripted import ScriptedAgent
+from harness.agents.setup import SetUpAgent
+from mining.split import Split
+
+if TYPE_CHECKING:
+    from harness.metering import OpenSession
+
+Result = TypeVar("Result")
+_MOST_LOSSES = 3
+_MOST_SEATS = 4096
+
+
+@contextmanager
+def open_cluster(bench: Bench, progress: Progress) -> Iterator["ClusterCrew"]:
+    config, sources = bench.config, bench.sources()
+    address = config.sandbox.scheduler
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What goes wrong is said in our own words.
+    try:
+        client = Client(address, timeout=10, set_as_default=False, security=Security())
+    except OSError as error:
+        raise WorkLeftOver(
+            f"No Dask scheduler answers at {address}. Start it, or mend the address."
+        ) from error
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise BadSetup(
+            f"{address} cannot be used ({error}). Give an address such as tls://host:8786, "
+            "and the certificates in Dask's own settings."
+        ) from error
+    orders = Orders(version("fixmill"), config.sandbox, config.limits, tuple(sources.recipes), sources.hide)
+    roster = Roster(client, orders, progress.note)
+    try:
+        yield ClusterCrew(client, roster, sources)
+    finally:
+        roster.close()
+        client.close()
+
+
+class ClusterCrew:
+    def __init__(self, client: Client, roster: Roster, sources: Sources) -> None:
+        self._client, self._roster, self.sources = client, roster, sources
+        self._seat = threading.local()
+        first = roster.present()[0]
+        self.sandbox: str = first.sandbox
+        self.architecture: str = first.architecture
+
+    def for_each(
+        self, items: Sequence[Item], task_of: Callable[[Item], Task], do: Callable[[Item], object]
+    ) -> None:
+        """A thread here for each of every worker's own. Workers that join midway get theirs too."""
+        backlog, seated, working = Backlog(items, task_of), set[Member](), set[Future[None]]()
+
+        def work(member: Member) -> None:
+            while not member.gone.is_set():
+                others = [other.holds for other in list(seated) if other is not member]
+                if not (taken := backlog.take(member.holds, others)):
+                    return
+                self._seat.member = member
+                do(taken[0])
+
+        with ThreadPoolExecutor(_MOST_SEATS) as pool:
+            try:
+                while backlog or working:
+                    joined = set(self._roster.present()) - seated
+                    seated |= joined
+                    working |= {pool.submit(work, member) for member in joined for _ in range(member.seats)}
+                    ended, working = wait(working, 1, FIRST_EXCEPTION)
+                    for each in ended:
+                        each.result()
+            except BaseException:
+                self._roster.close()
+                raise
+
+    def outfit(self, agent: SetUpAgent, kind: Kind) -> None:
+        """Each worker installs an agent when it first runs it."""
+
+    def prove(self, task: Task, split: Split) -> Proof | Failure:
+        return cast(Proof | Failure, self._call(task, "prove", split))
+
+    def strength(self, task: Task, split: Split) -> Strength:
+        return cast(Strength, self._call(task, "strength", split))
+
+    def mark(self, task: Task, split: Split, evidence: Path) -> Grade:
+        return cast(Grade, self._call(task, "mark", split, read_folder(evidence)))
+
+    def attempt(
+        self, task: Task, agent: Agent, kind: Kind, evidence: Path, open_session: "OpenSession | None"
+    ) -> Work:
+        sent = _with_its_changes(agent, task) if isinstance(agent, ScriptedAgent) else agent
+
+        def once(member: Member) -> Work:
+            if evidence.exists():  # The calls of a lost try were paid for, so they stay where budgets look.
+                evidence.rename(evidence.with_name(f"{evidence.name}-lost-{secrets.token_hex(3)}"))
+            evidence.mkdir(parents=True)
+            with ExitStack() as stack:
+                wire = open_session and stack.enter_context(self._lending(open_session))
+                work, files = member.call("attempt", task, sent, kind, wire)
+            write_folder(evidence, files)
+            return cast(Work, work)
+
+        return self._somewhere(task, once)
+
+    def _call(self, task: Task, method: str, *arguments: object) -> Any:
+        return self._somewhere(task, lambda member: member.call(method, task, *arguments))
+
+    def _somewhere(self, task: Task, job: Callable[[Member], Result]) -> Result:
+        for _ in range(_MOST_LOSSES):
+            if self._roster.is_closed:
+                raise Cancelled
+            if self._seat.member.gone.is_set():
+                self._seat.member = secrets.choice(self._roster.present())
+            try:
+                self._seat.member.send(task, self.sources)
+                return job(self._seat.member)
+            except WorkerLost:
+                continue
+        raise WorkLeftOver(f"{_MOST_LOSSES} workers were lost on {task.id}. See their logs, and try again.")
+
+    @contextmanager
+    def _lending(self, open_session: "OpenSession") -> Iterator[tuple[str, str]]:
+        """Gives the names of the worker's end."""
+        from fixmill.cluster.lent_session import Lender
+
+        up, down = secrets.token_hex(16), secrets.token_hex(16)
+        wire = Wire(self._client, up, down)
+        (lender := threading.Thread(target=Lender(wire, open_session).serve, daemon=True)).start()
+        try:
+            yield down, up
+        finally:
+            wire.stop()
+            lender.join()
+            wire.close()
+
+
+def _with_its_changes(agent: ScriptedAgent, task: Task) -> ScriptedAgent:
+    """It would read them from the bench, which no worker has."""
+    changes, tests = agent.changes(task), agent.tests(task)
+    return replace(agent, changes=lambda _: changes, tests=lambda _: tests)

@@ -1,0 +1,197 @@
+"""A worker's side of one command: its sandbox, and the trees that it has been sent."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pygit2
+from distributed import get_client
+
+from corpus.grader import Grade
+from corpus.kinds import Kind
+from corpus.sources import Sources
+from corpus.task import Task
+from corpus.validation import Examiner
+from env_recipes.errors import BadSetup
+from env_recipes.sandboxes.choice import open_sandbox
+from env_recipes.workshop import Workshop
+from fixmill.bench import cache_folder
+from fixmill.cluster.parcels import Excerpt, Orders, WorkerLost, packed, read_folder, unpacked, write_folder
+from fixmill.cluster.wire import Wire
+from fixmill.station import Station
+from harness.agent import Agent, Work
+from harness.agents.setup import SetUpAgent
+from harness.errors import BadAgent
+from harness.mounts import Mount, open_mount
+from mining.split import Split
+from mining.tree import Tree
+
+if TYPE_CHECKING:
+    from harness.metering import OpenSession
+
+LEASE_SECONDS = 20.0
+"""A post that hears nothing for so long takes its command for killed, and ends its sandboxes."""
+_POSTS: dict[str, "Post"] = {}
+
+
+@dataclass(frozen=True)
+class _SentHistory:
+    excerpt: Excerpt
+    objects: Path
+
+    def tree(self, revision: str) -> Tree:
+        git = pygit2.Repository(self.objects)
+        return Tree(git, git[self.excerpt.trees[revision]].peel(pygit2.Tree))
+
+    def last_release(self, revision: str) -> str | None:
+        return self.excerpt.release
+
+    def is_ancestor(self, first: str, last: str) -> bool:
+        return self.excerpt.ancestry[first, last]
+
+
+class Post:
+    def __init__(self, orders: Orders, stack: ExitStack) -> None:
+        if version("fixmill") != orders.version:
+            raise BadSetup(f"It has fixmill {version('fixmill')}. Install {orders.version} there.")
+        cache, settings = cache_folder(), orders.sandbox
+        opening = open_sandbox(settings.name, cache=cache, base_image=settings.base_image, private=[cache])
+        self.sandbox, scratch = stack.enter_context(opening)
+        self._folder, self._held = stack.enter_context(scratch.folder()), cache / "held"
+        self._objects = self._folder / "objects.git"
+        pygit2.init_repository(self._objects, bare=True)
+        self._held.mkdir(exist_ok=True)
+        self._histories: dict[str, _SentHistory] = {}
+        self._mount_problems: dict[str, str | None] = {}
+        self._wires: set[Wire] = set()
+        self.heard, self.jobs = time.monotonic(), set[threading.Thread]()
+        workshop = Workshop(
+            self.sandbox,
+            scratch,
+            cache,
+            conda_channel=settings.conda_channel,
+            build_seconds=orders.limits.build_seconds,
+        )
+        sources = Sources(lambda task: self._histories[task.id], orders.recipes, orders.hide)
+        self._station = Station(Examiner(sources, workshop, orders.limits), cache, print)
+        self.prove, self.strength = self._station.prove, self._station.strength
+
+    def describe(self) -> tuple[str, str, set[str]]:
+        return self.sandbox.name, self.sandbox.architecture, {note.name for note in self._held.iterdir()}
+
+    def receive(self, objects: Sequence[tuple[int, bytes]]) -> None:
+        git = pygit2.Repository(self._objects)
+        for kind, data in objects:
+            git.odb.write(kind, data)
+
+    def expect(self, task_id: str, excerpt: Excerpt, keys: Sequence[str]) -> None:
+        self._histories[task_id] = _SentHistory(excerpt, self._objects)
+        for key in keys:
+            (self._held / key).touch()
+
+    def attempt(
+        self, task: Task, agent: Agent, kind: Kind, wire: tuple[str, str] | None
+    ) -> tuple[Work, dict[str, bytes]]:
+        for mount in agent.setup.mounts if isinstance(agent, SetUpAgent) else ():
+            if problem := self._mount_problem(mount):
+                return Work().as_error("cannot_start", problem), {}
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder, self._borrowing(wire) as open_session:
+            work = self._station.attempt(task, agent, kind, Path(folder), open_session)
+            return work, read_folder(Path(folder))
+
+    def mark(self, task: Task, split: Split, evidence: Mapping[str, bytes]) -> Grade:
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            write_folder(Path(folder), evidence)
+            return self._station.mark(task, split, Path(folder))
+
+    def end_jobs(self) -> None:
+        self.sandbox.cancel()
+        for wire in list(self._wires):
+            wire.stop()
+        while self.jobs:
+            time.sleep(0.1)
+
+    def _mount_problem(self, mount: Mount) -> str | None:
+        key = f"{mount.path} {mount.digest}"
+        if key not in self._mount_problems:
+            try:
+                is_same = open_mount(mount.path, {cache_folder(): "the cache"}).digest == mount.digest
+            except BadAgent:
+                is_same = False
+            problem = f"a worker lacks {mount.path}, or has other files there. Copy it to every worker."
+            self._mount_problems[key] = None if is_same else problem
+        return self._mount_problems[key]
+
+    @contextmanager
+    def _borrowing(self, names: tuple[str, str] | None) -> Iterator["OpenSession | None"]:
+        if names is None:
+            yield None
+            return
+        from fixmill.cluster.lent_session import BorrowedSession
+
+        self._wires.add(wire := Wire(get_client(), *names))
+        session = BorrowedSession(wire)
+        (listener := threading.Thread(target=session.listen, daemon=True)).start()
+        try:
+            yield session.opened
+        finally:
+            self._wires.discard(wire)
+            wire.stop()
+            listener.join()
+            wire.close()
+
+
+def _open(name: str, orders: Orders) -> None:
+    with ExitStack() as stack:
+        _POSTS[name] = Post(orders, stack)
+        threading.Thread(target=_keep, args=(name, stack.pop_all()), daemon=True).start()
+
+
+def _keep(name: str, stack: ExitStack) -> None:
+    with stack:
+        while time.monotonic() - _POSTS[name].heard < LEASE_SECONDS:
+            time.sleep(0.2)
+        _POSTS.pop(name).end_jobs()
+
+
+def renew(name: str, *, is_over: bool = False) -> bool:
+    """Whether the post is still there."""
+    if post := _POSTS.get(name):
+        post.heard = time.monotonic() - LEASE_SECONDS * is_over
+    return post is not None
+
+
+def carry_out(name: str, parcel: bytes) -> bytes:
+    """Dask sees only bytes, so that it neither walks through the arguments nor logs them."""
+    post, this = _POSTS.get(name), threading.current_thread()
+    outcome: tuple[object, Exception | None]
+    try:
+        method, arguments = _opened(parcel)
+        job: Callable[..., object] = partial(_open, name)
+        if post:
+            post.jobs.add(this)
+            job = getattr(post, method)
+        elif method != "open":
+            raise WorkerLost
+        outcome = job(*arguments), None
+    except Exception as error:
+        outcome = None, error
+    finally:
+        if post:
+            post.jobs.discard(this)
+    # What was cut short by the end of the lease must not pass for a result.
+    return packed(outcome if post is None or name in _POSTS else (None, WorkerLost()))
+
+
+def _opened(parcel: bytes) -> Any:
+    try:
+        return unpacked(parcel)
+    except (ImportError, AttributeError) as error:
+        raise BadSetup(f"A worker cannot load the job ({error}). Install your plug-ins there too.") from error

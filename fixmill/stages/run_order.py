@@ -1,0 +1,81 @@
+"""What was typed to start a run. It is kept, so that the run can be resumed by its number."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from corpus.errors import BadBench
+from corpus.filters import TaskFilter
+from corpus.kinds import Kind
+from corpus.stored_files import write_atomically
+from fixmill.agents import Choices, chosen_agents, command_settings
+from fixmill.bench import Bench
+from fixmill.stages.run_request import EarlierRun, RunRequest
+from harness.agents.settings import AgentSettings
+from harness.errors import BadAgent
+from harness.gateway.settings import Budget
+from results.listings import find_run
+
+
+@dataclass(frozen=True)
+class CommandOrder:
+    name: str
+    shell: str
+    mounts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RunOrder:
+    names: tuple[str, ...] = ()
+    command: CommandOrder | None = None
+    models: tuple[str, ...] = ()
+    efforts: tuple[str, ...] = ()
+    kind: Kind = Kind.FIX
+    rounds: int = 1
+    include_held: bool = False
+    budget: Budget | None = None
+    attempt_budget: Budget | None = None
+
+    def request(self, bench: Bench, tasks: TaskFilter) -> RunRequest:
+        named: dict[str, AgentSettings | None] = dict.fromkeys(self.names)
+        if command := self.command:
+            named[command.name] = command_settings(command.shell, list(map(Path, command.mounts)))
+        choices = Choices([*dict.fromkeys(self.models)], [*dict.fromkeys(self.efforts)], self.attempt_budget)
+        agents = chosen_agents(bench, named, choices)
+        return RunRequest(agents, tasks, self.rounds, self.include_held, self.budget, kind=self.kind)
+
+    def keep(self, bench: Bench, request: RunRequest) -> None:
+        """Before the run is recorded, so that no kill leaves a run without its order."""
+        path = _path(bench, request.arguments)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, json.dumps(_ORDER.dump_python(self), indent=1).encode())
+
+
+_ORDER = TypeAdapter(RunOrder)
+
+
+def _path(bench: Bench, arguments: str) -> Path:
+    return bench.folder / "evidence" / "orders" / f"{arguments}.json"
+
+
+def resumed(bench: Bench, name: str, budget: Budget | None) -> RunRequest:
+    """Without a new `budget`, the one that it was started with still holds."""
+    with bench.results() as database:
+        (run,) = database.rows("select * from runs where id = ?", find_run(database, name))
+        names = {row["id"]: row["name"] for row in database.rows("select id, name from agents")}
+    try:
+        order = _ORDER.validate_python(json.loads(_path(bench, run["arguments"]).read_bytes()))
+    except (OSError, ValueError) as error:
+        raise BadBench(
+            f"The bench has no record of how run {run['id']} was started. Give its first command again."
+        ) from error
+    request = replace(order, budget=budget or order.budget).request(bench, TaskFilter())
+    if changed := sorted(set(json.loads(run["agents"])) - {agent.profile.id for agent in request.agents}):
+        raise BadAgent(
+            f"{names[changed[0]]} has changed since run {run['id']} began, and so is another agent. "
+            "Undo the change to its settings or mounted files, or start a new run."
+        )
+    earlier = EarlierRun(run["id"], frozenset(json.loads(run["tasks"])), run["finished"] is not None)
+    return replace(request, resumes=earlier)

@@ -1,0 +1,99 @@
+"""The jobs that need a sandbox. This machine and a cluster's workers run this same code."""
+
+import platform
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from corpus.grader import Grade, Verdict
+from corpus.kinds import Kind
+from corpus.strength import measure_strength
+from corpus.task import Failure, Proof, Strength, Task
+from corpus.validation import Examiner
+from env_recipes.errors import BuildFailed, SandboxFault
+from harness.agent import Agent, Work
+from harness.agents.setup import SetUpAgent
+from harness.attempt import Attempter
+from harness.channel import RELAY_KIT
+from harness.kits import Kit, KitRecipe, install
+from harness.marking import Marker
+from harness.submission import Submission
+from mining.fix import Finding
+from mining.split import Split
+
+if TYPE_CHECKING:  # The gateway is slow to import, and a run without a model does not need it.
+    from harness.metering import OpenSession
+
+
+def machine_fault(fault: BuildFailed | SandboxFault) -> Finding:
+    if isinstance(fault, BuildFailed):
+        last_line = fault.log.strip().rpartition("\n")[2][:200]
+        return Finding("build_failed", f"the task's environment: {fault}: {last_line}")
+    return Finding("sandbox_fault", str(fault))
+
+
+class Station:
+    def __init__(self, examiner: Examiner, cache: Path, note: Callable[[str], None]) -> None:
+        self.examiner, self._cache, self._note = examiner, cache, note
+        self._attempter, self._marker = Attempter(examiner), Marker()
+        self._kits: dict[KitRecipe, Kit] = {}
+
+    def prove(self, task: Task, split: Split) -> Proof | Failure:
+        """Raises SandboxFault."""
+        return self.examiner.validate(task, split)
+
+    def strength(self, task: Task, split: Split) -> Strength:
+        """Raises BuildFailed and SandboxFault."""
+        return measure_strength(task, self.examiner.exam(task, split))
+
+    def kits(self, agent: SetUpAgent, kind: Kind) -> list[Kit]:
+        """Installs what an agent with a model needs in its sandbox. Raises SandboxFault."""
+        recipes = list(filter(None, [] if kind is Kind.CLOSED_BOOK else [RELAY_KIT, agent.kit]))
+        for recipe in recipes:
+            if recipe not in self._kits:
+                self._kits[recipe] = install(recipe, self.examiner.workshop, self._cache, self._note)
+        return [self._kits[recipe] for recipe in recipes]
+
+    def attempt(
+        self, task: Task, agent: Agent, kind: Kind, evidence: Path, open_session: "OpenSession | None"
+    ) -> Work:
+        """The submission is left in `evidence`. Raises AccessDenied and BudgetSpent."""
+        evidence.mkdir(parents=True, exist_ok=True)
+        try:
+            if lacking := self.examiner.missing_tool(task):
+                return Work(unjudged=(Verdict.SKIPPED, lacking))
+            if open_session and isinstance(agent, SetUpAgent):
+                from harness.metering import Metered
+
+                agent = Metered(agent, self.kits(agent, kind), open_session)
+            work = self._attempter.attempt(agent, task, evidence, kind)
+            return replace(work, submission=Submission(), provenance={**work.provenance, **self._facts(task)})
+        except (BuildFailed, SandboxFault) as fault:
+            return Work(unjudged=(Verdict.ERROR, machine_fault(fault)))
+
+    def mark(self, task: Task, split: Split, evidence: Path) -> Grade:
+        try:
+            return self._marker.mark(task, self.examiner.exam(task, split), evidence)
+        except (BuildFailed, SandboxFault) as fault:
+            return Grade(Verdict.ERROR, machine_fault(fault), log=getattr(fault, "log", ""))
+
+    def _facts(self, task: Task) -> dict[str, Any]:
+        assert task.proof is not None
+        workshop = self.examiner.workshop
+        sandbox = workshop.sandbox
+        return {
+            "fixmill": version("fixmill"),
+            "host": platform.platform(),
+            "sandbox": sandbox.name,
+            "sandbox_identity": sandbox.identity,
+            "architecture": sandbox.architecture,
+            "tools": workshop.toolchains.versions(task.proof.environment.tools),
+            "limits": self.examiner.limits.model_dump(),
+            "grading_limits": asdict(task.proof.limits),
+            "limits_enforced": sorted(sandbox.enforces),
+            "prompt_hash": task.prompt_hash,
+            "grading_hash": task.grading_hash,
+            "statement_origin": task.statement and task.statement.origin,
+        }
