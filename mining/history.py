@@ -72,7 +72,7 @@ class Landing:
         return tuple(dict.fromkeys(key for note in self.commits for key in note.closes))
 
 
-def _note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:
+def read_note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:
     message = commit_message(commit)
     subject = message.partition("\n")[0].strip()[:300]
     closes, mentions = links.read(message)
@@ -107,7 +107,7 @@ class History:
         while pending:
             if (name := pending.pop()) not in self.notes:
                 refuse_huge_commit(objects, name)
-                note = self.notes[name] = _note(name, cast(pygit2.Commit, git[name]), links)
+                note = self.notes[name] = read_note(name, cast(pygit2.Commit, git[name]), links)
                 pending += note.parents
         self._mainline = self._arrange(str(head.id))
 

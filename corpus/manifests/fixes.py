@@ -9,7 +9,7 @@ from pygit2.enums import SortMode
 from corpus.errors import BadBench
 from corpus.manifests.manifest import Entry
 from mining.fix import Finding, Fix
-from mining.history import Landing, _note
+from mining.history import Landing, read_note
 from mining.links import LinkReader
 from mining.repository import Repository
 from mining.split import Role, SplitRules
@@ -36,7 +36,7 @@ def fix_of(repository: Repository, entry: Entry, links: LinkReader, rules: Split
     """The manifest decides its base and its issues; all else is read from the clone."""
     walk = repository.git.walk(pygit2.Oid(hex=entry.fix_commit), SortMode.TOPOLOGICAL)
     walk.hide(pygit2.Oid(hex=entry.base_commit))
-    notes = [_note(str(commit.id), commit, links) for commit in islice(walk, _MOST_COMMITS)][::-1]
+    notes = [read_note(str(commit.id), commit, links) for commit in islice(walk, _MOST_COMMITS)][::-1]
     issues = tuple(map(str, entry.issues))
     if Landing(notes, entry.base_commit).issues != issues:
         notes = [replace(note, closes=issues if note is notes[-1] else ()) for note in notes]
