@@ -12,7 +12,7 @@ import pygit2
 
 from mining.files import SUBMODULE, Entry, is_safe_path, printable
 from mining.history import Landing
-from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES
+from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES, MOST_COMPARED_LINES
 from mining.patches import signed_lines
 from mining.repository import Repository, commit_message
 from mining.split import Role, Split, SplitRules, split
@@ -124,6 +124,11 @@ class Fix:
                 f"the files that it changes hold {total:,} bytes, and the limit is {MOST_CHANGED_BYTES:,}; "
                 f"the largest is {largest}",
             )
+        code_bytes = sum(max(sizes[path]) for path in self.with_role(Role.CODE))
+        if code_bytes > MOST_COMPARED_LINES and self._lines_to_compare() > MOST_COMPARED_LINES:
+            return Finding(
+                "too_large", f"the code files that it changes hold over {MOST_COMPARED_LINES:,} lines"
+            )
         for path, (old, new) in self._entries.items():
             if not is_safe_path(path) or printable(path) != path:
                 return Finding(
@@ -135,6 +140,11 @@ class Fix:
             if may_point and (file := tree.load(new)) and file.is_lfs_pointer:
                 return Finding("lfs", f"it changes {path}, whose content is in Git LFS")
         return None
+
+    def _lines_to_compare(self) -> int:
+        tree = self.tree
+        sides = (filter(None, map(tree.load, self._entries[path])) for path in self.with_role(Role.CODE))
+        return sum(max(file.data.count(b"\n") for file in files) for files in sides)
 
     @cached_property
     def code_lines(self) -> "array[int]":

@@ -2,6 +2,8 @@
 
 MOST_CHANGED_FILES = 2000
 MOST_CHANGED_BYTES = 50_000_000
+MOST_COMPARED_LINES = 1_000_000
+"""In the code files that one change touches. Comparing takes about 100 bytes for each."""
 MOST_MESSAGE_BYTES = 1_000_000
 """Of a longer message, only the subject is read."""
 MOST_COMMIT_BYTES = 50_000_000
