@@ -5,7 +5,7 @@ exactly, but for line ends and trailing spaces, so that an edit never lands anyw
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mining.files import EXECUTABLE, REGULAR, File, is_safe_path, parents
@@ -29,6 +29,7 @@ _OPENS = re.compile(r"\s*<{5,9} ?(SEARCH|DELETE)>?\s*", re.IGNORECASE)
 _DIVIDES = re.compile(r"={5,9}\s*")
 _CLOSES = re.compile(r"\s*>{5,9} ?REPLACE\s*", re.IGNORECASE)
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[\w+#-]*\s*")
+_LIKE_A_PATH = re.compile(r"/.*\.\w+$|^[\w-]{2,}\.[a-z]{1,5}$")
 _LABEL = re.compile(r"^(#+ |[-*] |// )?[*_`]*((new )?(file|path)(name)?:[*_]* )?", re.IGNORECASE)
 
 
@@ -49,12 +50,11 @@ def apply_edits(answer: str, base: Tree) -> dict[str, File | None]:
     changes: dict[str, File | None] = {}
     path = None
     for number, edit in enumerate(_edits(answer), 1):
+        path = _path(edit, {*base.entries, *changes}, path)
         try:
-            path = _path(edit, [*base.entries, *changes], path)
-            old = changes[path] if path in changes else base.file(path)
-            changes[path] = _edited(old, edit)
+            changes[path] = _edited(changes[path] if path in changes else base.file(path), edit)
         except BadEdits as error:
-            raise BadEdits(f"edit {number}{f' ({path})' if path else ''}: {error}") from None
+            raise BadEdits(f"edit {number} ({path}): {error}") from None
     if not changes:
         raise BadEdits("it holds no edit in the form that was asked for")
     files = {path for path in {*base.entries, *changes} if changes.get(path, True)}
@@ -87,23 +87,26 @@ def _body(lines: Iterator[str]) -> list[str]:
     raise BadEdits("an edit has no REPLACE line")
 
 
-def _path(edit: _Edit, known: Sequence[str], previous: str | None) -> str:
+def _path(edit: _Edit, known: Collection[str], previous: str | None) -> str:
     """After a line of prose that names no file, an edit is to the same file as the last."""
     bare = re.sub(r"^(`{3,}|~{3,})[\w+#-]*[: ]", "", edit.heading)
     marked = _LABEL.sub("", bare).rstrip(":*` ")
     spellings = [each.removeprefix("./") for each in (edit.heading, bare.strip("*`: "), marked)]
     if found := next((each for each in spellings if each in known), None):
         return found
-    words = {word.removeprefix("./").rstrip(".") for word in re.findall(r"[^\s`*\"':,()<>=]+", edit.heading)}
-    if len(named := words.intersection(known)) == 1:
-        return named.pop()
-    path = spellings[1] if re.fullmatch(r"[^\s`*]+", spellings[1]) else spellings[2]
-    if path and not re.search(r"\s", path):
+    words: set[str] = set(re.findall(r"[^\s`*\"':,()<>=]+", edit.heading))
+    words = {word.removeprefix("./").rstrip(".") for word in words}
+    named = words.intersection(known) or set(filter(_LIKE_A_PATH.search, words))
+    is_new = edit.body is not None and _DIVIDES.fullmatch(next(filter(str.strip, edit.body), ""))
+    if is_new and re.fullmatch(r"[^\s`*]+", spellings[1]):  # Such as Makefile.
+        named = {spellings[1]}
+    if len(named) == 1:
+        path = named.pop()
         if not (is_safe_path(path) and path.isprintable() and max(map(len, path.encode().split(b"/"))) < 256):
             raise BadEdits(f"{path[:100]!r} is not a path inside the project")
         return path
     if previous is None or named or edit.body is None:
-        raise BadEdits("the line before it does not name one file")
+        raise BadEdits("the line before an edit does not name one file")
     return previous
 
 

@@ -40,7 +40,9 @@ _OF_TESTS = _RUBRIC.format(
     work="Its author was to write only tests, for a change that the statement asks for and another makes.",
     correctness="its tests check what the statement asks for, and any right fix would pass them.",
 )
-_VENDORS = r"(?:claude|anthropic|openai|chatgpt|codex|gemini|copilot|deepseek|qwen|gpt-\d)(?:[-.]?\w)*"
+_VENDORS = (
+    r"(?P<vendor>claude|anthropic|openai|chatgpt|codex|gemini|copilot|deepseek|qwen|gpt-\d)(?:[-.]?\w)*"
+)
 # Agents go by these, but in a patch they are ordinary words.
 _PLAIN_WORDS = frozenset({"loop", "command", "gold", "empty"})
 _SHORTEST_NAME = 3
@@ -95,10 +97,10 @@ class Case:
         parts = {"statement": shortened(self.statement), "reference": shortened(self.reference)}
         # A word that the project itself uses gives nobody away, and code would lose its sense without it.
         old_code = re.findall(r"(?m)^[ -].*", self.patch)
-        known = "\n".join([*parts.values(), *old_code]).casefold()
         hidden = _names_pattern(names)
+        known = set(map(_stem, hidden.finditer("\n".join([*parts.values(), *old_code]))))
         for part, text in own.items():
-            parts[part] = hidden.sub(lambda name: name[0] if name[0].casefold() in known else "[name]", text)
+            parts[part] = hidden.sub(lambda name: name[0] if _stem(name) in known else "[name]", text)
         code = digest(parts)[:12]  # No text can hold its own digest, so none can close its tag.
         return "\n\n".join(f"<{part}-{code}>\n{text}\n</{part}-{code}>" for part, text in parts.items())
 
@@ -148,6 +150,10 @@ def _names_pattern(names: Iterable[str]) -> re.Pattern[str]:
         re.sub(r"\\[- ]|_", "[-_ ]?", re.escape(name)) for name in sorted(wanted, key=len, reverse=True)
     )
     return re.compile(rf"(?<![^\W_])(?:{'|'.join([*spellings, _VENDORS])})(?![^\W_])", re.IGNORECASE)
+
+
+def _stem(name: re.Match[str]) -> str:
+    return (name["vendor"] or name[0]).casefold()
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:

@@ -29,6 +29,7 @@ behaviour, not the text of the source. Put them where the project keeps its test
 skipped or expected to fail. A test that hangs or crashes the runner does not count as failing. There is no \
 network. Your changes to the code and to the test runner's settings, conftest.py included, are dropped.
 """
+_FOR_RUST = "A new file is run only if one that exists declares it as a module, so add to those.\n"
 _CLOSED_BOOK = """\
 Change the project's code to do what is asked above. You cannot run anything or see other files, and you \
 answer once. Your work is judged by tests that you cannot see. These are the files to change:"""
@@ -46,7 +47,8 @@ def prompt_of_kind(kind: Kind, task: Task, runner: Runner, base: Tree, template:
         return prompt_for(task, runner, template)
     opening = prompt_for(task, runner, "{statement}" if template == DEFAULT_PROMPT else template.rstrip())
     if kind is Kind.WRITE_TEST:
-        return f"{opening}\n\n---\n\n{_WRITE_TEST.replace('{usage}', runner.usage())}"
+        rules = _WRITE_TEST.replace("{usage}", runner.usage()) + _FOR_RUST * (task.language == "rust")
+        return f"{opening}\n\n---\n\n{rules}"
     files = (_shown(path, base) for path in sorted(task.code_files))
     return "\n\n".join([opening, "---", _CLOSED_BOOK, *files, edits.FORMAT]) + "\n"
 

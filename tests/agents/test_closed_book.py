@@ -39,7 +39,7 @@ def base(tmp_path_factory):
 )
 def test_the_form_is_read_loosely(base, heading):
     answer = "Here it is.\n" + edit(heading, "    return x  \n", "    return -x\n") + "```\nAnd then:\n"
-    answer += edit("", "def g():\n", "def h():\n")
+    answer += edit("Also:", "def g():\n", "def h():\n")
     for text in (answer, answer.replace("\n", "\r\n")):
         (file,) = apply_edits(text, base).values()
         assert file.data.decode() == CODE.replace("return x", "return -x").replace("def g", "def h")
@@ -47,7 +47,9 @@ def test_the_form_is_read_loosely(base, heading):
 
 def test_other_bytes_stay_as_they_were(base):
     answer = edit("dos.py", "a = 1\n", "a = 2\n") + edit("dos.py", "c = 3\n", "c = 4\nd = 5\n")
-    answer += edit("a.rst", "Title\n=======\n", "Name\n=======\n") + edit("new/__init__.py", "", "x = 1\n")
+    answer += edit("a.rst", "Title\n=======\n", "Name\n=======\n") + edit(
+        "Create `new/__init__.py`:", "", "x = 1\n"
+    )
     changes = apply_edits(f"{answer}src/a.py\n<<<<<<< DELETE\n", base)
     assert {path: file and file.data for path, file in changes.items()} == {
         "dos.py": b"\xef\xbb\xbfa = 2\r\nb = '\xe9'\r\nc = 4\r\nd = 5",
