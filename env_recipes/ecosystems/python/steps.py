@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from env_recipes.recipe import Environment, Steps
 from env_recipes.runners.python import PythonRunner
-from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, TOOLS
+from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, TOOLS, WORKSPACE
 
 TEST_LOCK = "requirements.txt"
 BUILD_LOCK = "build-requirements.txt"
@@ -24,6 +24,11 @@ _BUILD_INPUTS = (
     *("setup.py", "setup.cfg", "pyproject.toml", "meson.build", "CMakeLists.txt"),
     *(f"*.{ending}" for ending in ("c", "cc", "cpp", "cxx", "h", "hpp", "pyx", "pxd", "pxi", "rs", "f90")),
 )
+# Only for the base: a submission that is built again is run too few times to gain by it.
+_PRECOMPILE = f"""if [ "$first_time" ]; then
+mkdir -p {WORKSPACE}/.git/info && echo __pycache__ >>{WORKSPACE}/.git/info/exclude
+{SHARED}/test/bin/python -I {JOB}/precompile.py {SHARED}/test >/dev/null 2>&1 || true
+fi"""
 
 
 def _inside(name: str) -> dict[str, bytes]:
@@ -42,8 +47,9 @@ def python_steps(environment: Environment) -> Steps:
         if lock in environment.locks:
             install += _install(f"{SHARED}/{venv}", lock)
 
-    build_files = _inside("link.py")
+    build_files = _inside("link.py") | _inside("precompile.py")
     build = [
+        f"first_time=$([ -d {PROJECT}/venv ] || echo yes)",
         f"cd {shlex.quote(environment.root or '.')}",
         f"rm -rf {JOB}/wheel && mkdir {JOB}/wheel",
         *compiling,
@@ -52,6 +58,7 @@ def python_steps(environment: Environment) -> Steps:
         build_files |= backend_files(environment.options["build_system"])
         build.append(f"PATH={SHARED}/build/bin:$PATH python {JOB}/backend.py build {JOB}/wheel")
     build.append(f"{TOOLS}/bin/python -I {JOB}/link.py {JOB}/wheel {SHARED}/test {PROJECT}/venv")
+    build.append(_PRECOMPILE)
     return Steps(
         install="\n".join(install),
         install_files={name: lock.encode() for name, lock in environment.locks.items()},
