@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint lock sandbox
+.PHONY: demo test test-slow lint lock reference sandbox
 
 demo: .venv/installed sandbox
 	$(BIN)/fixmill -C demo-bench demo
@@ -16,6 +16,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/installed-dev
+	$(BIN)/python scripts/reference.py
 
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
 	--no-annotate --custom-compile-command "make lock"

@@ -28,6 +28,6 @@ def _checked(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
 Patterns = Annotated[
     tuple[str, ...],
-    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given),
+    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given, tuple[str, ...] | str),
     AfterValidator(_checked),
 ]

@@ -1,7 +1,7 @@
 """Check each thing that the main job needs of a machine."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Literal
 
@@ -11,6 +11,11 @@ from env_recipes.sandboxes.choice import open_sandbox
 from env_recipes.toolchains import Toolchains
 from fixmill.bench import Bench, cache_folder
 from fixmill.config import SandboxSettings
+from harness.gateway.credentials import Credentials
+from harness.gateway.errors import BadProvider
+from harness.gateway.redaction import Secrets
+from harness.gateway.routes import find_route
+from harness.gateway.settings import ProviderSettings
 from mining.errors import BadSource
 
 _ROOMY_GIGABYTES = 10
@@ -44,6 +49,9 @@ def check_machine(settings: SandboxSettings, bench: Bench | None) -> Iterator[Ch
     else:
         yield Check("sandbox", "problem", "there is none; mend either of the two above")
     yield _disk()
+    yield from _keys(bench.config.providers if bench else {})
+    if shutil.which("git") is None:
+        yield Check("git", "problem", "it is not installed, and checkouts need it. Install git.")
     if bench:
         try:
             yield from [Check("repository", "ok", str(clone.path)) for clone in bench.clones]
@@ -59,6 +67,19 @@ def _toolchains(architecture: str, channel: str) -> Check:
             "toolchains", "problem", problem.log if isinstance(problem, BuildFailed) else str(problem)
         )
     return Check("toolchains", "ok", f"{channel} answers")
+
+
+def _keys(providers: Mapping[str, ProviderSettings]) -> Iterator[Check]:
+    """Only that each is set: no provider is called. Scripted agents need none, so a lack is a warning."""
+    for name in dict.fromkeys(["anthropic", "openai", *providers]):
+        try:
+            route = find_route(f"{name}/any", providers)
+            Credentials(route, Secrets())
+        except BadProvider as problem:
+            yield Check("key", "warning", f"{problem} Only its models need that.")
+        else:
+            source = route.settings.key_env or "no variable"
+            yield Check("key", "ok", f"{name} has what it needs ({source}); it was not tried")
 
 
 def _disk() -> Check:

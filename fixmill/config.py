@@ -1,5 +1,6 @@
 """What fixmill.toml can hold."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
@@ -14,6 +15,12 @@ from mining.settings import MineSettings
 from mining.trackers.settings import TrackerSettings
 
 FORMAT = 1
+SCHEMA_FILE = "fixmill.schema.json"
+
+
+def schema_text() -> str:
+    """As scripts/reference.py wrote it from `Config`."""
+    return Path(__file__).with_name(SCHEMA_FILE).read_text(encoding="utf-8")
 
 
 class Table(BaseModel):
@@ -51,8 +58,9 @@ class Config(Table):
         default=None, description="The clone's path, from this folder, or a git URL."
     )
     name: str = Field(default="task", description="Starts the id of each new task.")
-    repositories: dict[str, str] = {}
-    """Where the commits of imported tasks are, by the name that those tasks give."""
+    repositories: dict[str, str] = Field(
+        default={}, description="The paths or URLs of other clones that imported tasks start from, by name."
+    )
     mine: MineSettings = MineSettings()
     split: SplitSettings = SplitSettings()
     statement: StatementSettings = StatementSettings()

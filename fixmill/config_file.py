@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from corpus.errors import BadBench
 from corpus.stored_files import write_atomically
-from fixmill.config import FORMAT, Config
+from fixmill.config import FORMAT, SCHEMA_FILE, Config, schema_text
 from mining.files import printable
 
 _MOST_BYTES = 1_000_000
@@ -92,7 +92,12 @@ def setting_names(model: type[BaseModel]) -> Iterator[str]:
 
 def write_config(path: Path, config: Config, notes: Iterable[str]) -> None:
     """Every setting is there with what it does; those at their defaults are commented out."""
-    lines = ["# A fixmill bench. To change a setting, remove the # before it.", ""]
+    write_atomically(path.with_name(SCHEMA_FILE), schema_text().encode())
+    lines = [
+        f"#:schema ./{SCHEMA_FILE}",
+        "# A fixmill bench. To change a setting, remove the # before it.",
+        "",
+    ]
     lines += _table_lines(config, always={"format", "name"})
     for name in Config.model_fields:
         if isinstance(table := getattr(config, name), BaseModel):

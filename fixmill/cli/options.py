@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from fixmill.cli.completing import task_ids
+
 if TYPE_CHECKING:
     from corpus.filters import TaskFilter
     from fixmill.bench import Bench
@@ -127,7 +129,13 @@ mining = _together(
 )
 
 filters = _together(
-    _filter("--task", multiple=True, metavar="ID", help="Only this task. Repeatable, as are the next seven."),
+    _filter(
+        "--task",
+        multiple=True,
+        metavar="ID",
+        shell_complete=task_ids,
+        help="Only this task. Repeatable, as are the next seven.",
+    ),
     _filter("--status", multiple=True, type=click.Choice(["candidate", "validated", "held", "rejected"])),
     _filter("--tag", multiple=True, metavar="TAG", help="Only tasks with this tag or issue label."),
     _filter("--folder", multiple=True, metavar="PATH", help="Only fixes to code in this folder."),

@@ -7,7 +7,7 @@ from fixmill.cli import options
 @options.sandbox
 @options.as_json
 def command(as_json: bool) -> None:
-    """Check this machine: sandboxes, the limits that they enforce, toolchains and disk.
+    """Check this machine: sandboxes and user namespaces, their limits, toolchains, disk and keys.
 
     Example: fixmill doctor
     """

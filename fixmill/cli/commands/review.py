@@ -3,10 +3,11 @@ from pathlib import Path
 import click
 
 from fixmill.cli import options
+from fixmill.cli.completing import task_ids
 
 
 @click.command("review")
-@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=task_ids)
 @click.option("--accept", is_flag=True, help="Overrule what holds the tasks.")
 @click.option("--reject", is_flag=True, help="Take the tasks out of the benchmark.")
 @click.option(

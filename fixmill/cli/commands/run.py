@@ -6,13 +6,21 @@ import click
 
 from corpus.kinds import Kind
 from fixmill.cli import options, spending
+from fixmill.cli.completing import agent_names
 
 if TYPE_CHECKING:
     from harness.gateway.settings import Budget
 
 
 @click.command("run")
-@click.option("--agent", "names", multiple=True, metavar="NAME", help="One that `fixmill agents` lists.")
+@click.option(
+    "--agent",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    shell_complete=agent_names,
+    help="One that `fixmill agents` lists.",
+)
 @click.option(
     "--command", "shell", metavar="SHELL", help="Any program as an agent. It starts in the workspace."
 )

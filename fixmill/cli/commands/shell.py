@@ -1,10 +1,11 @@
 import click
 
 from fixmill.cli import options
+from fixmill.cli.completing import task_ids
 
 
 @click.command("shell")
-@click.argument("task_id", metavar="TASK")
+@click.argument("task_id", metavar="TASK", shell_complete=task_ids)
 @click.option("--tests", is_flag=True, help="With the hidden tests laid on.")
 @click.option("--gold", is_flag=True, help="With the real fix and the hidden tests laid on.")
 @options.sandbox

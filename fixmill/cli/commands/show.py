@@ -1,10 +1,11 @@
 import click
 
 from fixmill.cli import options
+from fixmill.cli.completing import task_ids
 
 
 @click.command("show")
-@click.argument("task_id", metavar="ID")
+@click.argument("task_id", metavar="ID", shell_complete=task_ids)
 @click.option("--patches", is_flag=True, help="Also show the gold and the hidden tests.")
 @options.as_json
 def command(task_id: str, patches: bool, as_json: bool) -> None:

@@ -1,0 +1,77 @@
+"""What the Python API returns. Each field is the JSON field of that name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Record:
+    json: Mapping[str, Any] = field(repr=False, compare=False)
+    """All that `--json` gives, of which the other fields are a part."""
+
+    @classmethod
+    def of(cls, document: Mapping[str, Any]) -> Self:
+        given = {each.name: document[each.name] for each in fields(cls) if each.name != "json"}
+        frozen: dict[str, Any] = {name: tuple(own) for name, own in given.items() if isinstance(own, list)}
+        return cls(json=document, **given | frozen)
+
+
+@dataclass(frozen=True)
+class Task(_Record):
+    id: str
+    title: str
+    status: Literal["candidate", "validated", "held", "rejected"]
+    reason: str | None
+    flags: tuple[str, ...]
+    fix_commit: str
+    base_commit: str
+    statement: str | None = field(repr=False)
+    fail_to_pass: tuple[str, ...] = field(repr=False)
+    pass_to_pass: tuple[str, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Run(_Record):
+    id: int
+    agents: Mapping[str, Mapping[str, int]]
+    """How many of each verdict each agent got."""
+
+
+@dataclass(frozen=True)
+class Attempt(_Record):
+    id: int
+    run: int
+    task: str
+    agent: str
+    kind: str
+    verdict: Literal["pass", "fail", "error", "skipped"]
+    reason: str | None
+    flags: tuple[str, ...]
+    cost_usd: float | None
+    """None is unknown."""
+
+
+@dataclass(frozen=True)
+class Standing(_Record):
+    """One agent's row of a report."""
+
+    agent: str
+    kind: str
+    scored: int
+    passed: int
+    rate: float | None
+    """None when nothing is scored."""
+    interval: tuple[float, float] | None
+    coverage: float | None
+    cost_usd: float | None
+
+
+@dataclass(frozen=True)
+class Comparison(_Record):
+    tasks: int
+    difference: float
+    """The first agent's rate less the second's, on the tasks that they share."""
+    interval: tuple[float, float] | None
+    p_value: float
+    conclusive: bool
