@@ -1,6 +1,7 @@
 """Turn an issue, or a commit message, into a statement that does not point at the fix."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -27,7 +28,10 @@ _FORGE = re.compile(
     r"git(hub|lab)|bitbucket|atlassian|/(commits?|pulls?|merge_requests|issues|compare|browse)/"
 )
 _HASH = re.compile(r"(?<![\w#-])[0-9a-f]{7,40}(?![\w-])")
-_ISSUE = r"(?<![\w&/])(?:(?:[\w.-]+/[\w.-]+)?\#|gh-|!)\d+\b|\b(?:issue|pr|pull request|ticket)\ \#?\d+\b"
+_ISSUE = (
+    r"(?<![\w&/])(?:(?:[\w.-]{1,100}+/[\w.-]{1,100}+)?\#|gh-|!)\d+\b"
+    r"|\b(?:issue|pr|pull request|ticket)\ \#?\d+\b"
+)
 _CLOSING = r"\b(?:(?:clos|fix|resolv|implement)\w{0,3}|refs?|see|related(?:\ to)?)\b:?[ \t]*"
 _TRAILER = re.compile(r"^(?:[\w-]+-by|Change-Id|git-svn-id): .*$|^\(cherry picked from .*$", re.I | re.M)
 _FEATURE = re.compile(r"feat|enhancement|proposal|improvement|story", re.I)
@@ -51,12 +55,10 @@ class Cleaner:
         text = text[:MOST_CHARACTERS].replace("\r\n", "\n").replace("\0", "")
         text = text.encode(errors="replace").decode()
         # A link's words can hold code, so links go before the text is cut into code and prose.
-        code = [match.span() for match in _CODE.finditer(text)]
+        edges = [edge for match in _CODE.finditer(text) for edge in (match.start() + 1, match.end())]
         text = re.sub(
             f"{_HIDDEN_COMMENT.pattern}|{_IMAGE.pattern}|{_TITLED_LINK.pattern}",
-            lambda match: (
-                match[0] if any(start < match.start() < end for start, end in code) else _unlink(match)
-            ),
+            lambda match: match[0] if bisect(edges, match.start()) % 2 else _unlink(match),
             text,
             flags=re.S | re.I,
         )
