@@ -38,11 +38,15 @@ def mirror(url: str, cache: Path, *, refresh: bool) -> Path:
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(clone.with_suffix(".lock")):
         if not clone.exists():
-            unfinished = clone.with_suffix(".part")
-            shutil.rmtree(unfinished, ignore_errors=True)
+            for leftover in cache.glob(f"{clone.name}.*.part"):
+                shutil.rmtree(leftover, ignore_errors=True)
+            # A name of its own: the git of a killed fixmill may still be writing to the last one.
+            unfinished = clone.with_suffix(f".{os.getpid()}.part")
             _git(url, "clone", "--bare", "--quiet", "--", url, str(unfinished))
             unfinished.rename(clone)
         elif refresh:
+            for lock in [*clone.glob("*.lock"), *clone.glob("refs/**/*.lock")]:
+                lock.unlink(missing_ok=True)  # A git that was killed left it, and no fetch would work again.
             _git(url, "-C", str(clone), "fetch", "--quiet", "--tags", "origin", "+refs/heads/*:refs/heads/*")
     return clone
 

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from fixmill.bench import Bench
 from tests.support.cli import Fixmill
 from tests.support.repos import Repo
 
@@ -42,6 +43,9 @@ def test_a_worktree_works(repo, fixmill, tmp_path):
 def test_a_url_works_and_is_fetched_again_by_each_mining(repo, fixmill):
     assert mined_issues(fixmill, repo.path.as_uri()) == [1]
     repo.commit("Fixes #2", {"b.py": "y = 1\n", "test_b.py": "def test_b(): pass\n"})
+    mirror = Bench(fixmill.bench).repository.path
+    (mirror / "refs" / "heads").mkdir(exist_ok=True)
+    (mirror / "refs" / "heads" / "main.lock").touch()  # As a killed fetch leaves it.
     assert fixmill.json("mine")["listed"] == 2
 
 
