@@ -82,9 +82,7 @@ class TaskStore:
         """The temporary files of processes that were killed."""
         remove_leftovers(self._tasks.parent)
         for name in self._folders():
-            own, solution = self._tasks / name, self._solutions / name
-            for folder in (own, own / "hidden", solution, solution / "gold"):
-                remove_leftovers(folder)
+            remove_leftovers(self._tasks / name)
 
     def update(self, task_id: str, change: Callable[[Task], Task]) -> Task:
         """Change the task as it is on disk now, so that another process's change is kept."""
@@ -130,8 +128,10 @@ class TaskStore:
 
     def _write_split(self, task: Task, split: Split) -> None:
         """The hidden tests come last: where they are, so is the gold."""
-        write_changes(self._solutions / task.id / "gold", split.gold)
-        write_changes(self._tasks / task.id / "hidden", split.hidden)
+        gold, hidden = self._solutions / task.id / "gold", self._tasks / task.id / "hidden"
+        for folder, changes in ((gold, split.gold), (hidden, split.hidden)):
+            remove_leftovers(folder)
+            write_changes(folder, changes)
 
     def _complete(self, task: Task) -> None:
         if task.hidden_digest == BEING_SPLIT:

@@ -18,6 +18,10 @@ _CODES = (errno.ENOSPC, errno.EDQUOT)
 # What git, libgit2 and Docker pass on as text.
 _WORDS = (*(os.strerror(code).lower() for code in _CODES), "database or disk is full")
 _NEXT_TO_NOTHING = 100_000
+_REMEDY = (
+    "Nothing that was finished is lost. Free some space, and run the same command again. `fixmill prune` "
+    "shrinks the cache; FIXMILL_CACHE and TMPDIR move the cache and temporary files to another disk."
+)
 
 
 def full_disk_message(error: BaseException, bench: Path) -> str | None:
@@ -28,11 +32,7 @@ def full_disk_message(error: BaseException, bench: Path) -> str | None:
     if cause is None:
         return None
     where = f"The disk that holds {' and '.join(full)} is full" if full else "A disk is full"
-    return (
-        f"{where} ({str(cause).strip()}).\nNothing that was finished is lost. Free some space, and run the "
-        "same command again. `fixmill prune` shrinks the cache; FIXMILL_CACHE and TMPDIR move the cache and "
-        "temporary files to another disk."
-    )
+    return f"{where}: {str(cause).strip().removesuffix('.')}.\n{_REMEDY}"
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:
