@@ -69,12 +69,9 @@ class _Trial:
             raise Decided(NO_TESTS, "it adds or changes no test")
         self._run_with_fix()
         self._run_without_fix()
+        self._leave_old_tests()
         self._confirm()
-        own = _without(self.passing, set(filter(runs.is_old, test_ids(self.passing))) - self.flips)
-        # Tests that pass only after their neighbours would seem to catch every wrong fix.
-        if own != self.passing and runs.grade(f"alone, {_WITH}", own, runs.fix).reason:
-            own = self.passing
-        strength = measure_strength(task, runs.exam(own))
+        strength = measure_strength(task, runs.exam(self.passing))
         return {TRIED: strength.tried, CAUGHT: strength.caught}
 
     def _run_with_fix(self) -> None:
@@ -127,8 +124,18 @@ class _Trial:
             raise Decided("tests_do_not_run", "none of its tests runs: they are skipped, or not found")
         self.passing = _without(self.passing, _having(before.results, Status.UNFINISHED))
 
+    def _leave_old_tests(self) -> None:
+        """Unless its own behave otherwise alone: one test can leave the state that another needs."""
+        runs = self.runs
+        if not self.flips:
+            return
+        own = _without(self.passing, set(filter(runs.is_old, test_ids(self.passing))) - self.flips)
+        if own != self.passing and not runs.grade(f"its own alone, {_WITH}", own, runs.fix).reason:
+            before = runs.grade(f"its own alone, {_WITHOUT}", own, {})
+            if self.flips <= _having(before.failures, Status.FAILED):
+                self.passing = own
+
     def _confirm(self) -> None:
-        """Their neighbours run too, since one test can leave the state that another needs."""
         runs, number, bytes_only = self.runs, 0, set[str]()
         while self.flips and number < (_ROUNDS_IF_FLAKY if self.flaky else _ROUNDS):
             number += 1
