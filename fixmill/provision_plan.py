@@ -16,8 +16,8 @@ from fixmill.bench import Bench
 @dataclass(frozen=True)
 class Unbuilt:
     depth: int
-    megabytes: int = USUAL_MEGABYTES
-    minutes: int = USUAL_MINUTES
+    megabytes: int
+    minutes: int
 
 
 @dataclass
@@ -50,7 +50,9 @@ def provision_plan(bench: Bench, tasks: Sequence[Task]) -> ProvisionPlan:
         for depth, name in enumerate(_layer_names(task, provision, commits)):
             found.environments[task.id] = name
             if name not in built:
-                costs = [(each.megabytes, each.minutes) for each in provision.layers] or [()]
+                costs = [(each.megabytes, each.minutes) for each in provision.layers] or [
+                    (USUAL_MEGABYTES, USUAL_MINUTES)
+                ]
                 found.unbuilt[name] = Unbuilt(depth, *costs[depth])
     return found
 

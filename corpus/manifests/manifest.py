@@ -3,11 +3,12 @@
 import datetime
 import json
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StringConstraints,
@@ -15,6 +16,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import ErrorDetails
 
 from corpus.errors import BadBench
 from corpus.limits import LimitSettings
@@ -24,9 +26,11 @@ from env_recipes.own.settings import RecipeSettings
 from mining.fix import Finding
 from mining.remote import has_credentials
 from mining.settings import MineSettings
+from mining.trackers.keys import canonical_key
 from mining.trackers.settings import TrackerSettings
 
-KIND, VERSION = "fixmill-corpus", 1
+KIND: Final = "fixmill-corpus"
+VERSION: Final = 1
 MOST_BYTES = 50_000_000
 MOST_TASKS = 20_000
 TRACKERS = ("github", "gitlab", "jira")
@@ -44,12 +48,17 @@ def _commit(text: str) -> str:
     return text
 
 
+def _issue_key(given: object) -> int | str:
+    key = canonical_key(given) or given
+    if not isinstance(key, str) or not re.fullmatch(r"\w[\w.-]{0,99}", key):
+        raise ValueError("give an issue's number or key, such as 12 or PLAT-12")
+    return int(key) if key.isdecimal() else key
+
+
 _Commit = Annotated[str, AfterValidator(_commit)]
-_Word = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+_Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 _Code = Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,60}$")]
-_IssueKey = (
-    Annotated[int, Field(gt=0, lt=10**12)] | Annotated[str, Field(max_length=100, pattern=r"^\w[\w.-]*$")]
-)
+_IssueKey = Annotated[int | str, BeforeValidator(_issue_key)]
 _Sentence = Annotated[str, StringConstraints(max_length=2000)]
 
 
@@ -117,7 +126,7 @@ class Manifest(_Part):
     notes: tuple[_Sentence, ...] = Field(default=(), max_length=20)
     """Shown to whoever adds it."""
     settings: SharedSettings = SharedSettings()
-    tasks: tuple[Entry, ...] = Field(min_length=1, max_length=MOST_TASKS)
+    tasks: tuple[Entry, ...] = Field(max_length=MOST_TASKS)
 
     @field_validator("repository")
     @classmethod
@@ -128,6 +137,8 @@ class Manifest(_Part):
 
     @model_validator(mode="after")
     def _has_each_fix_once(self) -> Self:
+        if not self.tasks:
+            raise ValueError("it lists no tasks")
         if len({entry.fix_commit for entry in self.tasks}) < len(self.tasks):
             raise ValueError("a fix commit is listed twice")
         return self
@@ -149,8 +160,10 @@ def parse_manifest(text: str, source: str) -> Manifest:
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
-        problems = (
-            f"  {'.'.join(map(str, each['loc']))[:200]}: {each['msg'].removeprefix('Value error, ')}."
-            for each in error.errors()[:10]
-        )
+        problems = map(_problem, error.errors()[:10])
         raise BadBench("\n".join([f"{source} needs mending:", *problems])) from error
+
+
+def _problem(details: ErrorDetails) -> str:
+    where = ".".join(map(str, details["loc"]))[:200] or "tasks"
+    return f"  {where}: {details['msg'].removeprefix('Value error, ')}."

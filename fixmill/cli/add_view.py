@@ -60,6 +60,8 @@ def add_corpus(source: str, choice: Choice, repo: str | None, *, yes: bool, as_j
         _ask(manifest, settings, clones=clones, yes=yes)
 
     added = add(folder, manifest, entries, location, settings, given, progress)
+    if taken := [f"[{name}]" for name in settings]:
+        progress.note(f"{CONFIG_FILE} has taken on settings under {', '.join(taken)}.")
     if added.missing:
         progress.note(f"Warning: {described_missing(location, added.missing)}")
     if kept := ", ".join(kept_settings(manifest, added.bench.config)):

@@ -84,6 +84,13 @@ def test_any_command_can_grade(tmp_path, any_sandbox, report, command, target):
         assert fixmill.attempt("echo exit 0 >>sums.sh")["verdict"] == "fail"
 
 
+def test_the_controls_find_a_runner_that_a_submission_can_replace(tmp_path, any_sandbox):
+    repo = shell_project(tmp_path, more={"bin/check": '#!/bin/sh\nexec sh "$1"\n'})
+    fixmill = bench_with(f'{SHELL_RECIPE}test = "bin/check {{file}}"', repo, any_sandbox)
+    fixmill("build")
+    assert " settings failed\n" in fixmill("controls", code=1).stderr
+
+
 def test_a_project_with_no_recipe_stays_a_candidate_until_it_gets_one(tmp_path, any_sandbox):
     fixmill = bench_with("", shell_project(tmp_path), any_sandbox)
     assert "[[recipes]]" in fixmill("build", code=3).stderr
@@ -146,6 +153,11 @@ def test_each_range_of_commits_gets_its_own_recipe(tmp_path, any_sandbox):
         ('since = "no-such-commit"', "no commit or branch 'no-such-commit'"),
         ('dockerfile = "Dockerfile"', "which is missing"),
         ('root = "../outside"', "inside the repository"),
+        ('test = "t {file}"\ntest_files = "*"\nreport = "xml"', "not one of junit, tap, exit_code, zulip-"),
+        (
+            'runner = "pytest"\nprovision = { online = "", layers = [{ files = ["*.lock"] }] }',
+            "not a pattern",
+        ),
     ],
 )
 def test_a_mistake_in_a_recipe_is_named(tmp_path, any_sandbox, recipe, message):

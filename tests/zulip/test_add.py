@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from importlib.resources import files
 
 import pytest
 
@@ -11,8 +12,9 @@ from corpus.past import Ancestry
 from corpus.rules import split_rules
 from corpus.zulip import zulip_manifest
 from env_recipes.errors import BuildFailed
-from env_recipes.own.provision import starting_commits
+from env_recipes.own.provision import BASE, commits_to_provision, next_rung, starting_commits
 from env_recipes.own.settings import RecipeSettings
+from env_recipes.recipe import Trouble
 from fixmill.config_file import as_toml
 from mining.repository import Repository
 from tests.ecosystems.test_own_recipes import FIX, SHELL_RECIPE, bench_with, shell_project
@@ -183,6 +185,22 @@ def test_a_bench_survives_export_and_add(tmp_path, any_sandbox):
     assert theirs.attempt(FIX)["verdict"] == "pass"
 
 
+def test_a_dockerfile_travels_and_a_hand_written_task_does_not(tmp_path, any_sandbox):
+    repo = shell_project(tmp_path)
+    ours = bench_with('[[recipes]]\ndockerfile = "../Dockerfile"', repo, any_sandbox)
+    (tmp_path / "Dockerfile").write_text("FROM debian:bookworm-slim\n")
+    ours("mine")
+    ours("import", "yaml", files("corpus.imports") / "example.yaml")
+    said = ours("export", "corpus", tmp_path, "--status", "candidate").stderr
+    assert "Left out 1 task: imported or hand-written" in said
+
+    theirs = Fixmill(tmp_path / "other" / "bench")
+    assert theirs.json("add", tmp_path, "--repo", repo.path, "--yes")["added"] == 1
+    settings = tomllib.loads((theirs.bench / "fixmill.toml").read_text())
+    assert (theirs.bench / settings["recipes"][0]["dockerfile"]).read_text() == "FROM debian:bookworm-slim\n"
+    assert settings["sandbox"]["name"] == "docker"
+
+
 def test_a_layer_starts_from_the_commit_that_began_its_state(tmp_path):
     repo, layers = Repo(tmp_path / "zulip"), zulip_manifest().settings.recipes[0].provision.layers
     versions = ["(369, 0)", "(370, 0)", "(370, 0)  # reworded", "(371, 0)", "(371, 0)", "(370, 0)"]
@@ -196,6 +214,19 @@ def test_a_layer_starts_from_the_commit_that_began_its_state(tmp_path):
     assert starts == [[0, 0], [1, 1], [1, 1], [1, 3], [1, 3], [1, 5], [1, 6]]
     with pytest.raises(BuildFailed):
         pasts[2].checkout(commits[3])
+
+    def after(*troubles):
+        repairs = []
+        for trouble in troubles:
+            if (rung := next_rung(repairs, trouble)) is None:
+                return None
+            repairs.append(rung)
+        return commits_to_provision(pasts[4], layers, repairs)
+
+    stale, broken = Trouble("tests", ""), Trouble("build", "", "provision")
+    assert (after(), after(stale)) == ((commits[1], commits[3]), (commits[1], commits[3], BASE))
+    assert after(broken) == after(stale, broken) == (BASE,)
+    assert after(stale, stale) is after(broken, stale) is after(Trouble("no_flip", "")) is None
 
 
 @pytest.mark.parametrize(

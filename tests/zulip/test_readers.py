@@ -155,3 +155,14 @@ def test_a_node_file_passes_only_if_it_has_tests_and_gets_through_them(tripwire,
     reading = NODE.read(run, plain_output(output.encode()), code)
     otherwise = reading.load_error.cause if reading.load_error else "nothing"
     assert outcomes(reading).get(run.file, otherwise) == expected
+
+
+def test_a_package_can_bring_a_reader(tmp_path, monkeypatch):
+    (tmp_path / "ours-1.dist-info").mkdir()
+    (tmp_path / "ours-1.dist-info/METADATA").write_text("Name: ours\nVersion: 1\n")
+    (tmp_path / "ours-1.dist-info/entry_points.txt").write_text(
+        "[fixmill.reports]\nours = our_reader:Reader\n"
+    )
+    (tmp_path / "our_reader.py").write_text("class Reader: mark = 'ours'\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert console_named("ours").mark == "ours"
