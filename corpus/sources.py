@@ -14,8 +14,6 @@ from env_recipes.own.recipe import OwnRecipe
 from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import matches
 from env_recipes.recipe import Subject
-from mining.repository import Repository
-from mining.sealed import SealedCheckout
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Sources:
 
     def settings_key(self, task: Task) -> str:
         """Changes with the settings that bear on this task's environment."""
-        recipes = [recipe.model_dump(mode="json", exclude_defaults=True) for recipe in self._recipes(task)]
+        recipes = [recipe.model_dump(mode="json", exclude_defaults=True) for recipe in self.recipes_for(task)]
         hidden = self.hidden(task, task.base_commit)
         return digest(recipes, hidden) if recipes or hidden else ""
 
@@ -38,7 +36,7 @@ class Sources:
     def ways_to_build(self, task: Task) -> list[Part]:
         base, fix = self.checkout(task, task.base_commit), self.checkout(task, task.fix_commit)
         subject = Subject(base, fix, task.fix_date, task.code_files, task.test_files)
-        recipes = self._recipes(task)
+        recipes = self.recipes_for(task)
         ways = ways_to_build(subject, recipes)
         if task.has_own_tests_only and not recipes[0].replaces_detection:
             # A few files and a command need not be a project that any recipe can build.
@@ -46,19 +44,17 @@ class Sources:
             ways = [way for way in ways if isinstance(way.recipe, OwnRecipe)]
         return ways
 
-    def checkout(self, task: Task, commit: str) -> SealedCheckout:
+    def checkout(self, task: Task, commit: str) -> CheckoutWithPast:
         history = self.history_of(task)
         tag = task.proof.release_tag if task.proof else history.last_release(task.base_commit)
         files = history.tree(commit).without(self.hidden(task, commit))
-        if isinstance(history, Repository):
-            return CheckoutWithPast(files, tag, Ancestry(history, commit, self.hide))
-        return SealedCheckout(files, tag)
+        return CheckoutWithPast(files, tag, Ancestry(history, commit, self.hide))
 
     def hidden(self, task: Task, commit: str) -> list[str]:
         paths = self.history_of(task).tree(commit).entries if self.hide else ()
         return [path for path in paths if matches(self.hide, path)]
 
-    def _recipes(self, task: Task) -> list[RecipeSettings]:
+    def recipes_for(self, task: Task) -> list[RecipeSettings]:
         def in_order(first: date | str | None, last: date | str | None) -> bool:
             if isinstance(first, date) or isinstance(last, date):
                 day = task.fix_date.date()

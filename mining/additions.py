@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import pygit2
@@ -69,6 +70,11 @@ class Additions:
         """An added commit stands where the commit that it was added to does."""
         older, newer = self._in_clone(first), self._in_clone(last)
         return bool(self._clone and older and newer and self._clone.is_ancestor(older, newer))
+
+    def first_parents(self, commit: str) -> Iterator[str]:
+        if self._clone and (start := self._in_clone(commit)):
+            yield from [start] * (start != commit)
+            yield from self._clone.first_parents(start)
 
     def _in_clone(self, revision: str) -> str | None:
         if self._clone is None:

@@ -3,6 +3,7 @@
 import re
 import shlex
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -126,6 +127,12 @@ class Repository:
         """A commit counts as its own ancestor."""
         older, newer = self.commit(first).id, self.commit(last).id
         return older == newer or self.git.descendant_of(newer, older)
+
+    def first_parents(self, commit: str) -> Iterator[str]:
+        found = self.commit(commit)
+        while found.parent_ids:
+            found = found.parents[0]
+            yield str(found.id)
 
     def has_object(self, prefix: str) -> bool:
         """Loads nothing: the object may be huge."""

@@ -44,6 +44,10 @@ class Tree(Mapping[str, bytes]):
             return None
         return Entry(git_mode(item.filemode), str(item.id))
 
+    def object_id(self, path: str) -> str | None:
+        """Of a file or a folder."""
+        return str(self._tree[path].id) if path in self._tree else None
+
     def file(self, path: str) -> File | None:
         return self.load(self.entry(path))
 

@@ -15,7 +15,8 @@ from corpus.task import Task
 from env_recipes.errors import BadSetup
 from env_recipes.keys import digest
 from fixmill.cluster import post
-from fixmill.cluster.parcels import Excerpt, Orders, WorkerLost, objects_of, packed, unpacked
+from fixmill.cluster.excerpt import Excerpt, objects_of
+from fixmill.cluster.parcels import Orders, WorkerLost, packed, unpacked
 
 _RENEWALS_A_LEASE = 10
 _PARCEL_BYTES = 20_000_000
@@ -72,15 +73,15 @@ class Member:
             self.holds.update(holdings(task))
             if task.id in self._tasks:
                 return
-            batch, size = [], 0
-            for commit in (task.base_commit, task.fix_commit):
+            excerpt, batch, size = Excerpt.of(task, sources), [], 0
+            for commit in excerpt.trees:
                 for each in objects_of(sources.checkout(task, commit).files, self._objects):
                     batch.append(each)
                     if (size := size + len(each[1])) > _PARCEL_BYTES:
                         self.call("receive", batch)
                         batch, size = [], 0
             self.call("receive", batch)
-            self.call("expect", task.id, Excerpt.of(task, sources), holdings(task))
+            self.call("expect", task.id, excerpt, holdings(task))
             self._tasks.add(task.id)
 
     def dismiss(self) -> None:

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +22,8 @@ from env_recipes.errors import BadSetup
 from env_recipes.sandboxes.choice import open_sandbox
 from env_recipes.workshop import Workshop
 from fixmill.bench import cache_folder
-from fixmill.cluster.parcels import Excerpt, Orders, WorkerLost, packed, read_folder, unpacked, write_folder
+from fixmill.cluster.excerpt import Excerpt, SentHistory
+from fixmill.cluster.parcels import Orders, WorkerLost, packed, read_folder, unpacked, write_folder
 from fixmill.cluster.wire import Wire
 from fixmill.station import Station
 from harness.agent import Agent, Work
@@ -31,7 +31,6 @@ from harness.agents.setup import SetUpAgent
 from harness.errors import BadAgent
 from harness.mounts import Mount, open_mount
 from mining.split import Split
-from mining.tree import Tree
 
 if TYPE_CHECKING:
     from harness.metering import OpenSession
@@ -39,22 +38,6 @@ if TYPE_CHECKING:
 LEASE_SECONDS = 20.0
 """A post that hears nothing for so long takes its command for killed, and ends its sandboxes."""
 _POSTS: dict[str, "Post"] = {}
-
-
-@dataclass(frozen=True)
-class _SentHistory:
-    excerpt: Excerpt
-    objects: Path
-
-    def tree(self, revision: str) -> Tree:
-        git = pygit2.Repository(self.objects)
-        return Tree(git, git[self.excerpt.trees[revision]].peel(pygit2.Tree))
-
-    def last_release(self, revision: str) -> str | None:
-        return self.excerpt.release
-
-    def is_ancestor(self, first: str, last: str) -> bool:
-        return self.excerpt.ancestry[first, last]
 
 
 class Post:
@@ -68,7 +51,7 @@ class Post:
         self._objects = self._folder / "objects.git"
         pygit2.init_repository(self._objects, bare=True)
         self._held.mkdir(exist_ok=True)
-        self._histories: dict[str, _SentHistory] = {}
+        self._histories: dict[str, SentHistory] = {}
         self._mount_problems: dict[str, str | None] = {}
         self._wires: set[Wire] = set()
         self.heard, self.jobs = time.monotonic(), set[threading.Thread]()
@@ -92,7 +75,7 @@ class Post:
             git.odb.write(kind, data)
 
     def expect(self, task_id: str, excerpt: Excerpt, keys: Sequence[str]) -> None:
-        self._histories[task_id] = _SentHistory(excerpt, self._objects)
+        self._histories[task_id] = SentHistory(excerpt, self._objects)
         for key in keys:
             (self._held / key).touch()
 

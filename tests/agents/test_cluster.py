@@ -5,16 +5,23 @@ import socket
 import subprocess
 import threading
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import pygit2
 import pytest
 
+from corpus.sources import Sources
+from env_recipes.own.settings import RecipeSettings
+from fixmill.bench import Bench
 from fixmill.cluster import roster
+from fixmill.cluster.excerpt import Excerpt, SentHistory, objects_of
 from harness.agents.puppet import TURN_USAGE, Puppet
 from tests.agents.cluster import Cluster, tls_variables, wait_until
 from tests.agents.lab import FIX, KEY, MODEL
 from tests.support.cli import Fixmill
+from tests.support.repos import Repo
 
 
 @pytest.fixture
@@ -112,3 +119,35 @@ def test_a_worker_prefers_what_it_holds_and_leaves_to_others_what_they_hold(monk
     tasks = [SimpleNamespace(build=name, environment=name[0]) for name in ("a1", "b1", "c1", "c2")]
     backlog, holds = roster.Backlog(tasks, lambda task: task), {"c", "c2"}
     assert [backlog.take(holds, [{"a"}])[0].build for _ in tasks] == ["c2", "c1", "b1", "a1"]
+
+
+def test_a_worker_gets_the_trees_that_a_task_needs_and_no_hidden_file(tmp_path):
+    repo = Repo(tmp_path / "project")
+    repo.commit("Start", {"pins.txt": "1", "app.py": "too old", "secret.key": "private"})
+    pinned = repo.commit("Pin", {"pins.txt": "2", "app.py": "pinned"})
+    repo.commit("Between", {"app.py": "between"})
+    repo.commit("Base", {"app.py": "base"})
+    repo.commit("Fix #1", {"app.py": "fixed", "tests/test_app.py": "test"})
+    fixmill = Fixmill(tmp_path / "bench")
+    fixmill("init", repo.path)
+    fixmill("mine")
+    (task,) = (bench := Bench(fixmill.bench)).store.all()
+    provision = {"online": ":", "layers": [{"files": ["pins.txt"]}]}
+    recipe = RecipeSettings(provision=provision, test="sh {file}", test_files="*.py")
+    here = Sources(bench.history_of, [recipe], hide=("*.key",))
+
+    excerpt, known, store = (
+        Excerpt.of(task, here),
+        set(),
+        pygit2.init_repository(tmp_path / "sent", bare=True),
+    )
+    sent = [each for commit in excerpt.trees for each in objects_of(here.checkout(task, commit).files, known)]
+    for each in sent:
+        store.odb.write(*each)
+    blobs = sorted(data for kind, data in sent if kind == pygit2.GIT_OBJECT_BLOB)
+    assert blobs == [b"2", b"base", b"fixed", b"pinned", b"test"]
+
+    there = replace(here, history_of=lambda task: SentHistory(excerpt, tmp_path / "sent"))
+    (way,) = there.ways_to_build(task)
+    assert way.recipe.resolve(way.subject, [], None).provisioned_from == (pinned,)
+    way.subject.base.past.checkout(pinned).write_archive(tmp_path / "checkout.tar")
