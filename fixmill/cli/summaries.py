@@ -22,10 +22,13 @@ def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) ->
     if as_json:
         print_json(counts)
         return
-    say(f"{counts['changes']:>7,}  changes in the history")
-    for reason, count in counts["passed_over"].items():
-        say(f"{-count:>7,}    {reason}")
-    say(f"{counts['listed']:>7,}  fixes")
+    if counts["changes"] or not counts["imported"]:
+        say(f"{counts['changes']:>7,}  changes in the history")
+        for reason, count in counts["passed_over"].items():
+            say(f"{-count:>7,}    {reason}")
+        say(f"{counts['listed']:>7,}  fixes")
+    if counts["imported"]:
+        say(f"{counts['imported']:>7,}  imported tasks")
     for status in ("rejected", "candidate", "held"):
         for reason, count in counts[status].items():
             say(f"{-count:>7,}    {status}: {reason}")
