@@ -1,6 +1,7 @@
 """Free the cached environments that no task needs."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from env_recipes.scratch import remove_tree
 from fixmill.bench import Bench
 from fixmill.errors import BAD_INPUT, WorkLeftOver
 
+_ROOM_TO_WORK = 1_000_000
+
 
 @dataclass(frozen=True)
 class Pruned:
@@ -22,6 +25,9 @@ class Pruned:
 
 def prune(bench: Bench, *, everything: bool, dry_run: bool) -> Pruned:
     """The cache is shared, so what any bench on this machine needs is kept. All of it can be built again."""
+    if not dry_run and shutil.disk_usage(bench.cache).free < _ROOM_TO_WORK:
+        # Opening the sandbox writes a little, and a conda index is only ever fetched again.
+        remove_tree(bench.cache / "toolchains" / "index")
     with bench.examiner() as examiner:
         sandbox = examiner.workshop.sandbox
         if examiner.workshop.is_shared():
