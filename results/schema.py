@@ -40,6 +40,9 @@ def first_tables(db: Database) -> None:
             proof text,
             gold_patch text,
             tests_patch text,
+            source text not null default 'mined',
+            public integer not null default 0,
+            takes_tests integer not null default 1,
             digest text not null
         );
         create table passed_over (
@@ -102,7 +105,8 @@ def first_tables(db: Database) -> None:
             graded text not null,
             seconds real not null,
             log text,
-            details text not null
+            details text not null,
+            scores text not null default '{}'
         );
         create table exclusions (
             id integer primary key,
@@ -112,22 +116,6 @@ def first_tables(db: Database) -> None:
             by text not null,
             at text not null
         );
-        create index attempts_by_run on attempts (run);
-        create index attempts_by_task on attempts (task, agent);
-        create index grades_by_attempt on grades (attempt);
-        create index exclusions_by_attempt on exclusions (attempt);
-    """)
-    _only_added_to(db, "attempts", "patches", "grades", "exclusions")
-    db.execute("pragma user_version = 1")
-
-
-@migrations()
-def scores_and_judgements(db: Database) -> None:
-    db.executescript("""
-        alter table grades add column scores text not null default '{}';
-        alter table tasks add column source text not null default 'mined';
-        alter table tasks add column public integer not null default 0;
-        update tasks set digest = 'stale' where digest != '';
         create table judgements (
             id integer primary key,
             judge text not null,
@@ -150,17 +138,14 @@ def scores_and_judgements(db: Database) -> None:
             tokens integer not null,
             at text not null
         );
+        create index attempts_by_run on attempts (run);
+        create index attempts_by_task on attempts (task, agent);
+        create index grades_by_attempt on grades (attempt);
+        create index exclusions_by_attempt on exclusions (attempt);
         create index judgements_by_attempt on judgements (attempt, judge);
     """)
-    _only_added_to(db, "judgements")
-
-
-@migrations()
-def tasks_that_take_tests(db: Database) -> None:
-    db.executescript("""
-        alter table tasks add column takes_tests integer not null default 1;
-        update tasks set digest = 'stale' where digest != '';
-    """)
+    _only_added_to(db, "attempts", "patches", "grades", "exclusions", "judgements")
+    db.execute("pragma user_version = 1")
 
 
 def _only_added_to(db: Database, *tables: str) -> None:
