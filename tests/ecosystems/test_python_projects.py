@@ -4,6 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from env_recipes.ecosystems.python.manifests import Manifests
+from env_recipes.ecosystems.python.repairs import next_repair
+from env_recipes.recipe import Trouble
 from tests.ecosystems.conformance import MARKER, EcosystemConformance, Project, write
 from tests.support.cli import Fixmill
 from tests.support.repos import PYPROJECT, Repo
@@ -30,14 +33,14 @@ def built(folder, sandbox, files, fix=None, year=2025, tag=None, settings=""):
     return fixmill, fixmill.json("show", fixmill.tasks()[1]["id"])
 
 
-def test_an_unpinned_dependency_is_resolved_as_of_the_commit(tmp_path, any_sandbox):
+def test_an_unpinned_dependency_is_resolved_as_of_the_commit(tmp_path, sandbox_name):
     setup = (
         "import setuptools\nsetuptools.setup(name='tally', py_modules=['tally'], "
         "install_requires=['markupsafe'])"
     )
     uses_what_was_removed = f"from markupsafe import soft_unicode\n{TEST}"
     _, task = built(
-        tmp_path, any_sandbox, {"setup.py": setup}, {"tests/test_add.py": uses_what_was_removed}, 2021
+        tmp_path, sandbox_name, {"setup.py": setup}, {"tests/test_add.py": uses_what_was_removed}, 2021
     )
     assert task["status"] == "validated"
     assert "markupsafe==1.1.1" in task["environment"]["locks"]["requirements.txt"]
@@ -73,7 +76,7 @@ def test_a_fix_that_adds_a_dependency_is_held(tmp_path, any_sandbox):
     assert (task["status"], task["reason"]) == ("held", "added_dependency")
 
 
-def test_a_version_from_tags_is_the_last_release_and_not_a_later_one(tmp_path, any_sandbox):
+def test_a_version_from_tags_is_the_last_release_and_not_a_later_one(tmp_path, sandbox_name):
     manifest = """
         [build-system]
         requires = ["setuptools", "setuptools-scm"]
@@ -84,26 +87,26 @@ def test_a_version_from_tags_is_the_last_release_and_not_a_later_one(tmp_path, a
         write_to = "_version.py"
     """
     fixmill, _ = built(
-        tmp_path, any_sandbox, {"pyproject.toml": manifest, ".gitignore": "_version.py"}, tag="v2.1"
+        tmp_path, sandbox_name, {"pyproject.toml": manifest, ".gitignore": "_version.py"}, tag="v2.1"
     )
     attempt = fixmill.attempt("git tag; python -c 'import _version; print(_version.version)'")
     assert fixmill.evidence(attempt, "agent.log").split() == ["v2.1", "2.1"]
     assert fixmill.evidence(attempt, "submission.patch") == ""
 
 
-def test_a_fix_that_must_change_the_manifest_passes(tmp_path, any_sandbox):
+def test_a_fix_that_must_change_the_manifest_passes(tmp_path, sandbox_name):
     manifest = f'{PYPROJECT}[project.scripts]\ntally-up = "tally:main"\n'
     test = "import subprocess\n\n\ndef test_script():\n    subprocess.check_call(['tally-up'])\n"
     fix = {"pyproject.toml": manifest, "tally.py": "def main():\n    pass\n", "tests/test_add.py": test}
-    fixmill, _ = built(tmp_path, any_sandbox, {"pyproject.toml": PYPROJECT}, fix)
+    fixmill, _ = built(tmp_path, sandbox_name, {"pyproject.toml": PYPROJECT}, fix)
     script = write("pyproject.toml", manifest.replace("main", "run")) + "echo 'run = int' >>tally.py"
     assert fixmill.attempt(script, "--include-held")["verdict"] == "pass"
 
 
-def test_a_later_release_that_a_dependency_brings_is_not_installed(tmp_path, any_sandbox):
+def test_a_later_release_that_a_dependency_brings_is_not_installed(tmp_path, sandbox_name):
     manifest = PYPROJECT.replace("tally", "six") + 'dependencies = ["python-dateutil"]\n'
     fix = {"six.py": RIGHT, "tests/test_add.py": TEST.replace("tally", "six")}
-    fixmill, task = built(tmp_path, any_sandbox, {"pyproject.toml": manifest, "six.py": WRONG}, fix)
+    fixmill, task = built(tmp_path, sandbox_name, {"pyproject.toml": manifest, "six.py": WRONG}, fix)
     assert task["status"] == "validated"
     attempt = fixmill.attempt("find / -name six.py -size +0 2>/dev/null; true")
     assert fixmill.evidence(attempt, "agent.log") == "/workspace/six.py\n"
@@ -204,3 +207,16 @@ class TestDjango(EcosystemConformance):
             ),
         },
     )
+
+
+@pytest.mark.parametrize(
+    ("log", "rung"),
+    [
+        ("Skipped: could not import 'tomllib': No module named 'tomllib'", "python:3.11"),
+        ("Skipped: requires Python 3.12+", "python:3.12"),
+        ("Skipped: requires Python 3.9", "exact-date"),
+    ],
+)
+def test_tests_that_are_skipped_for_an_old_python_get_a_later_one(log, rung):
+    pythons = ["3.10", "3.9", "3.11", "3.12"]
+    assert next_repair(Manifests({}, ""), pythons, [], Trouble("no_flip", log)) == rung

@@ -4,6 +4,8 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from packaging.version import Version
+
 from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.recipe import Trouble
 
@@ -25,6 +27,10 @@ PYTHON = "python:"
 _MOST_RUNGS = 12
 _SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
 _MISSING_MODULE = re.compile(r"(?:No module named|could not import) '([A-Za-z]\w*)'")
+_IN_PYTHON_FROM = {"graphlib": "3.9", "zoneinfo": "3.9", "tomllib": "3.11", "annotationlib": "3.14"}
+_ASKS_FOR_PYTHON = re.compile(
+    r"(?:requires?|needs?|only) (?:on |in )?python ?(?:>= ?)?(3\.\d+)", re.IGNORECASE
+)
 _UNBUILDABLE = re.compile(
     r"Failed to (?:download and )?build `([\w.-]+)|Because ([\w.-]+) was not found in the package"
 )
@@ -90,6 +96,7 @@ def _rungs(fix: Manifests, pythons: Sequence[str], trouble: Trouble) -> Iterator
     yield from (LIBRARY + name for sign, name in _LIBRARY_SIGNS.items() if re.search(sign, trouble.log))
     if trouble.stage != "build":
         yield from (ADD + package for package in _missing_packages(fix, trouble.log))
+        yield from (PYTHON + version for version in _newer_pythons(pythons, trouble.log))
         yield EXACT_DATE
         if trouble.stage == "tests":
             yield from (DEVELOPMENT_DEPENDENCIES, *neighbours)
@@ -108,6 +115,14 @@ def _rungs(fix: Manifests, pythons: Sequence[str], trouble: Trouble) -> Iterator
         yield from (DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
         yield from (LATER_DEPENDENCIES, FEWER_DEPENDENCIES, UNDATED)
     yield from neighbours
+
+
+def _newer_pythons(pythons: Sequence[str], log: str) -> Iterator[str]:
+    """The tests may need a later standard library than most of the project's users had then."""
+    wanted = [_IN_PYTHON_FROM.get(module) for module in _MISSING_MODULE.findall(log)]
+    for version in filter(None, [*wanted, *_ASKS_FOR_PYTHON.findall(log)]):
+        if version in pythons and Version(version) > Version(pythons[0]):
+            yield version
 
 
 def _missing_packages(fix: Manifests, log: str) -> Iterator[str]:
