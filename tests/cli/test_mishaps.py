@@ -1,6 +1,7 @@
-"""Kills, and an engine that goes away."""
+"""Kills, a second fixmill, and an engine that goes away."""
 
 import os
+import secrets
 import socket
 import subprocess
 import threading
@@ -9,6 +10,8 @@ from contextlib import suppress
 import pytest
 
 from benchmarks.kills import kill_and_resume
+from tests.support.cli import Fixmill
+from tests.support.repos import Repo
 from tests.support.tally import FIX, bench_of, tally_repo
 
 
@@ -39,6 +42,43 @@ def test_resuming_by_number_does_only_the_errors_with_the_runs_own_agents(tmp_pa
     program.chmod(0o755)
     assert "mine has changed since run 1" in fixmill.refusal("run", "--resume", 1)
     assert "no run" in fixmill.refusal("run", "--resume", 9)
+
+
+def test_a_killed_run_does_again_only_its_errors_and_what_is_missing(tmp_path, sandbox_name):
+    fixmill = bench_of(
+        tally_repo(tmp_path), sandbox_name, more="[agents.absent]\ncommand = 'no-such-program'"
+    )
+    run = ("run", "--agent", "gold", "--agent", "empty", "--agent", "absent", "--command", f"sleep 3; {FIX}")
+    with subprocess.Popen(fixmill.command(*run, "--jobs", 1), stderr=subprocess.PIPE, text=True) as running:
+        assert any("absent: error" in line for line in running.stderr)
+        running.kill()
+    fixmill(*run, "--jobs", 1, code=3)
+    made = [f"{row['agent']} {row['verdict']}" for row in fixmill.json("attempts", "--run", 1)]
+    assert made == ["gold pass", "empty fail", "absent error", "absent error", "command pass"]
+
+
+def test_two_fixmills_share_the_proving_and_build_one_environment(tmp_path, sandbox_name):
+    repo = Repo(tmp_path / "project")
+    repo.commit("Start", {"deps.lock": tmp_path.name + secrets.token_hex(8)})
+    for issue in (1, 2, 3):
+        repo.commit(f"Fix #{issue}", {f"{issue}.sh": f"echo {issue}", f"tests/{issue}.sh": f"sh {issue}.sh"})
+    fixmill = Fixmill(tmp_path / "bench")
+    fixmill("init", repo.path, "--sandbox", sandbox_name)
+    with (fixmill.bench / "fixmill.toml").open("a") as settings:
+        settings.write("""
+            [[recipes]]
+            environment_files = "deps.lock"
+            install = "date +%s%N >installed-at"
+            test = "sh {file}"
+            test_files = "/tests/"
+        """)
+    both = [subprocess.Popen(fixmill.command("build"), stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    said = [each.communicate()[1] for each in both]
+    assert [each.returncode for each in both] == [0, 0], said
+
+    fixmill("run", "--command", "cat installed-at", "--include-held")
+    stamps = [fixmill.evidence(attempt, "agent.log") for attempt in fixmill.json("attempts")]
+    assert len(stamps) == 3 and len(set(map(int, stamps))) == 1
 
 
 class Detour:

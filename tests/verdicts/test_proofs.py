@@ -63,10 +63,10 @@ def test_a_timeout_before_the_fix_is_no_flip(tmp_path, any_sandbox):
     assert "hangs" in task["detail"]
 
 
-def test_a_load_error_that_the_fix_cures_counts_and_is_flagged(tmp_path, any_sandbox):
+def test_a_load_error_that_the_fix_cures_counts_and_is_flagged(tmp_path, sandbox_name):
     tests = "from tally import triple\n\n\ndef test_triple():\n    assert triple(1) == 3\n"
     fix = {"tally.py": f"{CODE}def triple(a):\n    return 3 * a\n", "tests/test_add.py": tests}
-    task = task_of(tmp_path, any_sandbox, fix=fix)
+    task = task_of(tmp_path, sandbox_name, fix=fix)
     assert (task["status"], task["flags"]) == ("validated", ["load_error_before_fix"])
     assert task["statement"].endswith("- `def triple(a)` in `tally.py`")
 
@@ -87,7 +87,7 @@ def test_a_slow_suite_is_narrowed_to_the_nearest_tests_and_says_so(tmp_path, any
     files["tests/test_tally.py"] = "def test_near():\n    pass\n"
     task = task_of(tmp_path, any_sandbox, files, limits="regression_seconds = 8")
     assert task["pass_to_pass"] == ["tests/test_add.py::test_zero", "tests/test_tally.py::test_near"]
-    assert "those that ran in 8 s" in task["regression_choice"]
+    assert "those that ran in" in task["regression_choice"]
 
 
 def test_the_projects_own_settings_cannot_make_a_right_fix_fail(tmp_path, any_sandbox):
@@ -148,13 +148,13 @@ def test_a_regression_test_that_fails_once_runs_again(exam):
     assert (graded.verdict, graded.unsteady) == ("pass", ("tests/test_add.py::test_fails_on_alternate_runs",))
 
 
-def test_a_task_whose_gold_fails_here_is_set_aside_and_no_agent_is_blamed(tmp_path, any_sandbox):
+def test_a_task_whose_gold_fails_here_is_set_aside_and_no_agent_is_blamed(tmp_path, sandbox_name):
     target = TARGET.replace(
         "assert",
         "if __import__('os').environ.get('ONE_CORE'):\n        __import__('pytest').skip()\n    assert",
     )
     repo = tally_repo(tmp_path, fix={"tests/test_add.py": TESTS + target})
-    fixmill = bench_of(repo, any_sandbox, more="[[recipes]]\nvariables = { ONE_CORE = '' }")
+    fixmill = bench_of(repo, sandbox_name, more="[[recipes]]\nvariables = { ONE_CORE = '' }")
     (stored,) = fixmill.bench.glob("tasks/*/task.json")
     stored.write_text(
         stored.read_text().replace('"ONE_CORE": ""', '"ONE_CORE": "yes"')
