@@ -68,11 +68,14 @@ class Material:
     def question(self, which: Pass) -> tuple[str, str]:
         """The system prompt and the prompt. A brief is written without the fix, so it cannot leak it."""
         statement = self.task.statement or Statement(text="", origin="model")
-        tests = _tagged("tests", _shortened(self.tests_patch))
+        tests = _tagged("tests", shortened(self.tests_patch, _MOST_PATCH_CHARACTERS))
         if which is Pass.BRIEF:
             return _BRIEF, _tagged("issue", statement.text)
         if which is Pass.DRAFT:
-            return _DRAFT, f"{_tagged('change', _shortened(self.code_patch))}\n\n{tests}"
+            return (
+                _DRAFT,
+                f"{_tagged('change', shortened(self.code_patch, _MOST_PATCH_CHARACTERS))}\n\n{tests}",
+            )
         return _JUDGE, f"{_tagged('statement', statement.full_text)}\n\n{tests}"
 
 
@@ -116,6 +119,5 @@ def _tagged(tag: str, text: str) -> str:
     return f"<{tag}>\n{text}\n</{tag}>"
 
 
-def _shortened(patch: str) -> str:
-    rest = len(patch) - _MOST_PATCH_CHARACTERS
-    return f"{patch[:_MOST_PATCH_CHARACTERS]}\n[{rest:,} more characters]" if rest > 0 else patch
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}\n[{len(text) - most:,} more characters]"

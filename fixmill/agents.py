@@ -1,7 +1,4 @@
-"""From the names and options that the user gives to agents that can run.
-
-A class of your own that is an agent imports what it needs from here.
-"""
+"""From the names and options that the user gives to agents that can run."""
 
 import difflib
 import itertools
@@ -15,7 +12,7 @@ from typing import Any
 
 from fixmill.agent_files import read_home, read_instructions, read_prompt
 from fixmill.bench import Bench
-from harness.agent import Agent, Desk, Usage, Work
+from harness.agent import Agent
 from harness.agents import scripted
 from harness.agents.catalogue import BUILT_IN, find_harness, installed_names
 from harness.agents.command import command_harness
@@ -25,8 +22,6 @@ from harness.errors import BadAgent
 from harness.gateway.routes import Route, find_route
 from harness.gateway.settings import Budget, DialectName, ProviderSettings
 from harness.mounts import open_mount
-
-__all__ = ["Choices", "Desk", "Setup", "Usage", "Work", "chosen_agents", "command_agent", "named_agent"]
 
 CONTROLS = ("gold", "empty")
 DEFAULT_EFFORT = "medium"
@@ -57,14 +52,6 @@ def chosen_agents(bench: Bench, named: Mapping[str, AgentSettings | None], choic
             changed = settings.model_copy(update={key: value for key, value in chosen.items() if value})
             agents.append(set_up(bench, ":".join([name, *varied]), changed))
     return agents
-
-
-def named_agent(bench: Bench, name: str) -> Agent:
-    return chosen_agents(bench, {name: None}, Choices())[0]
-
-
-def command_agent(bench: Bench, name: str, command: str, mounts: Sequence[Path]) -> Agent:
-    return chosen_agents(bench, {name: command_settings(command, mounts)}, Choices())[0]
 
 
 def command_settings(command: str, mounts: Sequence[Path]) -> AgentSettings:

@@ -125,8 +125,17 @@ def _call(
     progress: OnProgress | None = None,
 ) -> Any:
     path = [str(Path(__file__).parents[1]), *map(os.path.abspath, sys.path)]
-    line = [sys.executable, "-P", "-c", _PROGRAM, json.dumps(path), "-C", os.fspath(bench), command]
-    line += [*options, "--json", "--", *map(os.fspath, arguments)]
+    line: list[str] = [
+        sys.executable,
+        "-P",
+        "-c",
+        _PROGRAM,
+        json.dumps(path),
+        "-C",
+        os.fspath(bench),
+        command,
+    ]
+    line += [*options, "--json", "--", *(os.fspath(each) for each in arguments)]
     said: list[str] = []
     with tempfile.TemporaryFile() as output:
         with subprocess.Popen(

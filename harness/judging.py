@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from corpus.kinds import Kind
-from corpus.restating import NoUsableAnswer
+from corpus.restating import NoUsableAnswer, shortened
 from env_recipes.keys import digest
 from harness.gateway.transcript import Entry
 
@@ -90,11 +90,14 @@ class Case:
         """Without `names`, which are those of agents, models and providers."""
         commands = "(not recorded)" if self.commands is None else _listed(self.commands)
         own = {
-            "submission": shortened(self.patch) or "(It changes nothing.)",
+            "submission": shortened(self.patch, _LONGEST_PART) or "(It changes nothing.)",
             "commands": commands,
             "test-results": self.test_results,
         }
-        parts = {"statement": shortened(self.statement), "reference": shortened(self.reference)}
+        parts = {
+            "statement": shortened(self.statement, _LONGEST_PART),
+            "reference": shortened(self.reference, _LONGEST_PART),
+        }
         # A word that the project itself uses gives nobody away, and code would lose its sense without it.
         old_code = re.findall(r"(?m)^[ -].*", self.patch)
         hidden = _names_pattern(names)
@@ -131,10 +134,6 @@ def commands_in(transcript: Iterable[Entry]) -> list[str]:
                 command = command[-1] if command[1:2] in (["-c"], ["-lc"]) else " ".join(map(str, command))
             found += [command] if isinstance(command, str) else []
     return found
-
-
-def shortened(text: str, most: int = _LONGEST_PART) -> str:
-    return text if len(text) <= most else f"{text[:most]}\n[{len(text) - most:,} more characters]"
 
 
 def _listed(commands: Sequence[str]) -> str:

@@ -2,15 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Sequence
 from dataclasses import replace
 
-from corpus.limits import LimitSettings
 from env_recipes.sandboxes.base import JOB
 from harness.agent import STATEMENT_FILE, Desk, Profile, Work
-from harness.agents.setup import Harness, Setup, SetUpAgent
+from harness.agents.setup import Harness
 from harness.errors import BadAgent
-from harness.mounts import Mount
 
 # Printed before the command gets to run, so nothing that it does can pass for a failure to start.
 _STARTED = "command started\n"
@@ -29,14 +26,6 @@ check_script() { [ -e "$1" ] || refuse "$1: no such file in the sandbox"; }
 """
 _INTERPRETER = re.compile(r"(.*/)?(python[\d.]*|node|(ba|da|z)?sh|ruby|perl)")
 _SHELL_SYNTAX = re.compile(r"[$`(){}<>|&;*?!]")
-
-
-class CommandAgent(SetUpAgent):
-    """With no model and no further set-up."""
-
-    def __init__(self, name: str, command: str, mounts: Sequence[Mount], limits: LimitSettings) -> None:
-        setup = Setup(name, limits.agent_seconds, mounts=tuple(mounts))
-        super().__init__(command_harness(command), setup, _Command(command))
 
 
 def command_harness(command: str) -> Harness:

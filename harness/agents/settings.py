@@ -55,12 +55,14 @@ class AgentSettings(BaseModel):
     seconds: float | None = Field(default=None, gt=0, description="In place of limits.agent_seconds.")
     budget: Budget | None = Field(default=None, description='For each attempt: dollars, or "2M tokens".')
 
-    @field_validator("budget", mode="before")
+    @field_validator("budget", mode="before", json_schema_input_type=Budget | float | str | None)
     @classmethod
     def _as_typed(cls, budget: object) -> object:
         return read_budget(str(budget)) if isinstance(budget, str | int | float) else budget
 
-    @field_validator("instructions", "tools", "mounts", mode="before")
+    @field_validator(
+        "instructions", "tools", "mounts", mode="before", json_schema_input_type=list[str] | str | None
+    )
     @classmethod
     def _one_or_more(cls, names: object) -> object:
         return (names,) if isinstance(names, str) else names

@@ -3,7 +3,7 @@
 import pytest
 
 from corpus.errors import BadBench
-from fixmill.agents import named_agent
+from fixmill.agents import Choices, chosen_agents
 from fixmill.bench import Bench
 from harness.errors import BadAgent
 from harness.gateway.stand_in import Say, Use, in_turn
@@ -11,7 +11,7 @@ from harness.inside.edit import edit
 from tests.agents.lab import FIX, MODEL
 
 OWN_CLASS = """
-from fixmill.agents import Desk, Setup, Work
+from fixmill.plugins import Desk, Setup, Work
 
 class Mine:
     def __init__(self, setup: Setup) -> None:
@@ -26,7 +26,7 @@ class Mine:
 def agent_with(lab, table):
     config = lab.bench / "fixmill.toml"
     config.write_text(f"{config.read_text().partition('[agents.mine]')[0]}[agents.mine]\n{table}")
-    return named_agent(Bench(lab.bench), "mine")
+    return chosen_agents(Bench(lab.bench), {"mine": None}, Choices())[0]
 
 
 def test_any_change_makes_another_agent(lab):
