@@ -213,7 +213,7 @@ class TestDjango(EcosystemConformance):
     ("log", "rung"),
     [
         ("Skipped: could not import 'tomllib': No module named 'tomllib'", "python:3.11"),
-        ("Skipped: requires Python 3.12+", "python:3.12"),
+        ("Skipped: that was added in 3.12", "python:3.12"),
         ("Skipped: requires Python 3.9", "exact-date"),
     ],
 )

@@ -28,9 +28,7 @@ _MOST_RUNGS = 12
 _SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
 _MISSING_MODULE = re.compile(r"(?:No module named|could not import) '([A-Za-z]\w*)'")
 _IN_PYTHON_FROM = {"graphlib": "3.9", "zoneinfo": "3.9", "tomllib": "3.11", "annotationlib": "3.14"}
-_ASKS_FOR_PYTHON = re.compile(
-    r"(?:requires?|needs?|only) (?:on |in )?python ?(?:>= ?)?(3\.\d+)", re.IGNORECASE
-)
+_ASKS_FOR_PYTHON = re.compile(r"Skipped: .*?(?<![\d.])(3\.\d+)")
 _UNBUILDABLE = re.compile(
     r"Failed to (?:download and )?build `([\w.-]+)|Because ([\w.-]+) was not found in the package"
 )
