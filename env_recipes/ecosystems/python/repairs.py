@@ -10,6 +10,7 @@ from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.recipe import Trouble
 
 EXACT_DATE = "exact-date"
+NEXT_RELEASES = "next-releases"
 NEWER_BUILD_TOOLS = "newer-build-tools"
 COMPILER = "compiler"
 DEVELOPMENT_DEPENDENCIES = "development-dependencies"
@@ -97,7 +98,7 @@ def _rungs(fix: Manifests, pythons: Sequence[str], trouble: Trouble) -> Iterator
         yield from (PYTHON + version for version in _newer_pythons(pythons, trouble.log))
         yield EXACT_DATE
         if trouble.stage == "tests":
-            yield from (DEVELOPMENT_DEPENDENCIES, *neighbours)
+            yield from (NEXT_RELEASES, DEVELOPMENT_DEPENDENCIES, *neighbours)
             if not any("pytest" in fix.text(name) for name in (*_SETTINGS, *fix.requirements_files)):
                 yield UNITTEST
         return

@@ -16,6 +16,7 @@ from env_recipes.sandboxes.base import JOB, OUTPUTS
 _UV = "uv>=0.9.8,<0.13"
 # The last date on which build tools could still read the metadata of most old projects.
 _NEWER_BUILD_TOOLS = datetime(2023, 1, 1, tzinfo=UTC)
+_UNTIL_A_RELEASE = timedelta(days=240)
 _PIN = f"""
 cd {OUTPUTS} && cp {JOB}/preferred.txt lock.txt
 uv pip compile --quiet --no-header --no-annotate --no-strip-extras --python python \\
@@ -101,6 +102,8 @@ class Resolution:
             return None
         if rungs.LATER_DEPENDENCIES in self._repairs:
             return moment + timedelta(days=365)
+        if rungs.NEXT_RELEASES in self._repairs:  # It may have been written against their unreleased code.
+            return _half_year(moment + _UNTIL_A_RELEASE)
         if rungs.EXACT_DATE in self._repairs or self._fix.locked_versions:
             return moment
         return _half_year(moment)
