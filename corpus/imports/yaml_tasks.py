@@ -53,7 +53,7 @@ _MOST_SHOWN = 20
 
 def read_tasks(path: Path, clone: Callable[[], Repository]) -> list[Draft]:
     """All or none. A folder stands for the YAML files at its top."""
-    files = sorted(path.glob("*.y*ml")) if path.is_dir() else [path]
+    files = sorted(path.glob("*.[yY]*[mM][lL]")) if path.is_dir() else [path]
     drafts: dict[str, Draft] = {}
     mistakes: list[Mistake] = []
     for file in files:
