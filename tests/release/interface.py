@@ -1,0 +1,113 @@
+"""The public interface, as a list of lines. This adds what is new to the record, and takes nothing from it.
+
+python -m tests.release.interface
+"""
+
+import dataclasses
+import enum
+import inspect
+import json
+import tempfile
+from pathlib import Path
+
+import click
+
+import fixmill
+from fixmill import plugins
+from fixmill.cli.main import cli
+from fixmill.config import Config
+from fixmill.config_file import setting_names
+from results.descriptions import DESCRIPTIONS
+from results.exports.table import FORMATS
+from results.saved_queries import SAVED_QUERIES
+from results.web.routes import routes
+from tests.release.stored_bench import HERE, LISTINGS, opened
+
+RECORD = HERE / "interface.txt"
+_JSON_COMMANDS = (
+    *LISTINGS,
+    *(
+        "show written",
+        "compare gold empty",
+        "report --by language",
+        "gate 1 --min-rate 0 --agent gold",
+        "judge",
+    ),
+    *("agents", "add zulip --list", "import --list", "mine", "mine --explain HEAD", "validate --plan"),
+    *("run --agent gold --dry-run", "run --agent gold --task written", "regrade 1"),
+    *("exclude 3 --reason why", "review written --accept", "export csv OUT", "controls --task written"),
+)
+# Their keys are data, such as the names of tests or agents.
+_MAPS = ("set_aside", "likely_secrets", "passed_over", "left_out", "held", "rejected", "candidate")
+
+
+def commands(command=cli, name="fixmill"):
+    yield f"command {name}"
+    for parameter in command.params:
+        choices = getattr(parameter.type, "choices", ())
+        for flag in (
+            parameter.opts if isinstance(parameter, click.Option) else [parameter.human_readable_name]
+        ):
+            yield from (f"command {name} {flag} {choice}".strip() for choice in ("", *choices))
+        if parameter.envvar:
+            yield f"command {name} ${parameter.envvar}"
+    for inner in command.list_commands(None) if isinstance(command, click.Group) else ():
+        yield from commands(command.get_command(None, inner), f"{name} {inner}")
+
+
+def _members(name, value):
+    yield f"python {name}"
+    if inspect.isfunction(value):
+        for index, each in enumerate(inspect.signature(value).parameters.values()):
+            place = "" if each.kind is each.KEYWORD_ONLY else f" at {index}"
+            yield f"python {name}({each.name}{place})"
+            yield from [f"python {name}({each.name}) may be left out"] * (each.default is not each.empty)
+    elif isinstance(value, enum.EnumType):
+        yield from (f"python {name}.{member}" for member in value.__members__)
+    elif inspect.isclass(value):
+        fields = [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+        yield from (f"python {name}.{field} at {index}" for index, field in enumerate(fields))
+        yield from (f"python {name}.{field}" for field in getattr(value, "model_fields", ()))
+        for member, inner in vars(value).items():
+            if not member.startswith("_") and (inspect.isfunction(inner) or isinstance(inner, property)):
+                yield from _members(f"{name}.{member}", inner)
+
+
+def in_the_code():
+    yield from commands()
+    for module in (fixmill, plugins):
+        for name in module.__all__:
+            yield from _members(f"{module.__name__}.{name}", getattr(module, name))
+    yield from (f"setting {name}" for name in setting_names(Config))
+    yield from (f"route {pattern}" for pattern, _ in routes(is_home=True))
+    yield from (f"query {name}" for name in SAVED_QUERIES)
+    yield from (f"export {name}" for name in FORMATS)
+    yield from (f"column {table}.{column}" for table, own in DESCRIPTIONS.items() for column in own.columns)
+
+
+def _paths(document, prefix):
+    if isinstance(document, list):
+        for each in document:
+            yield from _paths(each, f"{prefix}[]")
+    elif isinstance(document, dict) and not prefix.endswith(_MAPS):
+        for key, value in document.items():
+            yield f"{prefix}.{key}"
+            yield from _paths(value, f"{prefix}.{key}")
+
+
+def json_fields(folder):
+    bench = opened(HERE / "format-1", folder)
+    for line in _JSON_COMMANDS:
+        words = [folder / "out" if word == "OUT" else word for word in line.split()]
+        yield from _paths(json.loads(bench(*words, "--json").stdout), f"json {line}: ")
+
+
+def recorded():
+    return set(RECORD.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    RECORD.touch()
+    with tempfile.TemporaryDirectory() as scratch:
+        lines = recorded() | {*in_the_code(), *json_fields(Path(scratch))}
+    RECORD.write_text("".join(f"{line}\n" for line in sorted(lines)))
