@@ -9,13 +9,14 @@ from typing import Any
 
 from filelock import Timeout
 
+from corpus.stored_files import write_atomically
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.crew import is_proved_for, open_crew
 from fixmill.errors import WorkLeftOver
 from fixmill.progress import Progress
 from fixmill.stages.run_models import open_models
-from fixmill.stages.run_request import RunRequest, Slot, latest_attempts, open_slots
+from fixmill.stages.run_request import RunRequest, Slot, latest_attempts, open_slots, order_file
 from fixmill.stages.run_tally import Tally
 from fixmill.stages.run_worker import Worker
 from fixmill.stages.validate import Validator
@@ -93,6 +94,9 @@ def _claim_run(
 ) -> Iterator[tuple[int, set[str]]]:
     """An unfinished run that no other fixmill is working on, or else a new one; with its tasks."""
     ledger = Ledger(database)
+    if request.order and not request.resumes:  # First, so that no kill leaves a run without it.
+        (path := order_file(bench.folder, request.arguments)).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, request.order.encode())
     with bench.store.lock("claiming"):
         for row in request.runs_to_finish(database):
             run, planned = row["id"], json.loads(row["tasks"])

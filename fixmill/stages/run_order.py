@@ -9,10 +9,9 @@ from pydantic import TypeAdapter
 from corpus.errors import BadBench
 from corpus.filters import TaskFilter
 from corpus.kinds import Kind
-from corpus.stored_files import write_atomically
 from fixmill.agents import Choices, chosen_agents, command_settings
 from fixmill.bench import Bench
-from fixmill.stages.run_request import EarlierRun, RunRequest
+from fixmill.stages.run_request import EarlierRun, RunRequest, order_file
 from harness.agents.settings import AgentSettings
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
@@ -44,20 +43,11 @@ class RunOrder:
             named[command.name] = command_settings(command.shell, list(map(Path, command.mounts)))
         choices = Choices([*dict.fromkeys(self.models)], [*dict.fromkeys(self.efforts)], self.attempt_budget)
         agents = chosen_agents(bench, named, choices)
-        return RunRequest(agents, tasks, self.rounds, self.include_held, self.budget, kind=self.kind)
-
-    def keep(self, bench: Bench, request: RunRequest) -> None:
-        """Before the run is recorded, so that no kill leaves a run without its order."""
-        path = _path(bench, request.arguments)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(_ORDER.dump_python(self), indent=1).encode())
+        request = RunRequest(agents, tasks, self.rounds, self.include_held, self.budget, kind=self.kind)
+        return replace(request, order=json.dumps(_ORDER.dump_python(self), indent=1))
 
 
 _ORDER = TypeAdapter(RunOrder)
-
-
-def _path(bench: Bench, arguments: str) -> Path:
-    return bench.folder / "evidence" / "orders" / f"{arguments}.json"
 
 
 def resumed(bench: Bench, name: str, budget: Budget | None) -> RunRequest:
@@ -66,7 +56,7 @@ def resumed(bench: Bench, name: str, budget: Budget | None) -> RunRequest:
         (run,) = database.rows("select * from runs where id = ?", find_run(database, name))
         names = {row["id"]: row["name"] for row in database.rows("select id, name from agents")}
     try:
-        order = _ORDER.validate_python(json.loads(_path(bench, run["arguments"]).read_bytes()))
+        order = _ORDER.validate_python(json.loads(order_file(bench.folder, run["arguments"]).read_bytes()))
     except (OSError, ValueError) as error:
         raise BadBench(
             f"The bench has no record of how run {run['id']} was started. Give its first command again."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from corpus.errors import BadBench
@@ -16,6 +17,10 @@ from harness.gateway.settings import Budget
 from results.database import ResultsDatabase
 from results.ledger import Ledger
 from results.listings import list_attempts
+
+
+def order_file(bench: Path, arguments: str) -> Path:
+    return bench / "evidence" / "orders" / f"{arguments}.json"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class RunRequest:
     """Make only the next attempt of each agent, and leave the run unfinished."""
     kind: Kind = Kind.FIX
     resumes: EarlierRun | None = None
+    order: str = ""
+    """What was typed, as JSON, to be kept for `--resume`."""
 
     def __post_init__(self) -> None:
         for agent in self.agents if self.kind is Kind.CLOSED_BOOK else ():

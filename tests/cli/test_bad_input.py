@@ -38,7 +38,6 @@ def test_a_folder_that_is_not_a_bench(tmp_path, command):
         ("[mine]", "[mine]\nlimit = 0", "mine.limit: Input should be greater than 0"),
         ("[mine]", "[mine]\nbranch = \u201cmain\u201d", "curly quotes"),
         ("[split]", "[split]\ntest = ['!']", "split.test"),
-        ("repository =", "# ", "repository is missing"),
         ("format = 1", "format = 2", "newer fixmill"),
     ],
 )
@@ -53,6 +52,12 @@ def test_settings_as_windows_saves_them_read_the_same(fixmill, encoding):
     settings = fixmill.bench / "fixmill.toml"
     settings.write_bytes(settings.read_text().replace("\n", "\r\n").encode(encoding))
     assert list(fixmill.tasks()) == [1]
+
+
+def test_mining_needs_a_repository(fixmill):
+    settings = fixmill.bench / "fixmill.toml"
+    settings.write_text(settings.read_text().replace("repository =", "# "))
+    assert "fixmill init REPO" in fixmill.refusal("mine")
 
 
 def test_a_damaged_or_newer_task_is_named(fixmill):

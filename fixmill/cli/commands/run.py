@@ -111,10 +111,7 @@ def command(
         if own.name in names:
             raise click.UsageError(f"{own.name} is given to --agent too. Choose another --name.")
     order = RunOrder(names, own, models, efforts, Kind(kind), rounds, include_held, budget, attempt_budget)
-    request = order.request(bench, options.task_filter())
-    if not dry_run:
-        order.keep(bench, request)
-    start(request)
+    start(order.request(bench, options.task_filter()))
 
 
 def _refuse_what_a_run_fixes() -> None:
