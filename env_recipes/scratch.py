@@ -4,11 +4,14 @@ import os
 import secrets
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+
+_REMOVALS_AT_ONCE = 2
 
 
 def remove_tree(folder: Path) -> None:
@@ -24,6 +27,7 @@ class Scratch:
     def __init__(self, root: Path) -> None:
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._root = root
+        self._room = threading.Semaphore(_REMOVALS_AT_ONCE)
         self.owner = f"{os.getpid()}-{secrets.token_hex(6)}"
         with FileLock(root.with_suffix(".lock")):
             self._lock = FileLock(root / f"{self.owner}.lock", thread_local=False)
@@ -36,7 +40,21 @@ class Scratch:
         try:
             yield folder
         finally:
+            self._remove_soon(folder)
+
+    def _remove_soon(self, folder: Path) -> None:
+        """Removing a workspace takes longer than making it, and the next job need not wait for that."""
+        if not self._room.acquire(blocking=False):
             remove_tree(folder)
+            return
+
+        def remove() -> None:
+            try:
+                remove_tree(folder)
+            finally:
+                self._room.release()
+
+        threading.Thread(target=remove).start()
 
     def dead_owners(self) -> list[str]:
         with FileLock(self._root.with_suffix(".lock")):
@@ -54,6 +72,9 @@ class Scratch:
             (self._root / f"{owner}.lock").unlink()
 
     def close(self) -> None:
+        for _ in range(_REMOVALS_AT_ONCE):
+            self._room.acquire()
+        self._room.release(_REMOVALS_AT_ONCE)
         self.forget(self.owner)
         self._lock.release()
 

@@ -1,7 +1,6 @@
 """Install interpreters and compilers from conda-forge into folders that fixmill owns."""
 
 import asyncio
-import json
 import os
 import shutil
 import struct
@@ -62,10 +61,9 @@ class Toolchains:
         return prefix
 
     def versions(self, specs: Sequence[str]) -> dict[str, str]:
-        records = (
-            json.loads(path.read_bytes()) for path in (self.prefix(specs) / "conda-meta").glob("*.json")
-        )
-        return {record["name"]: record["version"] for record in records}
+        """From the records' names, which are NAME-VERSION-BUILD: the records themselves are large."""
+        names = (path.stem.rsplit("-", 2) for path in (self.prefix(specs) / "conda-meta").glob("*.json"))
+        return {name: version for name, version, _ in names}
 
     async def _install(self, specs: Sequence[str], prefix: Path) -> None:
         import rattler  # Slow to import, and rarely needed.

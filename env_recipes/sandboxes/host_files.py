@@ -28,8 +28,8 @@ def walk(root: Path, most_bytes: int) -> Iterator[FoundFile]:
         while pending:
             prefix = pending.pop()
             _allow(root / prefix, stat.S_IRUSR | stat.S_IXUSR)
-            for name in sorted(os.listdir(root / prefix)):
-                path = root / prefix / name
+            for name in sorted(os.listdir(folder := root / prefix)):
+                path = folder / name
                 status = path.lstat()
                 total += ENTRY_BYTES + (status.st_size if stat.S_ISREG(status.st_mode) else 0)
                 if total > most_bytes:
