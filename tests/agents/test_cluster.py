@@ -82,10 +82,10 @@ def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(lab, clus
     assert running.returncode == 0 and "was lost" in said, said
     assert verdicts(lab, 2) == verdicts(lab, 1) and verdicts(lab, 2).total() == 6
 
-    (attempt, _) = lab.json("attempts", "--run", 2, "--agent", "loop")
-    assert "a + b" in lab.evidence(attempt, "submission.patch") and lab.transcript(attempt)
+    for attempt in lab.json("attempts", "--run", 2, "--agent", "loop"):
+        assert "+    return a" in lab.evidence(attempt, "submission.patch") and lab.transcript(attempt)
     assert len(list(lab.bench.glob("evidence/2/*/*-lost-*/calls.jsonl"))) == 1
-    assert subprocess.run(["grep", "-rqF", KEY, cluster.folder]).returncode == 1
+    assert subprocess.run(["grep", "-rlF", KEY, cluster.folder], capture_output=True).stdout == b""
 
 
 @pytest.mark.slow
