@@ -69,9 +69,9 @@ class Station:
 
                 agent = Metered(agent, self.kits(agent, kind), open_session)
             work = self._attempter.attempt(agent, task, evidence, kind)
-            return replace(work, submission=Submission(), provenance={**work.provenance, **self._facts(task)})
         except (BuildFailed, SandboxFault) as fault:
-            return Work(unjudged=(Verdict.ERROR, machine_fault(fault)))
+            work = Work(unjudged=(Verdict.ERROR, machine_fault(fault)))
+        return replace(work, submission=Submission(), provenance={**work.provenance, **self._facts(task)})
 
     def mark(self, task: Task, split: Split, evidence: Path) -> Grade:
         try:
@@ -80,16 +80,17 @@ class Station:
             return Grade(Verdict.ERROR, machine_fault(fault), log=getattr(fault, "log", ""))
 
     def _facts(self, task: Task) -> dict[str, Any]:
-        assert task.proof is not None
-        workshop = self.examiner.workshop
-        sandbox = workshop.sandbox
+        if task.proof is None:  # The fault came while its missing tool was looked for.
+            return {}
+        toolchains, sandbox = self.examiner.workshop.toolchains, self.examiner.workshop.sandbox
+        tools = task.proof.environment.tools
         return {
             "fixmill": version("fixmill"),
             "host": platform.platform(),
             "sandbox": sandbox.name,
             "sandbox_identity": sandbox.identity,
             "architecture": sandbox.architecture,
-            "tools": workshop.toolchains.versions(task.proof.environment.tools),
+            "tools": toolchains.versions(tools) if toolchains.folder(tools).exists() else {},
             "limits": self.examiner.limits.model_dump(),
             "grading_limits": asdict(task.proof.limits),
             "limits_enforced": sorted(sandbox.enforces),

@@ -1,0 +1,28 @@
+"""What is kept of an attempt that the machine cuts short."""
+
+from corpus.kinds import Kind
+from env_recipes.errors import SandboxFault
+from fixmill.bench import Bench
+from fixmill.station import Station
+from harness.agent import Profile
+from tests.support.tally import bench_of, tally_repo
+
+
+class Unlucky:
+    profile = Profile("unlucky", "command")
+
+    def work(self, desk):
+        raise SandboxFault("the engine went away")
+
+
+def test_a_sandbox_fault_is_recorded_with_the_machine_that_had_it(tmp_path, any_sandbox):
+    bench = Bench(bench_of(tally_repo(tmp_path), any_sandbox).bench)
+    (task,) = bench.store.all()
+    with bench.examiner() as examiner:
+        station = Station(examiner, bench.cache, print)
+        work = station.attempt(task, Unlucky(), Kind.FIX, tmp_path / "evidence", None)
+    verdict, reason = work.unjudged
+    assert (verdict, reason.code) == ("error", "sandbox_fault")
+    assert work.provenance["sandbox"] == any_sandbox
+    assert work.provenance["grading_hash"] == task.grading_hash
+    assert "python" in work.provenance["tools"]
