@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corpus.sources import Sources
 from corpus.validation import Examiner
 from env_recipes.sandboxes.watcher import folder_bytes
 from env_recipes.scratch import remove_tree
@@ -53,7 +54,8 @@ def _benches(bench: Bench) -> Iterator[Bench]:
 
 def _needs(bench: Bench, examiner: Examiner) -> Iterator[str]:
     with suppress(*BAD_INPUT):
-        own = replace(examiner, sources=bench.sources())
+        # A proof names its own environment, so a recipe that needs mending costs the bench no layer.
+        own = replace(examiner, sources=Sources(bench.history_of, hide=bench.config.secrets.hide))
         for task in bench.store.all():
             if task.is_gradable and task.proof and task.proof.sandbox == examiner.workshop.sandbox.name:
                 yield from own.layer_keys(task)

@@ -35,6 +35,12 @@ def test_prune_frees_only_what_no_task_needs(tmp_path, any_sandbox, monkeypatch)
     kept = bench_of(tally_repo(tmp_path / "one"), any_sandbox)
     dropped = bench_of(tally_repo(tmp_path / "two", {"other.txt": "Another tree."}), any_sandbox)
     assert kept.json("prune")["layers"] == 0
+    settings = dropped.bench / "fixmill.toml"
+    sound = settings.read_text()
+    settings.write_text(sound + "[[recipes]]\nsince = 'no-such-branch'\n")
+    assert "no-such-branch" in dropped.refusal("validate")
+    assert kept.json("prune")["layers"] == 0
+    settings.write_text(sound)
     dropped("review", dropped.tasks()[1]["id"], "--reject")
     pruned = kept.json("prune")
     assert (pruned["layers"], pruned["kept_layers"]) == (1, 2)
