@@ -115,8 +115,8 @@ def test_every_published_form_reads_the_same(tmp_path):
     [
         (lines(MBPP) + lines(MBPP)[:40], "line 2: this is not one whole JSON object"),
         (lines(MBPP, HUMANEVAL), "line 2: `task_id` is wrong"),
-        (gzip.compress(lines(MBPP))[:30], "cannot be read"),
-        (gzip.compress(b" " * 20_000), "holds over"),
+        (gzip.compress(lines(MBPP), mtime=0)[:30], "cannot be read"),
+        (gzip.compress(b" " * 20_000, mtime=0), "holds over"),
         (b"PAR1 and no more", "not a whole Parquet file"),
     ],
 )
