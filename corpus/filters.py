@@ -14,7 +14,7 @@ STRONG = 0.8
 """The share of wrong fixes that a strong task's tests catch."""
 SIDES = ("development", "held-out")
 _HELD_OUT_SHARE = 0.3
-_SHORTEST_PREFIX = 4
+SHORTEST_PREFIX = 4
 
 
 def size_class(task: Task) -> str:
@@ -30,7 +30,7 @@ def side_of(task_id: str, seed: int = 0) -> str:
 def find_task(tasks: Sequence[Task], name: str) -> Task:
     """By id, or by the start of an id or of a fix commit's hash."""
     found = [task for task in tasks if task.id == name]
-    if not found and len(name) >= _SHORTEST_PREFIX:
+    if not found and len(name) >= SHORTEST_PREFIX:
         found = [task for task in tasks if task.id.startswith(name) or task.fix_commit.startswith(name)]
     if not found:
         raise BadBench(f"There is no task {name!r}. `fixmill tasks` lists them.")

@@ -10,6 +10,10 @@ from mining.sealed import SealedCheckout
 from mining.tree import Tree
 
 
+def hidden_paths(tree: Tree, patterns: tuple[str, ...]) -> list[str]:
+    return [path for path in tree.entries if matches(patterns, path)] if patterns else []
+
+
 @dataclass(frozen=True)
 class Ancestry:
     history: History
@@ -31,8 +35,7 @@ class Ancestry:
                 "provision", f"{commit} does not come before the task's base. Run `fixmill validate --again`."
             )
         tree = self.history.tree(commit)
-        hidden = [path for path in (tree.entries if self.hide else ()) if matches(self.hide, path)]
-        return SealedCheckout(tree.without(hidden), None)
+        return SealedCheckout(tree.without(hidden_paths(tree, self.hide)), None)
 
 
 class CheckoutWithPast(SealedCheckout):

@@ -1,13 +1,13 @@
 """Prove, in one environment, that a fix's tests fail before it and pass after it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from corpus.admission import Admission
 from corpus.grader import Exam, Verdict, grade
 from corpus.limits import LimitSettings
 from corpus.survey import Surveyor
-from corpus.task import Tests, test_ids
+from corpus.task import Tests, only_tests, test_ids
 from corpus.testbed import Testbed
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
@@ -33,11 +33,6 @@ class Flip:
     regression_choice: str
     set_aside: dict[str, str]
     flags: tuple[str, ...]
-
-
-def _only(tests: Tests, keep: Callable[[str], bool]) -> Tests:
-    kept = {file: list(filter(keep, in_file)) for file, in_file in tests.items()}
-    return {file: in_file for file, in_file in kept.items() if in_file}
 
 
 def _evidence(report: Report) -> str:
@@ -75,8 +70,8 @@ class Prover:
             raise _none_pass(after)
         before = self._run_before(passing)
         failures = self._flips(passing, before, after)
-        targets = _only(passing, failures.__contains__)
-        steady = _only(passing, before.passed)
+        targets = only_tests(passing, failures.__contains__)
+        steady = only_tests(passing, before.passed)
         regression, choice = self._regression(steady, failures, suite)
         exam = self._confirm(Exam(self._testbed, targets, regression, self._limits.for_grading()), failures)
         failures = {test: failures[test] for test in test_ids(exam.fail_to_pass)}
@@ -137,7 +132,7 @@ class Prover:
             for test in test_ids(others):
                 if not before.passed(test):
                     self._set_aside.setdefault(test, f"it does not pass {_BEFORE}")
-        tests = _only(steady | others, lambda test: test not in self._set_aside and test not in targets)
+        tests = only_tests(steady | others, lambda test: test not in self._set_aside and test not in targets)
         if suite.ended_properly and suite.results:
             return tests, "the whole stable suite"
         self._flags.append("suite_narrowed")
@@ -152,8 +147,8 @@ class Prover:
         for _ in range(_MOST_ROUNDS):
             exam = replace(
                 exam,
-                fail_to_pass=_only(exam.fail_to_pass, lambda test: test not in self._set_aside),
-                pass_to_pass=_only(exam.pass_to_pass, lambda test: test not in self._set_aside),
+                fail_to_pass=only_tests(exam.fail_to_pass, lambda test: test not in self._set_aside),
+                pass_to_pass=only_tests(exam.pass_to_pass, lambda test: test not in self._set_aside),
             )
             if not exam.fail_to_pass:
                 break

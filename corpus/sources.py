@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from corpus.history import History
-from corpus.past import Ancestry, CheckoutWithPast
+from corpus.past import Ancestry, CheckoutWithPast, hidden_paths
 from corpus.task import Task
 from env_recipes.choice import ways_to_build
 from env_recipes.combined import Part
@@ -51,8 +51,7 @@ class Sources:
         return CheckoutWithPast(files, tag, Ancestry(history, commit, self.hide))
 
     def hidden(self, task: Task, commit: str) -> list[str]:
-        paths = self.history_of(task).tree(commit).entries if self.hide else ()
-        return [path for path in paths if matches(self.hide, path)]
+        return hidden_paths(self.history_of(task).tree(commit), self.hide) if self.hide else []
 
     def recipes_for(self, task: Task) -> list[RecipeSettings]:
         def in_order(first: date | str | None, last: date | str | None) -> bool:

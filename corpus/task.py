@@ -1,5 +1,6 @@
 """What a task is, as stored in `task.json`, and the status that follows from it."""
 
+from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal, Self, TypeAlias
@@ -21,6 +22,11 @@ Tests: TypeAlias = dict[str, list[str]]
 
 def test_ids(tests: Tests) -> list[str]:
     return [test for in_file in tests.values() for test in in_file]
+
+
+def only_tests(tests: Tests, keep: Callable[[str], bool]) -> Tests:
+    kept = {file: list(filter(keep, in_file)) for file, in_file in tests.items()}
+    return {file: in_file for file, in_file in kept.items() if in_file}
 
 
 class TaskStatus(StrEnum):

@@ -10,7 +10,7 @@ from corpus.admission import RUNNER_SETTINGS
 from corpus.grader import Exam, Grade, Verdict
 from corpus.strength import measure_strength
 from corpus.survey import Surveyor
-from corpus.task import Task, Tests, test_ids
+from corpus.task import Task, Tests, only_tests, test_ids
 from corpus.written_runs import Decided, Runs
 from corpus.written_tests import decoy, written_tests
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
@@ -168,8 +168,7 @@ def _having(results: Mapping[str, Result], *statuses: Status) -> set[str]:
 
 
 def _without(tests: Tests, unwanted: Collection[str]) -> Tests:
-    kept = {file: [test for test in in_file if test not in unwanted] for file, in_file in tests.items()}
-    return {file: in_file for file, in_file in kept.items() if in_file}
+    return only_tests(tests, lambda test: test not in unwanted)
 
 
 def _named(tests: Iterable[str]) -> str:

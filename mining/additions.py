@@ -4,27 +4,25 @@ import os
 import shutil
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator
 from pathlib import Path
 
 import pygit2
 from filelock import FileLock
-from pygit2.enums import FileMode, RepositoryOpenFlag
+from pygit2.enums import FileMode
 
 from mining.errors import BadSource
 from mining.files import Changes, parents
+from mining.handles import PerThread
 from mining.repository import Repository
+from mining.sealed import AUTHOR
 from mining.tree import Tree
-
-# Fixed, so that the same files make the same commit on any machine.
-_AUTHOR = pygit2.Signature("fixmill", "fixmill@localhost", 946_684_800, 0)
 
 
 class Additions:
     def __init__(self, folder: Path, clone: Repository | None) -> None:
         self._folder, self._clone = folder, clone
-        self._threads = threading.local()
+        self._handles = PerThread(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if not folder.exists():
@@ -42,7 +40,7 @@ class Additions:
             if file:
                 index.add(pygit2.IndexEntry(path, git.create_blob(file.data), FileMode(file.mode)))
         tree = index.write_tree(git)
-        return str(git.create_commit(None, _AUTHOR, _AUTHOR, message, tree, [parent] if parent else []))
+        return str(git.create_commit(None, AUTHOR, AUTHOR, message, tree, [parent] if parent else []))
 
     def patched(self, commit: str, *patches: str) -> Changes:
         """What the patches change, one after another. Raises ValueError if one does not apply."""
@@ -85,19 +83,14 @@ class Additions:
 
     @property
     def _git(self) -> pygit2.Repository:
-        if not hasattr(self._threads, "git"):
-            self._threads.git = pygit2.Repository(self._folder, RepositoryOpenFlag.NO_SEARCH)
-        handle: pygit2.Repository = self._threads.git
-        return handle
+        return self._handles.git
 
     def _create(self) -> None:
         unfinished = self._folder.with_suffix(".part")
         shutil.rmtree(unfinished, ignore_errors=True)
         pygit2.init_repository(unfinished, bare=True).free()
         if self._clone:
-            git_dir = Path(self._clone.git.path)
-            pointer = git_dir / "commondir"  # A linked work tree keeps its objects with the main one.
-            objects = git_dir / (pointer.read_text().strip() if pointer.exists() else "") / "objects"
+            objects = self._clone.common_dir / "objects"
             (unfinished / "objects" / "info" / "alternates").write_bytes(os.fsencode(objects.resolve()))
         unfinished.rename(self._folder)
 

@@ -20,8 +20,8 @@ Decision = Fix | Finding
 """A fix to list, rejected or not; or why the landing is passed over."""
 
 _NO_LINK = Finding("no_issue_link", "its message closes no issue of this repository")
-_NO_CODE = Finding("no_code", "it changes no code")
-_NO_TESTS = Finding("no_tests", "it adds or changes no test")
+NO_CODE = Finding("no_code", "it changes no code")
+NO_TESTS = Finding("no_tests", "it adds or changes no test")
 _REVERT = Finding("revert", "it reverts an earlier change")
 _GATHERS = Finding(
     "integration_merge", "it merges a release or integration branch; each change in that is judged alone"
@@ -84,9 +84,9 @@ class Miner:
         if fix.is_vast:
             fix.rejection = fix.unusable
         elif not fix.with_role(Role.CODE):
-            fix.rejection = _NO_CODE
+            fix.rejection = NO_CODE
         else:
-            fix.rejection = fix.unusable if fix.has_tests else _NO_TESTS
+            fix.rejection = fix.unusable if fix.has_tests else NO_TESTS
         return fix
 
     def _history(self, revision: str) -> History:
@@ -103,12 +103,12 @@ class Miner:
         if landing.base is None:
             return _FIRST
         fix = Fix(self._repository, landing, self._rules)
-        return fix if fix.is_vast or fix.with_role(Role.CODE) else _NO_CODE
+        return fix if fix.is_vast or fix.with_role(Role.CODE) else NO_CODE
 
     def _select(self, fix: Fix) -> Decision:
         settings, day = self._settings, datetime.fromtimestamp(fix.landing.tip.time, UTC).date()
         if not (fix.is_vast or fix.has_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
-            return _NO_TESTS
+            return NO_TESTS
         if not (settings.since or day) <= day <= (settings.until or day):
             return Finding("outside_dates", f"it landed on {day}")
         if settings.folder and not any(

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -10,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 
 import pygit2
-from pygit2.enums import ObjectType, RepositoryOpenFlag
+from pygit2.enums import ObjectType
 
 from mining.errors import BadSource
+from mining.handles import PerThread
 from mining.limits import MOST_COMMIT_BYTES, MOST_MESSAGE_BYTES
 from mining.tree import Tree
 
@@ -62,12 +62,12 @@ class Repository:
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
             raise BadSource(f"{path} is not a folder. Give the path of a git clone, or a git URL.")
-        self._threads = threading.local()
         try:
             found = pygit2.discover_repository(path)
             if found is None:
                 raise BadSource(f"{path} is not a git repository. Give the path of a clone, or a git URL.")
             self._git_dir = Path(found)
+            self._handles = PerThread(self._git_dir)
             self.path = Path(self.git.workdir or found).resolve()
         except (pygit2.GitError, ValueError, OSError) as error:
             raise BadSource(_cannot_open(path, str(error))) from error
@@ -75,19 +75,19 @@ class Repository:
 
     @property
     def git(self) -> pygit2.Repository:
-        """This thread's handle: libgit2 does not promise that one can be shared."""
-        if not hasattr(self._threads, "git"):
-            self._threads.git = pygit2.Repository(self._git_dir, RepositoryOpenFlag.NO_SEARCH)
-        handle: pygit2.Repository = self._threads.git
-        return handle
+        return self._handles.git
+
+    @property
+    def common_dir(self) -> Path:
+        """Where its objects are: a linked work tree keeps them with the main one."""
+        pointer = self._git_dir / "commondir"
+        return (self._git_dir / (pointer.read_text().strip() if pointer.exists() else "")).resolve()
 
     @property
     def folders(self) -> list[Path]:
         """Every folder that holds this clone's files or history."""
         folders = [self.path, self._git_dir.resolve()]
-        pointer = self._git_dir / "commondir"
-        if pointer.exists():
-            common = (self._git_dir / pointer.read_text().strip()).resolve()
+        if (common := self.common_dir) != self._git_dir.resolve():
             folders.append(common.parent if common.name == ".git" else common)
         alternates = self._git_dir / "objects" / "info" / "alternates"
         if alternates.exists():

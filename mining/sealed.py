@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import pygit2
@@ -12,7 +13,8 @@ from mining.files import SUBMODULE, File, printable, write_tar
 from mining.limits import MOST_CHECKOUT_BYTES, MOST_FILE_BYTES
 from mining.tree import Tree
 
-_AUTHOR = pygit2.Signature("fixmill", "fixmill@localhost", 946_684_800, 0)
+# Fixed, so that the same files make the same commit on any machine.
+AUTHOR = pygit2.Signature("fixmill", "fixmill@localhost", 946_684_800, 0)
 _CONFIG = """\
 [core]
 \trepositoryformatversion = 0
@@ -31,7 +33,7 @@ class SealedCheckout:
         self.key = f"{files.id} {release_tag}"
         self.release_tag = release_tag
 
-    @property
+    @cached_property
     def excess(self) -> str | None:
         """Why it is too large to lay out, with the remedy. No file is loaded to find out."""
         sizes = {path: self.files.size_of(entry) for path, entry in self.files.entries.items()}
@@ -75,9 +77,9 @@ class SealedCheckout:
         index = pygit2.Index(str(git_dir / "index"))
         for path, entry in self.files.entries.items():
             index.add(pygit2.IndexEntry(path, pygit2.Oid(hex=entry.blob), pygit2.enums.FileMode(entry.mode)))
-        commit = sealed.create_commit("HEAD", _AUTHOR, _AUTHOR, "Base\n", index.write_tree(sealed), [])
+        commit = sealed.create_commit("HEAD", AUTHOR, AUTHOR, "Base\n", index.write_tree(sealed), [])
         index.write()
         if self.release_tag:
-            sealed.create_tag(self.release_tag, commit, ObjectType.COMMIT, _AUTHOR, "Last release\n")
+            sealed.create_tag(self.release_tag, commit, ObjectType.COMMIT, AUTHOR, "Last release\n")
         sealed.free()
         (git_dir / "config").write_text(_CONFIG)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from corpus.errors import BadBench
+from corpus.filters import SHORTEST_PREFIX
 from corpus.intake import task_id
 from corpus.manifests.manifest import Entry, Manifest
 
-_SHORTEST_PREFIX = 4
 # A corpus may name a whole side of its project, where a task names the language of its files.
 _ALSO_KNOWN_AS = {"python": ("py",), "web": ("javascript", "typescript", "js", "ts")}
 
@@ -44,7 +44,7 @@ class Choice:
 
 def _named(manifest: Manifest, name: str) -> list[Entry]:
     found = [entry for entry in manifest.tasks if name.lstrip("#") in map(str, entry.issues)]
-    if not found and len(name) >= _SHORTEST_PREFIX:
+    if not found and len(name) >= SHORTEST_PREFIX:
         found = [
             entry
             for entry in manifest.tasks

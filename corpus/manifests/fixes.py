@@ -8,9 +8,10 @@ from pygit2.enums import SortMode
 
 from corpus.errors import BadBench
 from corpus.manifests.manifest import Entry
-from mining.fix import Finding, Fix
+from mining.fix import Fix
 from mining.history import Landing, read_note
 from mining.links import LinkReader
+from mining.miner import NO_CODE, NO_TESTS
 from mining.repository import Repository
 from mining.split import Role, SplitRules
 
@@ -45,7 +46,7 @@ def fix_of(repository: Repository, entry: Entry, links: LinkReader, rules: Split
     if fix.unusable:
         fix.rejection = fix.unusable
     elif not fix.with_role(Role.CODE):
-        fix.rejection = Finding("no_code", "it changes no code")
+        fix.rejection = NO_CODE
     elif not fix.has_tests:
-        fix.rejection = Finding("no_tests", "it adds or changes no test")
+        fix.rejection = NO_TESTS
     return fix

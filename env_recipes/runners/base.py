@@ -31,6 +31,8 @@ class Result:
 
 BUILD_FAILED = "build failed"
 """The cause of a load error that comes from a compiler or a build step."""
+SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
+"""Python's counterparts of a compiler's error."""
 
 
 class Tripwire(StrEnum):

@@ -5,12 +5,11 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from env_recipes.runners.base import BUILD_FAILED, Report, Result, Status, Tripwire
+from env_recipes.runners.base import BUILD_FAILED, SYNTAX_ERRORS, Report, Result, Status, Tripwire
 from env_recipes.sandboxes.base import Outcome
 
 _SEVERITY = (Status.PASSED, Status.SKIPPED, Status.FAILED)
 _TESTS_FAILED = 1
-_SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
 
 
 def _signed_records(data: bytes, key: str) -> Iterator[dict[str, Any]]:
@@ -42,7 +41,7 @@ def read_report(
         elif event == "finish" and phases:
             results[test] = _worst(phases, called=record["called"])
         elif event == "load_error":
-            cause = BUILD_FAILED if record["cause"] in _SYNTAX_ERRORS else record["cause"]
+            cause = BUILD_FAILED if record["cause"] in SYNTAX_ERRORS else record["cause"]
             load_errors[file] = Result(Status.FAILED, file, cause=cause, message=record["message"])
         elif event == "exit":
             exit_code = record["code"]

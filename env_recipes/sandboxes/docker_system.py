@@ -3,7 +3,7 @@
 from env_recipes.sandboxes import base
 
 USER = f"{base.USER_ID}:{base.USER_ID}"
-_USERS_FOLDERS = " ".join([base.SHARED, base.PROJECT, base.DOWNLOADS, base.HOME, base.JOB, base.WORKSPACE])
+USERS_FOLDERS = " ".join([base.SHARED, base.PROJECT, base.DOWNLOADS, base.HOME, base.JOB, base.WORKSPACE])
 _PREPARE_SYSTEM = f"""
 set -e
 command -v git >/dev/null || PACKAGES="$PACKAGES git"
@@ -16,8 +16,8 @@ getent group {base.USER_ID} || echo agent:x:{base.USER_ID}: >>/etc/group
 getent passwd {base.USER_ID} || echo agent:x:{USER}::{base.HOME}:/bin/sh >>/etc/passwd
 cd /
 rm -rf {base.JOB} {base.WORKSPACE}
-mkdir -p {_USERS_FOLDERS}
-chown {USER} {_USERS_FOLDERS}
+mkdir -p {USERS_FOLDERS}
+chown {USER} {USERS_FOLDERS}
 """
 _NEED_SUDO = 'command -v sudo >/dev/null || PACKAGES="$PACKAGES sudo"'
 # Online jobs share the host's network, so installing a server must not start it.

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import timedelta
 
-from corpus.manifests.cross_check import MEANINGS, cross_check
+from corpus.manifests.cross_check import MEANINGS, cross_check, listed_entries
 from fixmill.bench import Bench
 from fixmill.cli.output import ShownProgress, command_line, counted
 from fixmill.plan import Plan
@@ -28,6 +28,8 @@ def described(plan: Plan) -> str:
 
 
 def note_cross_check(bench: Bench) -> None:
+    if not listed_entries(bench.folder):  # Most benches have none, and need not read every task again.
+        return
     checked = cross_check(bench.folder, bench.store.all())
     kinds = Counter(kind for found in checked.values() for kind in {each.kind for each in found})
     if checked:

@@ -19,7 +19,7 @@ from fixmill.config_file import Overrides, read_text
 from fixmill.progress import Progress
 from fixmill.stages.add_settings import add_recipes
 from fixmill.stages.init import given_repository, init
-from fixmill.stages.mine import statement_writer
+from fixmill.stages.mine import mined_tasks, statement_writer, with_statements
 from mining.errors import BadSource
 from mining.fix import Fix
 from mining.links import LinkReader
@@ -92,7 +92,7 @@ def add(
     intake = Intake(bench.store, bench.repository, config.name, config.split)
     with bench.store.adding, progress.stage("Adding", len(entries)) as advance:
         keep_entries(bench.folder, entries)
-        known = {task.fix_commit: task for task in bench.store.all() if task.origin is None}
+        known = mined_tasks(bench)
         for entry in entries:
             fixes.append(fix_of(bench.repository, entry, links, split_rules(config.split)))
             task = intake.take(fixes[-1], known.get(entry.fix_commit), chosen=True)
@@ -117,16 +117,10 @@ def described_missing(location: str, missing: dict[str, list[str]]) -> str:
 
 def write_statements(added: Added, progress: Progress) -> list[Task]:
     """The tasks are stored by now, so a tracker that is slow or down loses none of them."""
-    writer, tasks = statement_writer(added.bench, progress), list(added.tasks)
-    if not (writer.trackers or writer.from_commits):
-        return tasks
-    _explain_rate_limit(added, progress)
-    with progress.stage("Writing statements", len(tasks)) as advance:
-        for index, (task, fix) in enumerate(zip(added.tasks, added.fixes, strict=True)):
-            if task.mining_rejection not in task.objections:
-                tasks[index] = writer.write(task, fix.messages())
-            advance("")
-    return tasks
+    writer = statement_writer(added.bench, progress)
+    if writer.trackers or writer.from_commits:
+        _explain_rate_limit(added, progress)
+    return with_statements(writer, added.tasks, added.fixes, progress)
 
 
 def _explain_rate_limit(added: Added, progress: Progress) -> None:

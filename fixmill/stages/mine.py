@@ -32,7 +32,7 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
     if config.repository and is_url(config.repository):
         open_repository(config.repository, bench.folder, refresh=True)
     with _alone(bench, progress):
-        known = _mined_tasks(bench)
+        known = mined_tasks(bench)
         if commits:
             return _take(bench, commits, known, progress)
         last = LastMining(bench, str(bench.repository.commit(config.mine.branch).id))
@@ -54,7 +54,7 @@ def _alone(bench: Bench, progress: Progress) -> Iterator[None]:
         yield
 
 
-def _mined_tasks(bench: Bench) -> dict[str, Task]:
+def mined_tasks(bench: Bench) -> dict[str, Task]:
     """By fix commit. Imported tasks are none of mining's business."""
     return {task.fix_commit: task for task in bench.store.all() if task.origin is None}
 
@@ -73,13 +73,20 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
 
     intake = Intake(bench.store, bench.repository, config.name, config.split)
     tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]
+    return with_statements(writer, tasks, fixes, progress)
+
+
+def with_statements(
+    writer: "StatementWriter", tasks: Sequence[Task], fixes: Sequence[Fix], progress: Progress
+) -> list[Task]:
+    stated = list(tasks)
     if writer.trackers or writer.from_commits:
         with progress.stage("Writing statements", len(tasks)) as advance:
-            for index, fix in enumerate(fixes):
-                if tasks[index].mining_rejection not in tasks[index].objections:
-                    tasks[index] = writer.write(tasks[index], fix.messages())
+            for index, (task, fix) in enumerate(zip(tasks, fixes, strict=True)):
+                if task.mining_rejection not in task.objections:
+                    stated[index] = writer.write(task, fix.messages())
                 advance("")
-    return tasks
+    return stated
 
 
 def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
@@ -108,7 +115,7 @@ def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
 def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | Finding]:
     """What becomes of a commit, and the change that it landed in. Nothing is stored."""
     commit = str(bench.repository.commit(revision).id)
-    known = _mined_tasks(bench)
+    known = mined_tasks(bench)
     for landing, decision in _miner(bench).mine(known).items():
         if any(note.id == commit for note in landing.commits):
             return landing, known.get(commit) or known.get(landing.tip.id) or decision

@@ -13,6 +13,7 @@ from env_recipes.patterns import matches
 from env_recipes.recipe import Environment, Steps
 from env_recipes.registry import recipes, steps_for
 from env_recipes.sandboxes import base
+from env_recipes.sandboxes.docker_system import USER, USERS_FOLDERS
 from mining.files import printable
 from mining.sealed import SealedCheckout
 from mining.split import Split
@@ -22,8 +23,6 @@ from results.exports.inside.layout import COMMAND, GRADER, BuildOrders, ExamPape
 from results.exports.request import Export
 from results.formats import counted
 
-_USER = f"{base.USER_ID}:{base.USER_ID}"
-_FOLDERS = " ".join([base.SHARED, base.PROJECT, base.DOWNLOADS, base.HOME, base.JOB, base.WORKSPACE])
 _DOCKERFILE = f"""\
 # Debian 12, Ubuntu 24.04 or later.
 ARG BASE_IMAGE={{image}}
@@ -33,10 +32,10 @@ RUN apt-get update -qq \\
  && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends {{packages}} \\
  && rm -rf /var/lib/apt/lists/* \\
  && (getent group {base.USER_ID} || echo agent:x:{base.USER_ID}: >>/etc/group) \\
- && (getent passwd {base.USER_ID} || echo agent:x:{_USER}::{base.HOME}:/bin/bash >>/etc/passwd) \\
+ && (getent passwd {base.USER_ID} || echo agent:x:{USER}::{base.HOME}:/bin/bash >>/etc/passwd) \\
  && git config --system safe.directory {base.WORKSPACE} \\
- && mkdir -p {_FOLDERS} \\
- && chown {_USER} {_FOLDERS} \\
+ && mkdir -p {USERS_FOLDERS} \\
+ && chown {USER} {USERS_FOLDERS} \\
  && mkdir -m 700 {GRADER}
 COPY grader-requirements.txt {GRADER}/
 RUN /usr/bin/python3 -m venv {GRADER}/venv \\

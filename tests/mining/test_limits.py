@@ -80,10 +80,10 @@ def test_a_huge_base_is_refused_without_loading_it_until_the_file_is_hidden(repo
     with pytest.raises(BadSource, match=r"holds data/big.csv, .* limit is 10,000; .* `hide` under"):
         SealedCheckout(base, None).write_archive(tmp_path / "base.tar")
 
-    rest = SealedCheckout(base.without(["data/big.csv"]), None)
-    rest.write_archive(tmp_path / "base.tar")
+    rest = base.without(["data/big.csv"])
+    SealedCheckout(rest, None).write_archive(tmp_path / "base.tar")
     monkeypatch.setattr("mining.sealed.MOST_CHECKOUT_BYTES", 5)
-    assert "6 bytes, and the limit is 5 (its largest file is a.py)" in rest.excess
+    assert "6 bytes, and the limit is 5 (its largest file is a.py)" in SealedCheckout(rest, None).excess
 
 
 def test_of_a_long_message_only_the_subject_is_read(repo, monkeypatch):

@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections import Counter
 
-from env_recipes.runners.base import BUILD_FAILED, Result, Status, Tripwire
+from env_recipes.runners.base import BUILD_FAILED, SYNTAX_ERRORS, Result, Status, Tripwire
 from env_recipes.runners.consoles.base import Call, FileRun, Reading
 
 # A test's own output can leave a line unfinished, so these are found anywhere in one.
@@ -110,7 +110,7 @@ def _failure(file: str, text: str, otherwise: str, *, loading: bool = False) -> 
     if not raised:
         return Result(Status.FAILED, file, cause=otherwise, message=text.strip()[-600:])
     cause = raised[-1][1].rpartition(".")[2]
-    if loading and cause in ("SyntaxError", "IndentationError", "TabError"):
+    if loading and cause in SYNTAX_ERRORS:
         cause = BUILD_FAILED
     return Result(Status.FAILED, file, cause=cause, message="".join(raised[-1].groups(""))[:600])
 
