@@ -19,7 +19,7 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
-from results.database import ResultsDatabase
+from results.store.database import ResultsDatabase
 from results.web.server import application
 
 AGENTS, ROUNDS, REPEATS, MOST_RATIO = 20, 5, 5, 12

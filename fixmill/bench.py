@@ -28,7 +28,7 @@ from mining.repository import Repository
 if TYPE_CHECKING:
     from corpus.sources import Sources
     from corpus.validation import Examiner
-    from results.database import ResultsDatabase
+    from results.store.database import ResultsDatabase
 
 CONFIG_FILE = "fixmill.toml"
 
@@ -174,8 +174,8 @@ class Bench:
     @contextmanager
     def results(self, tasks: Sequence[Task] | None = None) -> Iterator["ResultsDatabase"]:
         """Opens results.db, with the tasks in it brought up to date. `tasks` saves reading them all again."""
-        from results.catalogue import update_catalogue
-        from results.database import ResultsDatabase
+        from results.store.catalogue import update_catalogue
+        from results.store.database import ResultsDatabase
 
         with closing(ResultsDatabase(self.folder / "results.db", self.store.lock("results.db"))) as database:
             update_catalogue(

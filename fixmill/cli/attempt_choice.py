@@ -6,7 +6,7 @@ from typing import Any
 from fixmill.bench import Bench
 from fixmill.cli import options
 from results.errors import BadResults
-from results.listings import find_agents, find_run, list_attempts
+from results.store.listings import find_agents, find_run, list_attempts
 
 
 def chosen_attempts(

@@ -2,11 +2,11 @@
 
 from fixmill.cli.output import print_table, say
 from fixmill.cli.report_view import print_titled
-from results import formats
-from results.comparison import Comparison
-from results.conclusions import comparison_headline, comparison_notes
-from results.scores import Scores
-from results.side_tables import side_tables
+from results.reports import formats
+from results.reports.conclusions import comparison_headline, comparison_notes
+from results.reports.side_tables import side_tables
+from results.scoring.comparison import Comparison
+from results.scoring.scores import Scores
 
 
 def print_comparison(pair: Comparison, scores: Scores) -> None:

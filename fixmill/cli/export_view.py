@@ -12,10 +12,10 @@ from fixmill.cli import options
 from fixmill.cli.output import counted, plain, print_json, say
 from fixmill.cli.report_view import chosen_results, chosen_scores
 from fixmill.stages.export_corpus import export_corpus
-from results.destinations import STDOUT, check_destination, write_file
 from results.errors import BadResults
+from results.exports.destinations import STDOUT, check_destination, write_file
+from results.exports.registry import FORMATS
 from results.exports.request import Export, TaskSource
-from results.exports.table import FORMATS
 
 
 def run_export(

@@ -7,11 +7,11 @@ from fixmill.cli import options
 from fixmill.cli.output import print_json, say
 from fixmill.cli.report_view import chosen_results, chosen_scores, print_titled
 from fixmill.errors import CheckFailed
-from results.destinations import STDOUT, check_destination, write_file
 from results.errors import BadResults
-from results.gate import Rules, gate
-from results.gate_reports import gate_json, gate_junit, gate_markdown, gate_tables
-from results.listings import find_agents, find_run
+from results.exports.destinations import STDOUT, check_destination, write_file
+from results.reports.gate import Rules, gate
+from results.reports.gate_reports import gate_json, gate_junit, gate_markdown, gate_tables
+from results.store.listings import find_agents, find_run
 
 
 def run_gate(

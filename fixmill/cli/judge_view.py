@@ -17,10 +17,10 @@ from harness.gateway.gateway import Gateway
 from harness.gateway.settings import Budget
 from harness.judging import rubric
 from results.errors import BadResults
-from results.judgements import ATTEMPT, CRITERIA, judgements_by_attempt, load_judges
-from results.ledger import Ledger
-from results.side_tables import judge_account
-from results.tables import Table
+from results.reports.side_tables import judge_account
+from results.reports.tables import Table
+from results.store.judgements import ATTEMPT, CRITERIA, judgements_by_attempt, load_judges
+from results.store.ledger import Ledger
 
 Attempts = Sequence[dict[str, Any]]
 

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from corpus.filters import TaskFilter
 from fixmill.bench import Bench
 from fixmill.cli.output import command_line, print_json, print_table, say
-from results.conclusions import headline, kind_notes, left_out_notes, notes, public_notes
-from results.database import ResultsDatabase
 from results.errors import BadResults
-from results.formats import listed
-from results.leaderboard import Board, leaderboards
-from results.listings import find_agents, find_run
-from results.scores import Scores, load_scores
-from results.side_tables import disagreements, kinds_table, side_tables
-from results.slices import slices
-from results.tables import Table, board_tables, slice_table
+from results.reports.conclusions import headline, kind_notes, left_out_notes, notes, public_notes
+from results.reports.formats import listed
+from results.reports.side_tables import disagreements, kinds_table, side_tables
+from results.reports.tables import Table, board_tables, slice_table
+from results.scoring.leaderboard import Board, leaderboards
+from results.scoring.scores import Scores, load_scores
+from results.scoring.slices import slices
+from results.store.database import ResultsDatabase
+from results.store.listings import find_agents, find_run
 
 
 @contextmanager

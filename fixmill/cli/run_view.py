@@ -39,7 +39,7 @@ def _cost(plan: Plan) -> float | None:
 
 
 def plan_lines(plan: Plan, request: RunRequest) -> Iterator[str]:
-    from results.power import smallest_detectable_difference
+    from results.statistics.power import smallest_detectable_difference
 
     size = f"{counted(len(plan.tasks), 'task')}, {counted(request.rounds, 'round')}"
     size += f", {request.kind}" * (request.kind is not Kind.FIX)

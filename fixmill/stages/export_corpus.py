@@ -21,7 +21,7 @@ from corpus.task import Task, TaskStatus, test_ids
 from fixmill.bench import Bench
 from fixmill.config import SandboxSettings
 from fixmill.config_file import read_text
-from results.formats import counted
+from results.reports.formats import counted
 
 # What chose this bench's fixes is no rule for mining in another.
 _OWN_CHOICES = {"branch", "since", "until", "folder", "limit"}

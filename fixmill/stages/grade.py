@@ -8,7 +8,7 @@ from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.crew import Crew
 from harness.blame import GOLD_FAILS
-from results.ledger import Ledger
+from results.store.ledger import Ledger
 
 
 @dataclass

@@ -17,11 +17,11 @@ from fixmill.stages.asking import NOT_ANSWERED, Asker, finished_text
 from harness.gateway.records import Call
 from harness.judging import Case, commands_in, rubric
 from mining.patches import git_patch
-from results.database import ResultsDatabase
-from results.evidence import TRANSCRIPT, evidence_file, readable_entries
-from results.judgements import ATTEMPT, Reply, Topic, asked_before
-from results.ledger import Ledger
-from results.scores import SCORED
+from results.scoring.scores import SCORED
+from results.store.database import ResultsDatabase
+from results.store.evidence import TRANSCRIPT, evidence_file, readable_entries
+from results.store.judgements import ATTEMPT, Reply, Topic, asked_before
+from results.store.ledger import Ledger
 
 _MOST_FAILURES, _LONGEST_MESSAGE = 10, 400
 _PASSED = "The tests pass it."

@@ -9,7 +9,7 @@ from fixmill.crew import open_crew
 from fixmill.progress import Advance, Progress
 from fixmill.stages.grade import Grading
 from fixmill.stages.validate import Validator
-from results.ledger import Ledger
+from results.store.ledger import Ledger
 
 
 def regrade(bench: Bench, attempts: Sequence[Mapping[str, Any]], progress: Progress) -> dict[int, Grade]:

@@ -21,8 +21,8 @@ from fixmill.stages.run_tally import Tally
 from fixmill.stages.run_worker import Worker
 from fixmill.stages.validate import Validator
 from harness.gateway.errors import AccessDenied
-from results.database import ResultsDatabase
-from results.ledger import Ledger
+from results.store.database import ResultsDatabase
+from results.store.ledger import Ledger
 
 __all__ = ["RunRequest", "RunSummary", "run_agents"]
 

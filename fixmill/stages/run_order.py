@@ -15,7 +15,7 @@ from fixmill.stages.run_request import EarlierRun, RunRequest, order_file
 from harness.agents.settings import AgentSettings
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
-from results.listings import find_run
+from results.store.listings import find_run
 
 
 @dataclass(frozen=True)

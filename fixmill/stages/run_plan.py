@@ -14,7 +14,7 @@ from fixmill.stages.run_request import RunRequest, Slot, open_slots
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.gateway.records import Usage
-from results.database import ResultsDatabase
+from results.store.database import ResultsDatabase
 
 # What an attempt is taken to be until the bench has one to go by. It is a guess, and is shown as one.
 GUESSED_CALLS = 25

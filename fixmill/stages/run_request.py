@@ -14,9 +14,9 @@ from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
-from results.database import ResultsDatabase
-from results.ledger import Ledger
-from results.listings import list_attempts
+from results.store.database import ResultsDatabase
+from results.store.ledger import Ledger
+from results.store.listings import list_attempts
 
 
 def order_file(bench: Path, arguments: str) -> Path:

@@ -7,7 +7,7 @@ from corpus.grader import Verdict
 from fixmill.progress import Progress, Standing
 from fixmill.stages.run_request import RunRequest, Slot, latest_attempts
 from harness.gateway.records import Call
-from results.database import ResultsDatabase
+from results.store.database import ResultsDatabase
 
 
 def spending(database: ResultsDatabase, run: int) -> dict[str, tuple[int, float | None]]:

@@ -17,7 +17,7 @@ from fixmill.stages.run_tally import Tally
 from harness.attempt import PATCH, ending_flags
 from harness.gateway.errors import AccessDenied, BudgetSpent
 from harness.gateway.records import Outcome
-from results.ledger import AttemptRecord, Ledger, now
+from results.store.ledger import AttemptRecord, Ledger, now
 
 
 @dataclass

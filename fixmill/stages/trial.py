@@ -29,8 +29,8 @@ from harness.agents.setup import NO_EFFORT
 from harness.gateway.records import Usage
 from harness.gateway.settings import Budget, DialectName
 from harness.gateway.stand_in import Fail, Say, StandIn
-from results.ledger import Ledger
-from results.listings import list_attempts
+from results.store.ledger import Ledger
+from results.store.listings import list_attempts
 
 # Real names, as each program chooses its tools and how it sends an effort by the model's name.
 _MODELS = {"messages": "claude-opus-5", "responses": "gpt-5.6-sol", "chat": "qwen3-coder"}

@@ -1,1 +1,1 @@
-"""Write results and tasks in other tools' formats. `table.py` lists them."""
+"""Write results and tasks in other tools' formats. `registry.py` lists them."""

@@ -6,9 +6,9 @@ from typing import Any
 
 from harness.gateway.transcript import Entry
 from results.errors import BadResults
-from results.evidence import TRANSCRIPT, evidence_file, readable_entries
 from results.exports.request import Export, file_name
-from results.formats import counted
+from results.reports.formats import counted
+from results.store.evidence import TRANSCRIPT, evidence_file, readable_entries
 
 _VERSION = "ATIF-v1.8"
 _SOURCES = {

@@ -1,15 +1,15 @@
 """The report as one file. Neither form holds code, statements beyond their titles, or transcripts."""
 
-from results import formats
-from results.conclusions import headline, kind_notes, notes
 from results.exports.request import METHOD, Export
-from results.grid import grid_tasks
-from results.leaderboard import Board
-from results.markdown import escaped, markdown_table
 from results.pages.rendering import render
-from results.side_tables import kinds_table, side_tables
-from results.slices import Slice, slices
-from results.tables import Table, board_tables
+from results.reports import formats
+from results.reports.conclusions import headline, kind_notes, notes
+from results.reports.grid import grid_tasks
+from results.reports.markdown import escaped, markdown_table
+from results.reports.side_tables import kinds_table, side_tables
+from results.reports.tables import Table, board_tables
+from results.scoring.leaderboard import Board
+from results.scoring.slices import Slice, slices
 
 
 def write_markdown(export: Export) -> None:

@@ -21,7 +21,7 @@ from results.errors import BadResults
 from results.exports.grader_kit import grader_kit
 from results.exports.inside.layout import COMMAND, GRADER, BuildOrders, ExamPaper, packed
 from results.exports.request import Export
-from results.formats import counted
+from results.reports.formats import counted
 
 _DOCKERFILE = f"""\
 # Debian 12, Ubuntu 24.04 or later.

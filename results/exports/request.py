@@ -12,13 +12,13 @@ from corpus.history import History
 from corpus.limits import LimitSettings
 from corpus.store import TaskStore
 from corpus.task import Task
-from results import formats
-from results.database import Reader
-from results.destinations import write_file
 from results.errors import BadResults
-from results.leaderboard import Board, leaderboards
-from results.listings import list_attempts
-from results.scores import Scores
+from results.exports.destinations import write_file
+from results.reports import formats
+from results.scoring.leaderboard import Board, leaderboards
+from results.scoring.scores import Scores
+from results.store.database import Reader
+from results.store.listings import list_attempts
 
 METHOD = (
     "Tests decide every verdict. A rate is the mean over tasks of the share of rounds passed, with a 95% "

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from results.conclusions import public_notes
 from results.exports.request import Export
-from results.judgements import CRITERIA
-from results.scores import Cell
-from results.standings import JudgeScores, Measure, judge_scores, means, measure
+from results.reports.conclusions import public_notes
+from results.scoring.scores import Cell
+from results.scoring.standings import JudgeScores, Measure, judge_scores, means, measure
+from results.store.judgements import CRITERIA
 
 Row = dict[str, Any]
 

@@ -12,12 +12,12 @@ from env_recipes.sandboxes.base import WORKSPACE
 from harness.attempt import PATCH
 from mining.patches import git_patch
 from results.errors import BadResults
-from results.evidence import evidence_file
 from results.exports.inside.layout import COMMAND, GRADER
 from results.exports.portable import PortableTask, portable_tasks
 from results.exports.request import Export, file_name
-from results.formats import counted
-from results.scores import SCORED
+from results.reports.formats import counted
+from results.scoring.scores import SCORED
+from results.store.evidence import evidence_file
 
 _EVAL_SCRIPT = f"""\
 #!/bin/bash

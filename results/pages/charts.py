@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from results import formats
-from results.leaderboard import Board
+from results.reports import formats
+from results.scoring.leaderboard import Board
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 446, 16, 256
 _LETTER, _LINE = 6.4, 13

@@ -12,10 +12,10 @@ from markupsafe import Markup
 
 from corpus.rules import SplitSettings, split_rules
 from mining.split import Role
-from results import conclusions, formats, side_tables
-from results.judgements import CRITERIA
 from results.pages.charts import pareto_chart
-from results.scores import Cell
+from results.reports import conclusions, formats, side_tables
+from results.scoring.scores import Cell
+from results.store.judgements import CRITERIA
 
 _MOST_LINES = 3000
 _LONGEST_LINE = 2000

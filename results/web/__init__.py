@@ -6,8 +6,8 @@ from typing import Any
 from markupsafe import Markup
 from pluggy import HookimplMarker
 
-from results.descriptions import DESCRIPTIONS
-from results.saved_queries import SAVED_QUERIES
+from results.store.descriptions import DESCRIPTIONS
+from results.store.saved_queries import SAVED_QUERIES
 from results.web.location import ROOT, results_database
 
 hookimpl = HookimplMarker("datasette")

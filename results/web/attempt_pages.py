@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.attempt import AGENT_LOG, PATCH, PROMPT
-from results.evidence import TRANSCRIPT, evidence_file, readable_entries
-from results.judgements import judgements_by_attempt
-from results.scores import TaskFacts
+from results.scoring.scores import TaskFacts
+from results.store.evidence import TRANSCRIPT, evidence_file, readable_entries
+from results.store.judgements import judgements_by_attempt
 from results.web.visit import NotFound, Visit
 
 _SHOWN_BYTES = 40_000

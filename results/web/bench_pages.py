@@ -3,11 +3,11 @@
 import json
 from collections import Counter
 
-from results.descriptions import DESCRIPTIONS
-from results.progress import run_progress
-from results.saved_queries import SAVED_QUERIES
-from results.scores import TaskFacts
+from results.scoring.scores import TaskFacts
+from results.store.descriptions import DESCRIPTIONS
+from results.store.saved_queries import SAVED_QUERIES
 from results.web.attempt_pages import attempt_rows, task_row
+from results.web.progress import run_progress
 from results.web.visit import Visit
 
 _STATUSES = ("validated", "held", "candidate", "rejected")

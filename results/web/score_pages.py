@@ -1,13 +1,13 @@
 """The pages that weigh agents against each other."""
 
-from results.causes import diagnose
-from results.comparison import compare
 from results.errors import BadResults
-from results.grid import ORDERS, grid_tasks
-from results.judgements import judgements_by_attempt
-from results.leaderboard import Board
-from results.side_tables import disagreements, judge_notes, judge_tables
-from results.slices import SLICES, Slice, slices
+from results.reports.causes import diagnose
+from results.reports.grid import ORDERS, grid_tasks
+from results.reports.side_tables import disagreements, judge_notes, judge_tables
+from results.scoring.comparison import compare
+from results.scoring.leaderboard import Board
+from results.scoring.slices import SLICES, Slice, slices
+from results.store.judgements import judgements_by_attempt
 from results.web.visit import Visit
 
 

@@ -11,11 +11,11 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
 from results.errors import BadResults
-from results.leaderboard import Board, leaderboards
-from results.listings import find_run
 from results.pages.rendering import render
-from results.scores import Scores, load_scores
-from results.slices import TASK_SLICES, in_order
+from results.scoring.leaderboard import Board, leaderboards
+from results.scoring.scores import Scores, load_scores
+from results.scoring.slices import TASK_SLICES, in_order
+from results.store.listings import find_run
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ import pytest
 
 from harness.agents.puppet import TURN_USAGE, Puppet
 from harness.gateway.stand_in import Say
-from results.exports.table import FORMATS
+from results.exports.registry import FORMATS
 from tests.agents.lab import FIX, KEY, MODEL
 
 CALL = """python - <<'END'

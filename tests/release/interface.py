@@ -17,9 +17,9 @@ from fixmill import plugins
 from fixmill.cli.main import cli
 from fixmill.config import Config
 from fixmill.config_file import setting_names
-from results.descriptions import DESCRIPTIONS
-from results.exports.table import FORMATS
-from results.saved_queries import SAVED_QUERIES
+from results.exports.registry import FORMATS
+from results.store.descriptions import DESCRIPTIONS
+from results.store.saved_queries import SAVED_QUERIES
 from results.web.routes import routes
 from tests.release.stored_bench import HERE, LISTINGS, opened
 

@@ -16,9 +16,9 @@ from harness.agent import Profile, Usage
 from harness.judging import Assessment
 from mining.fix import Finding, Size
 from mining.split import Split
-from results.judgements import CRITERIA, Reply, Topic
-from results.ledger import AttemptRecord, Ledger, now
-from results.scores import load_scores
+from results.scoring.scores import load_scores
+from results.store.judgements import CRITERIA, Reply, Topic
+from results.store.ledger import AttemptRecord, Ledger, now
 from tests.support.cli import Fixmill
 
 VERDICTS = {"P": Verdict.PASS, "F": Verdict.FAIL, "E": Verdict.ERROR, "S": Verdict.SKIPPED}

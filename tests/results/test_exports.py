@@ -5,7 +5,7 @@ import pytest
 
 from results.exports.request import file_name
 from results.exports.spreadsheet import _cell
-from results.markdown import escaped
+from results.reports.markdown import escaped
 
 
 def table(path):

@@ -3,7 +3,7 @@ from junitparser import JUnitXml
 
 from corpus.task import Statement
 from results.errors import BadResults
-from results.gate import Rules, gate
+from results.reports.gate import Rules, gate
 from tests.results.benches import Agent
 
 

@@ -4,11 +4,11 @@ from corpus.grader import Grade, Verdict
 from corpus.task import Statement, Strength, Survivor
 from env_recipes.sandboxes.base import Limits
 from mining.fix import Finding
-from results.conclusions import headline, notes
 from results.errors import BadResults
-from results.leaderboard import leaderboards
-from results.ledger import Ledger
-from results.slices import slices
+from results.reports.conclusions import headline, notes
+from results.scoring.leaderboard import leaderboards
+from results.scoring.slices import slices
+from results.store.ledger import Ledger
 from tests.results.benches import Agent, MadeUpBench
 
 

@@ -6,13 +6,13 @@ from contextlib import closing
 
 from filelock import FileLock
 
-from results.database import ResultsDatabase
+from results.store.database import ResultsDatabase
 
 DIE_AT_EACH_STATEMENT = """
 import itertools, os, sqlite3, sys
 from pathlib import Path
 from sqlite_utils import Database
-from results.schema import migrate
+from results.store.schema import migrate
 
 for last in itertools.count(0, 3):
     if os.fork() == 0:

@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from results.descriptions import DESCRIPTIONS
-from results.evidence import evidence_file
-from results.saved_queries import SAVED_QUERIES
+from results.store.descriptions import DESCRIPTIONS
+from results.store.evidence import evidence_file
+from results.store.saved_queries import SAVED_QUERIES
 from tests.results.benches import transcript
 from tests.support.cli import PROGRAM
 

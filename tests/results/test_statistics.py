@@ -7,10 +7,10 @@ import numpy
 import pytest
 from scipy import stats
 
-from results import power
-from results.leaderboard import pareto_front
-from results.paired import can_tell_apart, difference_interval, paired_test
-from results.rates import over_rounds, wilson_interval
+from results.scoring.leaderboard import pareto_front
+from results.statistics import power
+from results.statistics.paired import can_tell_apart, difference_interval, paired_test
+from results.statistics.rates import over_rounds, wilson_interval
 
 
 def rates(dice, tasks, rounds, skill):

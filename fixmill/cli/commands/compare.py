@@ -29,7 +29,7 @@ def command(a: str, b: str, run: str | None, kinds: tuple[str, ...], as_json: bo
     from fixmill.cli.compare_view import print_comparison
     from fixmill.cli.output import print_json, say
     from fixmill.cli.report_view import chosen_results, chosen_scores
-    from results.comparison import compare_named
+    from results.scoring.comparison import compare_named
 
     if len(kinds) > 2:
         raise click.UsageError("Give --kind once, or twice: for A and for B.")

@@ -25,7 +25,7 @@ def command(
     """
     from fixmill.cli.attempt_choice import chosen_attempts
     from fixmill.cli.output import counted, print_json, say
-    from results.ledger import Ledger
+    from results.store.ledger import Ledger
 
     bench = options.open_bench()
     if not (ids or run or agents or verdicts or options.task_filter()):

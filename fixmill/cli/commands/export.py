@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from fixmill.cli import options
-from results.exports.table import FORMATS
+from results.exports.registry import FORMATS
 
 _LISTING = "\b\nFormats:\n" + "\n".join(f"  {name:<10}{each.summary}" for name, each in FORMATS.items())
 

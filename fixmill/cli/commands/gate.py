@@ -77,6 +77,6 @@ def command(
     Example: fixmill gate latest --baseline 3 --max-regressions 1 --junit gate.xml
     """
     from fixmill.cli.gate_view import run_gate
-    from results.gate import Rules
+    from results.reports.gate import Rules
 
     run_gate(run, baseline, Rules(**rules), agents, markdown=markdown, junit=junit, as_json=as_json)

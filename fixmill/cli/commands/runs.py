@@ -11,7 +11,7 @@ def command(as_json: bool) -> None:
     Example: fixmill runs --json
     """
     from fixmill.cli.output import print_json, print_table
-    from results.listings import list_runs
+    from results.store.listings import list_runs
 
     with options.open_bench().results() as database:
         runs = list_runs(database)

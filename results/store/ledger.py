@@ -11,10 +11,10 @@ from sqlite_utils import Database
 from corpus.grader import Grade
 from harness.agent import Profile, Usage
 from mining.fix import Finding
-from results.catalogue import patch_text
-from results.database import ResultsDatabase
 from results.errors import BadResults
-from results.judgements import Reply, Topic
+from results.store.catalogue import patch_text
+from results.store.database import ResultsDatabase
+from results.store.judgements import Reply, Topic
 
 _MOST_FAILURES = 200
 

@@ -10,7 +10,7 @@ from corpus.store import TaskStore
 from corpus.task import Task, test_ids
 from corpus.written_tests import why_no_tests_can_be_written
 from env_recipes.keys import digest
-from results.database import ResultsDatabase
+from results.store.database import ResultsDatabase
 
 _LONGEST_PATCH = 1_000_000
 

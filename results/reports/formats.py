@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from results.rates import Interval
-from results.scores import AgentFacts, Cell, TaskFacts
-from results.standings import Standing
+from results.scoring.scores import AgentFacts, Cell, TaskFacts
+from results.scoring.standings import Standing
+from results.statistics.rates import Interval
 
 ORIGINS = {
     "pull_request": "from a pull request",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from results.database import Reader
+from results.store.database import Reader
 
 _QUIET = timedelta(hours=1)
 

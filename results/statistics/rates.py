@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import TypeAlias
 
-from results.power import ALPHA
+from results.statistics.power import ALPHA
 
 Interval: TypeAlias = tuple[float, float]
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from results.judgements import CRITERIA
-from results.rates import Interval, OverRounds, over_rounds, wilson_interval
-from results.scores import Cell, Entrant, Scores, left_out_counts
+from results.scoring.scores import Cell, Entrant, Scores, left_out_counts
+from results.statistics.rates import Interval, OverRounds, over_rounds, wilson_interval
+from results.store.judgements import CRITERIA
 
 
 @dataclass(frozen=True)

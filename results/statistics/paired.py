@@ -7,8 +7,8 @@ from fractions import Fraction
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
-from results.power import ALPHA, binomial
-from results.rates import Interval, Z
+from results.statistics.power import ALPHA, binomial
+from results.statistics.rates import Interval, Z
 
 _NEGLIGIBLE = 1e-18
 _MOST_STEPS = 5_000_000

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from results.database import Reader
 from results.errors import BadResults
-from results.judgements import Judged, JudgeFacts, load_judges
+from results.store.database import Reader
+from results.store.judgements import Judged, JudgeFacts, load_judges
 
 SCORED = ("pass", "fail")
 

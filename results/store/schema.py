@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlite_utils import Database, Migrations
 
 from results.errors import BadResults
-from results.views import renew_views
+from results.store.views import renew_views
 
 migrations = Migrations("fixmill")
 

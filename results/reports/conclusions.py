@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from results import formats
-from results.comparison import Comparison, compare
-from results.formats import counted, listed, percent
-from results.leaderboard import LEAST_COVERAGE, Board
-from results.power import FEWEST_TASKS
-from results.scores import Entrant, Scores, TaskFacts, left_out_counts
-from results.side_tables import judge_notes
-from results.standings import Standing
+from results.reports import formats
+from results.reports.formats import counted, listed, percent
+from results.reports.side_tables import judge_notes
+from results.scoring.comparison import Comparison, compare
+from results.scoring.leaderboard import LEAST_COVERAGE, Board
+from results.scoring.scores import Entrant, Scores, TaskFacts, left_out_counts
+from results.scoring.standings import Standing
+from results.statistics.power import FEWEST_TASKS
 
 
 def headline(board: Board) -> str:

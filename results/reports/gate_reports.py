@@ -6,10 +6,10 @@ from typing import Any
 
 from junitparser import Failure, JUnitXml, TestCase, TestSuite
 
-from results.gate import GateResult
-from results.markdown import escaped, markdown_table
-from results.side_tables import side_tables
-from results.tables import Table
+from results.reports.gate import GateResult
+from results.reports.markdown import escaped, markdown_table
+from results.reports.side_tables import side_tables
+from results.reports.tables import Table
 
 _MOST_LISTED = 200
 _ORDER = ("regressed", "missing", "improved")

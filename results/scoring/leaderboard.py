@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from results.judgements import JudgeFacts
-from results.paired import can_tell_apart
-from results.scores import Scores, TaskFacts
-from results.standings import Standing, measure, standing
+from results.scoring.scores import Scores, TaskFacts
+from results.scoring.standings import Standing, measure, standing
+from results.statistics.paired import can_tell_apart
+from results.store.judgements import JudgeFacts
 
 LEAST_COVERAGE = 0.8
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from results import formats
-from results.conclusions import public_notes
 from results.errors import BadResults
-from results.formats import counted, money, percent
-from results.scores import Cell, Entrant, Scores
-from results.side_tables import judge_notes
-from results.standings import Standing, standing
+from results.reports import formats
+from results.reports.conclusions import public_notes
+from results.reports.formats import counted, money, percent
+from results.reports.side_tables import judge_notes
+from results.scoring.scores import Cell, Entrant, Scores
+from results.scoring.standings import Standing, standing
 
 _ROUNDING = 1e-9
 _STALE = {

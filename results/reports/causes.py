@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from results import formats
-from results.database import Reader
-from results.scores import SCORED, Entrant, Scores
+from results.reports import formats
+from results.scoring.scores import SCORED, Entrant, Scores
+from results.store.database import Reader
 
 _FAILURES = {
     "target_tests_fail": "The change does not fix the issue",

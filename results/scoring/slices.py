@@ -8,8 +8,8 @@ from typing import Any
 
 from corpus.filters import SIDES, SIZES, STRONG, side_of
 from results.errors import BadResults
-from results.scores import AgentFacts, Entrant, Scores, TaskFacts
-from results.standings import Measure, measure
+from results.scoring.scores import AgentFacts, Entrant, Scores, TaskFacts
+from results.scoring.standings import Measure, measure
 
 CUTOFF = "cutoff"
 _STRENGTHS = ("strong", "weak", "not measured")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from results.leaderboard import Board
-from results.scores import TaskFacts
+from results.scoring.leaderboard import Board
+from results.scoring.scores import TaskFacts
 
 ORDERS: dict[str, Callable[[Sequence[float]], float]] = {
     "newest": lambda rates: 0,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from harness.judging import Assessment
-    from results.database import Reader
+    from results.store.database import Reader
 
 ATTEMPT = "attempt"
 CRITERIA = ("correctness", "fit", "scope", "verification", "overall")

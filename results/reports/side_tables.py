@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from results import formats
-from results.formats import counted, money, percent, span
-from results.judgements import CRITERIA, GOOD, POOR, Judged, JudgeFacts
-from results.leaderboard import Board
-from results.standings import Standing
-from results.tables import Table
+from results.reports import formats
+from results.reports.formats import counted, money, percent, span
+from results.reports.tables import Table
+from results.scoring.leaderboard import Board
+from results.scoring.standings import Standing
+from results.store.judgements import CRITERIA, GOOD, POOR, Judged, JudgeFacts
 
 _CAUGHT, _TRIED = "wrong_fixes_caught", "wrong_fixes_tried"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from results.tables import Table
+from results.reports.tables import Table
 
 # Also what would make a link, a mention or a formula where the Markdown is posted.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")

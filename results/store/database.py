@@ -11,7 +11,7 @@ from filelock import FileLock
 from sqlite_utils import Database
 
 from results.errors import BadResults
-from results.schema import migrate
+from results.store.schema import migrate
 
 _BUSY_SECONDS = 120
 

@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from results.descriptions import DESCRIPTIONS
-from results.judgements import GOOD, POOR
+from results.store.descriptions import DESCRIPTIONS
+from results.store.judgements import GOOD, POOR
 
 
 def _literal(text: str | None) -> str:

@@ -6,11 +6,11 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from results.errors import BadResults
-from results.paired import difference_interval, paired_test
-from results.power import ALPHA, tasks_to_detect
-from results.rates import Interval
-from results.scores import Cell, Entrant, Scores, TaskFacts
-from results.standings import Measure, Standing, measure, standing
+from results.scoring.scores import Cell, Entrant, Scores, TaskFacts
+from results.scoring.standings import Measure, Standing, measure, standing
+from results.statistics.paired import difference_interval, paired_test
+from results.statistics.power import ALPHA, tasks_to_detect
+from results.statistics.rates import Interval
 
 
 class Disagreement(NamedTuple):

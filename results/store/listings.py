@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from results.database import Reader
 from results.errors import BadResults
-from results.judgements import judgements_by_attempt
+from results.store.database import Reader
+from results.store.judgements import judgements_by_attempt
 
 
 def find_run(database: Reader, name: str) -> int:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from results import formats
-from results.formats import duration, money, percent, span
-from results.leaderboard import Board
-from results.slices import Slice
-from results.standings import Standing
+from results.reports import formats
+from results.reports.formats import duration, money, percent, span
+from results.scoring.leaderboard import Board
+from results.scoring.slices import Slice
+from results.scoring.standings import Standing
 
 
 class Table(NamedTuple):

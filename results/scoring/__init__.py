@@ -1,0 +1,1 @@
+"""From stored attempts to figures: tallies, standings, ranks, comparisons and slices."""
