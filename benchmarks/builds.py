@@ -21,7 +21,7 @@ from fixmill.cli.output import ShownProgress, print_table
 from fixmill.crew import LocalCrew
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
-from fixmill.stages.validate import Validator, is_provable
+from fixmill.stages.validate.validator import Validator, is_provable
 
 _YEARS = 6
 

@@ -36,8 +36,9 @@ from fixmill.crew import LocalCrew
 from fixmill.progress import Progress
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
-from fixmill.stages.run import RunRequest, run_agents
-from fixmill.stages.validate import Validator, is_provable
+from fixmill.stages.run.request import RunRequest
+from fixmill.stages.run.start import run_agents
+from fixmill.stages.validate.validator import Validator, is_provable
 from harness.agents import scripted
 
 _UV = str(Path(sys.executable).with_name("uv"))

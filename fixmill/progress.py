@@ -8,7 +8,7 @@ Advance = Callable[[str], None]
 """Called with one line for each step that is done."""
 
 
-class Standing(NamedTuple):
+class RunningTotal(NamedTuple):
     """How one agent has done in a run so far."""
 
     agent: str
@@ -25,7 +25,7 @@ class Progress:
     def note(self, text: str) -> None:
         """Something that the user should know."""
 
-    def standings(self, rows: Sequence[Standing]) -> None:
+    def standings(self, rows: Sequence[RunningTotal]) -> None:
         """Called from any thread, whenever they change."""
 
     @contextmanager

@@ -17,8 +17,8 @@ from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.cli import options
 from fixmill.cli.output import ShownProgress, command_line, counted, print_json, print_table, say
 from fixmill.config_file import as_toml
-from fixmill.stages.add import BUNDLED, add, described_missing, load_manifest, write_statements
-from fixmill.stages.add_settings import kept_settings, needs_consent, new_settings, written_settings
+from fixmill.stages.transfer.add import BUNDLED, add, described_missing, load_manifest, write_statements
+from fixmill.stages.transfer.add_settings import kept_settings, needs_consent, new_settings, written_settings
 from mining.remote import is_url
 
 

@@ -12,7 +12,7 @@ from harness.agents.catalogue import BUILT_IN, installed_names
 from harness.agents.settings import AgentSettings
 
 if TYPE_CHECKING:
-    from fixmill.stages.agent_check import Checked
+    from fixmill.stages.checks.agents import Checked
 
 
 def bench_here() -> Bench | None:

@@ -11,7 +11,7 @@ from fixmill.bench import Bench
 from fixmill.cli import options
 from fixmill.cli.output import counted, plain, print_json, say
 from fixmill.cli.report_view import chosen_results, chosen_scores
-from fixmill.stages.export_corpus import export_corpus
+from fixmill.stages.transfer.export_corpus import export_corpus
 from results.errors import BadResults
 from results.exports.destinations import STDOUT, check_destination, write_file
 from results.exports.registry import FORMATS

@@ -15,9 +15,9 @@ from corpus.imports.yaml_tasks import read_tasks
 from fixmill.bench import Bench
 from fixmill.cli import options
 from fixmill.cli.output import ShownProgress, command_line, counted, print_json, print_table, say
-from fixmill.stages.import_swebench import RowSources
-from fixmill.stages.import_tasks import Imported, import_drafts
 from fixmill.stages.init import init, open_or_create
+from fixmill.stages.transfer.import_swebench import RowSources
+from fixmill.stages.transfer.import_tasks import Imported, import_drafts
 
 Named = TypeVar("Named", Draft, SweBenchRow)
 _MOST_SHOWN = 20

@@ -6,10 +6,10 @@ from datetime import timedelta
 from corpus.manifests.cross_check import MEANINGS, cross_check, listed_entries
 from fixmill.bench import Bench
 from fixmill.cli.output import ShownProgress, command_line, counted
-from fixmill.plan import Plan
+from fixmill.stages.validate.plan import ValidationPlan
 
 
-def described(plan: Plan) -> str:
+def described(plan: ValidationPlan) -> str:
     basis = "from this bench's earlier tasks" if plan.seconds_are_measured else "at a guess"
     lines = [
         f"{counted(plan.tasks, 'task')} to validate, in about {counted(plan.environments, 'environment')}.",

@@ -7,9 +7,10 @@ from fixmill.cli.output import print_json, print_table, say
 from fixmill.cli.run_summary import broken_agents, print_run
 from fixmill.cli.run_view import RunProgress, may_spend, plan_document, plan_lines
 from fixmill.errors import CheckFailed
-from fixmill.stages.run import RunRequest, run_agents
-from fixmill.stages.run_models import check_models
-from fixmill.stages.run_plan import plan_run
+from fixmill.stages.run.models import check_models
+from fixmill.stages.run.plan import plan_run
+from fixmill.stages.run.request import RunRequest
+from fixmill.stages.run.start import run_agents
 
 
 def print_dry_run(bench: Bench, request: RunRequest, *, as_json: bool) -> None:

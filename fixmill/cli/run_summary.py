@@ -10,9 +10,9 @@ from fixmill.bench import Bench
 from fixmill.cli.output import command_line, counted, plain, print_json, print_table, say
 from fixmill.cli.run_view import dollars
 from fixmill.errors import WorkLeftOver
-from fixmill.stages.run import RunSummary
-from fixmill.stages.run_request import latest_attempts
-from fixmill.stages.run_tally import spending
+from fixmill.stages.run.request import latest_attempts
+from fixmill.stages.run.start import RunSummary
+from fixmill.stages.run.tally import spending
 
 _VERDICTS = ("pass", "fail", "error", "skipped")
 

@@ -10,9 +10,9 @@ import click
 from corpus.kinds import Kind
 from corpus.secrets import secrets_notice
 from fixmill.cli.output import ShownProgress, counted, plain
-from fixmill.progress import Advance, Standing
-from fixmill.stages.run_plan import Plan
-from fixmill.stages.run_request import RunRequest
+from fixmill.progress import Advance, RunningTotal
+from fixmill.stages.run.plan import RunPlan
+from fixmill.stages.run.request import RunRequest
 from harness.gateway.settings import Budget
 
 
@@ -33,12 +33,12 @@ def _budget(budget: Budget) -> str:
     return " or ".join(str(part) for part in parts if part)
 
 
-def _cost(plan: Plan) -> float | None:
+def _cost(plan: RunPlan) -> float | None:
     costs = [each.cost_usd for each in plan.agents if each.agent.profile.model]
     return None if None in costs else sum(filter(None, costs), 0.0)
 
 
-def plan_lines(plan: Plan, request: RunRequest) -> Iterator[str]:
+def plan_lines(plan: RunPlan, request: RunRequest) -> Iterator[str]:
     from results.statistics.power import smallest_detectable_difference
 
     size = f"{counted(len(plan.tasks), 'task')}, {counted(request.rounds, 'round')}"
@@ -71,7 +71,7 @@ def plan_lines(plan: Plan, request: RunRequest) -> Iterator[str]:
         yield notice
 
 
-def plan_document(plan: Plan) -> dict[str, Any]:
+def plan_document(plan: RunPlan) -> dict[str, Any]:
     agents = [
         {"agent": each.agent.profile.name, "id": each.agent.profile.id}
         | {name: getattr(each.agent.profile, name) for name in ("harness", "provider", "model", "effort")}
@@ -102,9 +102,9 @@ class RunProgress(ShownProgress):
     """On a terminal, a table of the standings over the bar."""
 
     def __init__(self) -> None:
-        self._rows: Sequence[Standing] = ()
+        self._rows: Sequence[RunningTotal] = ()
 
-    def standings(self, rows: Sequence[Standing]) -> None:
+    def standings(self, rows: Sequence[RunningTotal]) -> None:
         self._rows = rows
 
     @contextmanager

@@ -10,9 +10,9 @@ from fixmill.cli.plan_view import described, note_cross_check
 from fixmill.cli.summaries import print_funnel, refuse_if_unproved
 from fixmill.crew import open_crew
 from fixmill.errors import WorkLeftOver
-from fixmill.plan import plan
-from fixmill.stages.pilot import validate_after_a_pilot
-from fixmill.stages.validate import Goal, Validator, needs_proof
+from fixmill.stages.validate.pilot import validate_after_a_pilot
+from fixmill.stages.validate.plan import plan_validation
+from fixmill.stages.validate.validator import Goal, Validator, needs_proof
 
 
 def validate_and_sum_up(
@@ -29,7 +29,7 @@ def validate_and_sum_up(
     progress = ShownProgress()
     with open_crew(bench, progress) as crew:
         todo = [task for task in tasks if again or needs_proof(task, crew)]
-        estimate = plan(bench, todo[: goal.target])
+        estimate = plan_validation(bench, todo[: goal.target])
         if only_plan:
             return print_json(asdict(estimate)) if as_json else say(described(estimate))
         if estimate.disk_mb > estimate.free_mb and not yes and not bench.config.sandbox.scheduler:

@@ -1,1 +1,4 @@
-"""The stages of the flow, each run on a bench."""
+"""The stages of the flow, each run on a bench: init, mine, validate, review, run and grade.
+
+None of them prints or asks. They tell a `Progress` how far they have come.
+"""

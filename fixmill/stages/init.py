@@ -12,8 +12,8 @@ from env_recipes.sandboxes.choice import open_sandbox
 from fixmill.bench import CONFIG_FILE, Bench, cache_folder, open_repository
 from fixmill.config import Config
 from fixmill.config_file import Overrides, remember, write_config
-from fixmill.detection import recipe_notes
 from fixmill.progress import Progress
+from fixmill.stages.recipe_notes import recipe_notes
 from mining.errors import BadSource
 from mining.remote import has_credentials, is_url, project_path
 from mining.repository import Repository

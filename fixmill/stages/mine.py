@@ -10,8 +10,8 @@ from filelock import Timeout
 from corpus.rules import split_rules
 from corpus.task import Task
 from fixmill.bench import Bench, open_repository
-from fixmill.last_mining import LastMining
 from fixmill.progress import Progress
+from fixmill.stages.last_mining import LastMining
 from mining.fix import Finding, Fix
 from mining.history import Landing
 from mining.miner import Miner, passed_over

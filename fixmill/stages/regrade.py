@@ -8,7 +8,7 @@ from fixmill.bench import Bench
 from fixmill.crew import open_crew
 from fixmill.progress import Advance, Progress
 from fixmill.stages.grade import Grading
-from fixmill.stages.validate import Validator
+from fixmill.stages.validate.validator import Validator
 from results.store.ledger import Ledger
 
 

@@ -12,7 +12,7 @@ from env_recipes.runners.base import Tripwire
 from env_recipes.workshop import Place
 from fixmill.bench import Bench
 from fixmill.progress import Progress
-from fixmill.stages.controls import run_controls
+from fixmill.stages.checks.controls import run_controls
 from harness.controls.suite import CONTROLS, ControlSuite
 from mining.sealed import SealedCheckout
 from tests.support.tally import FIXED, bench_of, tally_repo

@@ -47,7 +47,7 @@ def check(
     """
     from fixmill.cli.agents_view import bench_here, print_checks
     from fixmill.cli.output import ShownProgress
-    from fixmill.stages.agent_check import check_agents
+    from fixmill.stages.checks.agents import check_agents
 
     wanted = list(dict.fromkeys([*names, *more_names]))
     found = check_agents(bench_here(), options.given_settings(), wanted, dialects, faults, ShownProgress())

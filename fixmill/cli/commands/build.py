@@ -34,7 +34,7 @@ def command(
     from fixmill.cli.validating import validate_and_sum_up
     from fixmill.stages.init import init
     from fixmill.stages.mine import mine
-    from fixmill.stages.validate import Goal
+    from fixmill.stages.validate.validator import Goal
 
     progress = ShownProgress()
     if repo:

@@ -19,7 +19,7 @@ def command(yes: bool, as_json: bool) -> None:
 
     from fixmill.cli.output import ShownProgress, counted, print_json, print_table, say
     from fixmill.errors import CheckFailed
-    from fixmill.stages.controls import run_controls
+    from fixmill.stages.checks.controls import run_controls
     from harness.controls.suite import CONTROLS
 
     bench = options.open_bench()

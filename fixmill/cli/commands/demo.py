@@ -30,8 +30,9 @@ def command(ctx: click.Context, yes: bool, as_json: bool) -> None:
     from fixmill.demo.history import write_history
     from fixmill.stages.init import init
     from fixmill.stages.mine import mine
-    from fixmill.stages.run import RunRequest, run_agents
-    from fixmill.stages.validate import Validator, needs_proof
+    from fixmill.stages.run.request import RunRequest
+    from fixmill.stages.run.start import run_agents
+    from fixmill.stages.validate.validator import Validator, needs_proof
     from harness.agents import scripted
 
     if ctx.obj == Path() and not _is_free(ctx.obj):

@@ -80,8 +80,8 @@ def command(
     """
     from fixmill.agents import CONTROLS
     from fixmill.cli.run_flow import carry_out, print_dry_run
-    from fixmill.stages.run import RunRequest
-    from fixmill.stages.run_order import CommandOrder, RunOrder, resumed
+    from fixmill.stages.run.order import CommandOrder, RunOrder, resumed
+    from fixmill.stages.run.request import RunRequest
 
     def start(request: RunRequest) -> None:
         if dry_run:

@@ -26,7 +26,7 @@ def command(
     Example: fixmill validate --limit 20 --strength
     """
     from fixmill.cli.validating import validate_and_sum_up
-    from fixmill.stages.validate import Goal, is_provable
+    from fixmill.stages.validate.validator import Goal, is_provable
 
     bench = options.open_bench()
     tasks = options.task_filter().among(bench.store.all(), is_provable)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from fixmill.bench import Bench
 from fixmill.crew import Crew
-from fixmill.stages.run_request import RunRequest
-from fixmill.stages.run_tally import Tally
+from fixmill.stages.run.request import RunRequest
+from fixmill.stages.run.tally import Tally
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.gateway.settings import Budget

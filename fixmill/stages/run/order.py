@@ -11,7 +11,7 @@ from corpus.filters import TaskFilter
 from corpus.kinds import Kind
 from fixmill.agents import Choices, chosen_agents, command_settings
 from fixmill.bench import Bench
-from fixmill.stages.run_request import EarlierRun, RunRequest, order_file
+from fixmill.stages.run.request import EarlierRun, RunRequest, order_file
 from harness.agents.settings import AgentSettings
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget

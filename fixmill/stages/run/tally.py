@@ -4,8 +4,8 @@ import threading
 from collections import Counter
 
 from corpus.grader import Verdict
-from fixmill.progress import Progress, Standing
-from fixmill.stages.run_request import RunRequest, Slot, latest_attempts
+from fixmill.progress import Progress, RunningTotal
+from fixmill.stages.run.request import RunRequest, Slot, latest_attempts
 from harness.gateway.records import Call
 from results.store.database import ResultsDatabase
 
@@ -48,5 +48,5 @@ class Tally:
         rows = []
         for agent, name in self._names.items():
             passed, failed, errors = (counts[agent, verdict] for verdict in ("pass", "fail", "error"))
-            rows.append(Standing(name, passed, failed, errors, *self._spent.get(agent, (0, None))))
+            rows.append(RunningTotal(name, passed, failed, errors, *self._spent.get(agent, (0, None))))
         self._progress.standings(rows)

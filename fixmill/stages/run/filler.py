@@ -11,9 +11,9 @@ from fixmill.bench import Bench
 from fixmill.crew import Crew
 from fixmill.progress import Advance
 from fixmill.stages.grade import Grading
-from fixmill.stages.run_models import Models
-from fixmill.stages.run_request import Slot
-from fixmill.stages.run_tally import Tally
+from fixmill.stages.run.models import Models
+from fixmill.stages.run.request import Slot
+from fixmill.stages.run.tally import Tally
 from harness.attempt import PATCH, ending_flags
 from harness.gateway.errors import AccessDenied, BudgetSpent
 from harness.gateway.records import Outcome
@@ -21,7 +21,7 @@ from results.store.ledger import AttemptRecord, Ledger, now
 
 
 @dataclass
-class Worker:
+class SlotFiller:
     bench: Bench
     crew: Crew
     ledger: Ledger

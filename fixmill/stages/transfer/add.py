@@ -17,9 +17,9 @@ from corpus.zulip import zulip_manifest
 from fixmill.bench import Bench, open_repository
 from fixmill.config_file import Overrides, read_text
 from fixmill.progress import Progress
-from fixmill.stages.add_settings import add_recipes
 from fixmill.stages.init import given_repository, init
 from fixmill.stages.mine import mined_tasks, statement_writer, with_statements
+from fixmill.stages.transfer.add_settings import add_recipes
 from mining.errors import BadSource
 from mining.fix import Fix
 from mining.links import LinkReader

@@ -20,8 +20,9 @@ from fixmill.demo.project import FIXES
 from fixmill.progress import Progress
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
-from fixmill.stages.run import RunRequest, run_agents
-from fixmill.stages.validate import Validator
+from fixmill.stages.run.request import RunRequest
+from fixmill.stages.run.start import run_agents
+from fixmill.stages.validate.validator import Validator
 from harness.agent import WARNING_FILE
 from harness.agents.puppet import TURN_USAGE, Puppet, applying
 from harness.agents.settings import AgentSettings

@@ -7,7 +7,7 @@ from fixmill.agents import CONTROLS, harness_of, settings_named
 from fixmill.bench import Bench
 from fixmill.config_file import Overrides
 from fixmill.progress import Progress
-from fixmill.stages.trial import Check, Trial, sample_bench
+from fixmill.stages.checks.trial import Check, Trial, sample_bench
 from harness.agents.catalogue import BUILT_IN
 from harness.agents.settings import AgentSettings
 from harness.errors import BadAgent

@@ -9,8 +9,8 @@ from corpus.kinds import Kind
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
-from fixmill.stages.run_models import spent_on
-from fixmill.stages.run_request import RunRequest, Slot, open_slots
+from fixmill.stages.run.models import spent_on
+from fixmill.stages.run.request import RunRequest, Slot, open_slots
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.gateway.records import Usage
@@ -42,7 +42,7 @@ class AgentPlan:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     resumes: int | None
     tasks: list[Task]
     slots: list[Slot]
@@ -52,7 +52,7 @@ class Plan:
     """Dollars and tokens, by the run that it resumes."""
 
 
-def plan_run(bench: Bench, request: RunRequest) -> Plan:
+def plan_run(bench: Bench, request: RunRequest) -> RunPlan:
     everything = bench.store.all()
     tasks = request.choose(everything)
     with bench.results(everything) as database:
@@ -71,7 +71,7 @@ def plan_run(bench: Bench, request: RunRequest) -> Plan:
     places = [agent.setup.route.settings.concurrency for agent in request.with_models if agent.setup.route]
     at_once = min(bench.config.sandbox.jobs or default_jobs(), sum(places) or len(slots), len(slots))
     seconds = (grading + sum(each.seconds for each in agents)) / max(at_once, 1)
-    return Plan(run, tasks, slots, agents, seconds, spent_on(bench, run) if places else (0.0, 0))
+    return RunPlan(run, tasks, slots, agents, seconds, spent_on(bench, run) if places else (0.0, 0))
 
 
 def _estimate(

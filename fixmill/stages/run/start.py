@@ -15,16 +15,14 @@ from fixmill.bench import Bench
 from fixmill.crew import is_proved_for, open_crew
 from fixmill.errors import WorkLeftOver
 from fixmill.progress import Progress
-from fixmill.stages.run_models import open_models
-from fixmill.stages.run_request import RunRequest, Slot, latest_attempts, open_slots, order_file
-from fixmill.stages.run_tally import Tally
-from fixmill.stages.run_worker import Worker
-from fixmill.stages.validate import Validator
+from fixmill.stages.run.filler import SlotFiller
+from fixmill.stages.run.models import open_models
+from fixmill.stages.run.request import RunRequest, Slot, latest_attempts, open_slots, order_file
+from fixmill.stages.run.tally import Tally
+from fixmill.stages.validate.validator import Validator
 from harness.gateway.errors import AccessDenied
 from results.store.database import ResultsDatabase
 from results.store.ledger import Ledger
-
-__all__ = ["RunRequest", "RunSummary", "run_agents"]
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,8 @@ def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSumm
                 Tally(database, run, request, progress),
             )
             with open_models(bench, crew, request, run, tally) as models:
-                worker = Worker(bench, crew, Ledger(database), run, request.kind, models, tally)
-                stopped = _fill(worker, _first_of_each(slots) if request.smoke else slots, request, progress)
+                filler = SlotFiller(bench, crew, Ledger(database), run, request.kind, models, tally)
+                stopped = _fill(filler, _first_of_each(slots) if request.smoke else slots, request, progress)
                 left = len(open_slots(database, run, request, [bench.store.get(task.id) for task in current]))
                 if left and models.is_spent and not stopped:
                     stopped = (
@@ -74,15 +72,15 @@ def _first_of_each(slots: Sequence[Slot]) -> list[Slot]:
     return list(firsts.values())
 
 
-def _fill(worker: Worker, slots: Sequence[Slot], request: RunRequest, progress: Progress) -> str | None:
+def _fill(filler: SlotFiller, slots: Sequence[Slot], request: RunRequest, progress: Progress) -> str | None:
     """Further tries wait until all else is done, which gives the provider time to recover."""
     for title in ["Running", *["Trying again"] * request.retries]:
         try:
             with progress.stage(title, len(slots)) as advance:
-                worker.crew.for_each(slots, lambda slot: slot.task, partial(worker.fill, advance))
+                filler.crew.for_each(slots, lambda slot: slot.task, partial(filler.fill, advance))
         except AccessDenied as denial:
             return str(denial)
-        slots, worker.cut_short = worker.cut_short, []
+        slots, filler.cut_short = filler.cut_short, []
         if not slots:
             break
     return None

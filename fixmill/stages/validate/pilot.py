@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from corpus.task import Task
 from fixmill.crew import is_proved_for
-from fixmill.stages.validate import Goal, Validator
+from fixmill.stages.validate.validator import Goal, Validator
 
 _MOST_PILOTS = 3
 

@@ -11,7 +11,7 @@ from corpus.task import Task
 from env_recipes.keys import digest
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
-from fixmill.provision_plan import provision_plan
+from fixmill.stages.validate.provision_plan import provision_plan
 from mining.split import Role
 from mining.tree import Tree
 
@@ -25,7 +25,7 @@ _FEWEST_PROOFS_TO_GO_BY = 3
 
 
 @dataclass(frozen=True)
-class Plan:
+class ValidationPlan:
     tasks: int
     environments: int
     """One for each set of manifests in each half-year. Those that pin the same dependencies merge later."""
@@ -37,7 +37,7 @@ class Plan:
     """How many layers are still to be provisioned: first whole systems, then those that lie on them."""
 
 
-def plan(bench: Bench, tasks: Sequence[Task]) -> Plan:
+def plan_validation(bench: Bench, tasks: Sequence[Task]) -> ValidationPlan:
     provisioned = provision_plan(bench, tasks)
     layers = provisioned.unbuilt.values()
     environments: dict[str, str] = {}
@@ -62,7 +62,7 @@ def plan(bench: Bench, tasks: Sequence[Task]) -> Plan:
     seconds = each * len(tasks) + 60 * sum(layer.minutes for layer in layers)
     depths = Counter(layer.depth for layer in layers)
     jobs = bench.config.sandbox.jobs or default_jobs()
-    return Plan(
+    return ValidationPlan(
         tasks=len(tasks),
         environments=len(environments) + len(set(provisioned.environments.values())),
         disk_mb=round(megabytes),

@@ -10,7 +10,7 @@ from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.crew import LocalCrew
 from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
-from fixmill.stages.validate import Validator
+from fixmill.stages.validate.validator import Validator
 from harness.attempt import Attempter
 from harness.blame import GOLD_FAILS
 from harness.controls.suite import Check, ControlSuite

@@ -1,0 +1,1 @@
+"""Prove that the machine, the bench and the agents work. None of it reaches results.db."""

@@ -1,0 +1,1 @@
+"""Prove tasks, and estimate what that will take."""
