@@ -224,6 +224,12 @@ def open_bench() -> "Bench":
     return Bench(bench_folder(), given_settings())
 
 
+def bench_if_any() -> "Bench | None":
+    from fixmill.bench import CONFIG_FILE
+
+    return open_bench() if (bench_folder() / CONFIG_FILE).exists() else None
+
+
 def task_filter() -> "TaskFilter":
     from corpus.filters import TaskFilter
 

@@ -10,11 +10,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from fixmill.cli.options import bench_folder
 from fixmill.progress import Advance, Progress
+
+if TYPE_CHECKING:
+    from results.tables import Table
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -109,3 +113,8 @@ def _lines(title: str, steps: int) -> Iterator[Advance]:
                 click.echo(f"{title} {done}/{steps}, {left} left: {plain(line)}", err=True)
 
     yield advance
+
+
+def print_titled(table: "Table") -> None:
+    say(f"{table.title}:")
+    print_table(table.headers, table.rows)

@@ -1,5 +1,6 @@
-"""Options of the commands that call a model."""
+"""What the commands that call a model share: their options, and the question before they spend."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -27,3 +28,14 @@ budget = click.option(
     help='The most to spend in all: dollars, or tokens as in "50M tokens".',
 )
 dry_run = click.option("--dry-run", is_flag=True, help="List what would be done, and do none of it.")
+
+
+def may_spend(question: str) -> bool:
+    """Asks on stderr. Where nobody answers, nothing is spent."""
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer or not sys.stdin.isatty():
+        click.echo(err=True)
+    if not answer:
+        raise click.UsageError("This calls a model, and nobody answered the question. Add --yes to go ahead.")
+    return answer.strip().lower() in ("y", "yes")

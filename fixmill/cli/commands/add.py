@@ -44,15 +44,16 @@ def command(
     Example: fixmill add zulip --repo ~/src/zulip --limit 10
     """
     from corpus.manifests.choice import Choice
-    from fixmill.cli import add_view
+    from fixmill.cli.flows.add import add_corpus, list_corpus
+    from fixmill.cli.views.cross_check import print_cross_check
 
     if check:
-        add_view.print_cross_check(options.open_bench(), as_json=as_json)
+        print_cross_check(options.open_bench(), as_json=as_json)
         return
     if source is None:
         raise click.UsageError("Name a corpus: zulip, or the path of a manifest.")
     choice = Choice(tasks, languages, (*tags, *["common-set"] * common_set), limit)
     if only_list:
-        add_view.list_corpus(source, choice, as_json=as_json)
+        list_corpus(source, choice, as_json=as_json)
     else:
-        add_view.add_corpus(source, choice, repo, yes=yes, as_json=as_json)
+        add_corpus(source, choice, repo, yes=yes, as_json=as_json)

@@ -12,9 +12,9 @@ def command(ctx: click.Context, as_json: bool) -> None:
     Example: fixmill agents
     """
     if ctx.invoked_subcommand is None:
-        from fixmill.cli.agents_view import bench_here, print_agents
+        from fixmill.cli.views.agents import print_agents
 
-        print_agents(bench_here(), as_json=as_json)
+        print_agents(options.bench_if_any(), as_json=as_json)
 
 
 @command.command("check")
@@ -45,10 +45,12 @@ def check(
 
     Example: fixmill agents check claude-code --faults
     """
-    from fixmill.cli.agents_view import bench_here, print_checks
     from fixmill.cli.output import ShownProgress
+    from fixmill.cli.views.agents import print_checks
     from fixmill.stages.checks.agents import check_agents
 
     wanted = list(dict.fromkeys([*names, *more_names]))
-    found = check_agents(bench_here(), options.given_settings(), wanted, dialects, faults, ShownProgress())
+    found = check_agents(
+        options.bench_if_any(), options.given_settings(), wanted, dialects, faults, ShownProgress()
+    )
     print_checks(found, as_json=as_json)

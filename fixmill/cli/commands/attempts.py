@@ -13,7 +13,7 @@ def command(
 
     Example: fixmill attempts --run latest --verdict fail
     """
-    from fixmill.cli.attempt_choice import chosen_attempts
+    from fixmill.cli.choosing import chosen_attempts
     from fixmill.cli.output import print_json, print_table
 
     rows = chosen_attempts(options.open_bench(), ids, run, agents, verdicts)

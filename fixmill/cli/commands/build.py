@@ -30,8 +30,8 @@ def command(
 
     Example: fixmill build ~/code/project --issues issues.json --target 30
     """
+    from fixmill.cli.flows.validate import validate_and_sum_up
     from fixmill.cli.output import ShownProgress
-    from fixmill.cli.validating import validate_and_sum_up
     from fixmill.stages.init import init
     from fixmill.stages.mine import mine
     from fixmill.stages.validate.validator import Goal

@@ -26,9 +26,9 @@ def command(a: str, b: str, run: str | None, kinds: tuple[str, ...], as_json: bo
     Example: fixmill compare claude-code codex
     Example: fixmill compare loop loop --kind closed-book --kind fix
     """
-    from fixmill.cli.compare_view import print_comparison
+    from fixmill.cli.choosing import chosen_results, chosen_scores
     from fixmill.cli.output import print_json, say
-    from fixmill.cli.report_view import chosen_results, chosen_scores
+    from fixmill.cli.views.compare import print_comparison
     from results.scoring.comparison import compare_named
 
     if len(kinds) > 2:

@@ -21,10 +21,11 @@ def command(ctx: click.Context, yes: bool, as_json: bool) -> None:
     """
     from corpus.errors import BadBench
     from corpus.filters import TaskFilter
+    from fixmill.cli.flows.validate import refuse_if_unproved
     from fixmill.cli.output import ShownProgress, command_line, say
-    from fixmill.cli.report_view import print_report
-    from fixmill.cli.run_summary import refuse_if_errors
-    from fixmill.cli.summaries import print_funnel, refuse_if_unproved
+    from fixmill.cli.views.funnel import print_funnel
+    from fixmill.cli.views.report import print_report
+    from fixmill.cli.views.run_summary import refuse_if_errors
     from fixmill.crew import open_crew
     from fixmill.demo.agents import scripted_agents
     from fixmill.demo.history import write_history

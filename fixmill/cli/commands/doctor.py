@@ -13,13 +13,12 @@ def command(as_json: bool) -> None:
     """
     from dataclasses import asdict
 
-    from fixmill.bench import CONFIG_FILE
     from fixmill.cli.output import print_json, say
     from fixmill.config import SandboxSettings
     from fixmill.errors import WorkLeftOver
     from fixmill.stages.checks.machine import check_machine
 
-    bench = options.open_bench() if (options.bench_folder() / CONFIG_FILE).exists() else None
+    bench = options.bench_if_any()
     settings = (
         bench.config.sandbox if bench else SandboxSettings(**options.given_settings().get("sandbox", {}))
     )

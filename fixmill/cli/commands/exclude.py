@@ -23,7 +23,7 @@ def command(
 
     Example: fixmill exclude 41 42 --reason "the proxy was down"
     """
-    from fixmill.cli.attempt_choice import chosen_attempts
+    from fixmill.cli.choosing import chosen_attempts
     from fixmill.cli.output import counted, print_json, say
     from results.store.ledger import Ledger
 

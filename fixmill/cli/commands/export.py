@@ -39,6 +39,6 @@ def command(
 
     Example: fixmill export html report.html --scores-only
     """
-    from fixmill.cli.export_view import run_export
+    from fixmill.cli.flows.export import run_export
 
     run_export(format_name, destination, run, agents, scores_only=scores_only, per=per, as_json=as_json)

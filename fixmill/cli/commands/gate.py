@@ -76,7 +76,7 @@ def command(
 
     Example: fixmill gate latest --baseline 3 --max-regressions 1 --junit gate.xml
     """
-    from fixmill.cli.gate_view import run_gate
+    from fixmill.cli.flows.gate import run_gate
     from results.reports.gate import Rules
 
     run_gate(run, baseline, Rules(**rules), agents, markdown=markdown, junit=junit, as_json=as_json)

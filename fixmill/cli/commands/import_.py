@@ -38,7 +38,7 @@ def command(
 
     Example: fixmill import humaneval HumanEval.jsonl.gz --limit 20
     """
-    from fixmill.cli.import_view import list_formats, run_import
+    from fixmill.cli.flows.import_ import list_formats, run_import
 
     if only_list:
         list_formats(as_json=as_json)

@@ -45,8 +45,9 @@ def command(
 
     Example: fixmill judge --run latest --model anthropic/claude-opus-5 --budget 5
     """
-    from fixmill.cli.attempt_choice import chosen_attempts
-    from fixmill.cli.judge_view import Request, carry_out, print_judged, worth_judging
+    from fixmill.cli.choosing import chosen_attempts
+    from fixmill.cli.flows.judge import JudgeRequest, carry_out, worth_judging
+    from fixmill.cli.views.judge import print_judged
 
     if model is None and (effort or again or dry_run):
         raise click.UsageError("Name the judge, such as --model anthropic/claude-opus-5.")
@@ -58,5 +59,5 @@ def command(
         print_judged(bench, chosen, None, as_json=as_json)
         return
     attempts = worth_judging(bench, chosen, with_controls=bool(ids or agents))
-    request = Request(model, effort and effort.strip().lower(), checks, again, budget)
+    request = JudgeRequest(model, effort and effort.strip().lower(), checks, again, budget)
     carry_out(bench, attempts, request, dry_run=dry_run, yes=yes, as_json=as_json)

@@ -18,7 +18,7 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
     Example: fixmill mine --since 2024-01-01 --issues issues.json
     """
     from fixmill.cli.output import ShownProgress
-    from fixmill.cli.summaries import print_funnel
+    from fixmill.cli.views.funnel import print_funnel
     from fixmill.stages.mine import mine
 
     if revision:

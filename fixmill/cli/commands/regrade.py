@@ -23,7 +23,7 @@ def command(
 
     Example: fixmill regrade --stale
     """
-    from fixmill.cli.attempt_choice import chosen_attempts
+    from fixmill.cli.choosing import chosen_attempts
     from fixmill.cli.output import ShownProgress, counted, print_json, say
     from fixmill.errors import WorkLeftOver
     from fixmill.stages.regrade import regrade

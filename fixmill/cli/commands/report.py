@@ -25,7 +25,7 @@ def command(
 
     Example: fixmill report --since 2026-01-01
     """
-    from fixmill.cli.report_view import print_report
+    from fixmill.cli.views.report import print_report
 
     if cutoffs and by not in (None, "cutoff"):
         raise click.UsageError(f"--cutoff slices by cut-off, so it cannot go with --by {by}. Drop one.")

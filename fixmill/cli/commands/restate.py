@@ -40,9 +40,9 @@ def command(
     Example: fixmill restate --brief --judge --model anthropic/claude-opus-5
     """
     from corpus.restating import Pass
-    from fixmill.cli import restate_view
     from fixmill.cli.output import ShownProgress
-    from fixmill.cli.run_view import may_spend
+    from fixmill.cli.spending import may_spend
+    from fixmill.cli.views.restate import plan_text, print_chores, print_done, print_undone
     from fixmill.stages import restate
     from harness.gateway.gateway import Gateway
 
@@ -51,19 +51,19 @@ def command(
         raise click.UsageError("Give one or more of --brief, --draft and --judge, or else --undo alone.")
     bench, wanted, progress = options.open_bench(), options.task_filter(), ShownProgress()
     if undo:
-        restate_view.print_undone(restate.undo(bench, wanted), as_json=as_json)
+        print_undone(restate.undo(bench, wanted), as_json=as_json)
         return
     if not model:
         raise click.UsageError("Name the model to ask, such as --model anthropic/claude-opus-5.")
     with Gateway(bench.config.providers, budget) as gateway:
         (gateway.check_settings if dry_run else gateway.check)(model)
     todo = restate.chores(bench, wanted, passes)
-    plan = restate_view.plan_text(todo, model, *restate.estimate(bench, todo, model))
+    plan = plan_text(todo, model, *restate.estimate(bench, todo, model))
     if dry_run or not todo:
-        restate_view.print_chores(todo, plan, as_json=as_json)
+        print_chores(todo, plan, as_json=as_json)
         return
     progress.note(plan)
     if not (yes or may_spend("Go ahead?")):
         progress.note("Nothing was sent.")
         return
-    restate_view.print_done(*restate.restate(bench, todo, model, effort, budget, progress), as_json=as_json)
+    print_done(*restate.restate(bench, todo, model, effort, budget, progress), as_json=as_json)

@@ -42,7 +42,7 @@ def command(
     from dataclasses import replace
 
     from fixmill.cli.output import print_json, say
-    from fixmill.cli.task_view import standing_line, task_document
+    from fixmill.cli.views.task import standing_line, task_document
     from fixmill.config_file import read_text
     from fixmill.stages.review import Decision, decide
 
@@ -61,7 +61,7 @@ def command(
         statement = read_text(Path("/dev/stdin") if edit == Path("-") else edit) if edit else None
         tasks = decide(bench, tasks, Decision(by, note, statement, accept, reject, tags, untags))
     elif not as_json and tasks:
-        from fixmill.cli.review_walk import walk
+        from fixmill.cli.flows.review import walk
 
         return walk(bench, tasks, by)
     if as_json:

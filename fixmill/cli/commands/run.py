@@ -79,7 +79,7 @@ def command(
     Example: fixmill run --kind closed-book --model anthropic/claude-opus-5
     """
     from fixmill.agents import CONTROLS
-    from fixmill.cli.run_flow import carry_out, print_dry_run
+    from fixmill.cli.flows.run import carry_out, print_dry_run
     from fixmill.stages.run.order import CommandOrder, RunOrder, resumed
     from fixmill.stages.run.request import RunRequest
 

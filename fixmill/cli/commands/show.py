@@ -17,7 +17,7 @@ def command(task_id: str, patches: bool, as_json: bool) -> None:
     """
     from corpus.filters import find_task
     from fixmill.cli.output import print_json, say
-    from fixmill.cli.task_view import statement_heading, task_document, task_facts
+    from fixmill.cli.views.task import statement_heading, task_document, task_facts
 
     bench = options.open_bench()
     task = find_task(bench.store.all(), task_id)

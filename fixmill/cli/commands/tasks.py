@@ -12,7 +12,7 @@ def command(as_json: bool) -> None:
     Example: fixmill tasks --status held
     """
     from fixmill.cli.output import command_line, print_json, print_table, say
-    from fixmill.cli.task_view import task_document
+    from fixmill.cli.views.task import task_document
 
     documents = list(map(task_document, options.task_filter().apply(options.open_bench().store.all())))
     if as_json:

@@ -25,7 +25,7 @@ def command(
 
     Example: fixmill validate --limit 20 --strength
     """
-    from fixmill.cli.validating import validate_and_sum_up
+    from fixmill.cli.flows.validate import validate_and_sum_up
     from fixmill.stages.validate.validator import Goal, is_provable
 
     bench = options.open_bench()

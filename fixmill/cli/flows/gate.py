@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fixmill.cli import options
-from fixmill.cli.output import print_json, say
-from fixmill.cli.report_view import chosen_results, chosen_scores, print_titled
+from fixmill.cli.choosing import chosen_results, chosen_scores
+from fixmill.cli.output import print_json, print_titled, say
 from fixmill.errors import CheckFailed
 from results.errors import BadResults
 from results.exports.destinations import STDOUT, check_destination, write_file

@@ -1,7 +1,6 @@
 """A comparison of two agents, in the terminal."""
 
-from fixmill.cli.output import print_table, say
-from fixmill.cli.report_view import print_titled
+from fixmill.cli.output import print_table, print_titled, say
 from results.reports import formats
 from results.reports.conclusions import comparison_headline, comparison_notes
 from results.reports.side_tables import side_tables

@@ -1,15 +1,15 @@
-"""The steps of `fixmill judge`, and what it prints."""
+"""The steps of `fixmill judge`: choose, plan, ask the user, ask the model."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from filelock import Timeout
 
 from fixmill.bench import Bench
-from fixmill.cli.output import ShownProgress, counted, print_json, print_table, say
-from fixmill.cli.report_view import print_titled
-from fixmill.cli.run_view import dollars, may_spend
+from fixmill.cli.choosing import Attempts
+from fixmill.cli.output import ShownProgress, counted, print_json, print_table
+from fixmill.cli.spending import may_spend
+from fixmill.cli.views.judge import print_judged
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.asking import estimate, open_asker
 from fixmill.stages.judge import Docket, Question, ask_all, can_be_judged, judge_name
@@ -17,16 +17,13 @@ from harness.gateway.gateway import Gateway
 from harness.gateway.settings import Budget
 from harness.judging import rubric
 from results.errors import BadResults
-from results.reports.side_tables import judge_account
-from results.reports.tables import Table
-from results.store.judgements import ATTEMPT, CRITERIA, judgements_by_attempt, load_judges
+from results.reports.formats import money
+from results.store.judgements import ATTEMPT
 from results.store.ledger import Ledger
-
-Attempts = Sequence[dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Request:
+class JudgeRequest:
     model: str
     effort: str | None
     checks: int
@@ -49,7 +46,7 @@ def worth_judging(bench: Bench, chosen: Attempts, *, with_controls: bool) -> Att
 
 
 def carry_out(
-    bench: Bench, attempts: Attempts, request: Request, *, dry_run: bool, yes: bool, as_json: bool
+    bench: Bench, attempts: Attempts, request: JudgeRequest, *, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
     with Gateway(bench.config.providers, request.budget) as gateway:
         model = str((gateway.check_settings if dry_run else gateway.check)(request.model))
@@ -70,7 +67,7 @@ def carry_out(
                 return
             with open_asker(bench, model, request.effort, request.budget) as asker:
                 left, totals = ask_all(asker, Ledger(database), questions, progress), asker.totals()
-            progress.note(f"Used {totals.usage.total:,} tokens. Cost: {dollars(totals.cost_usd)}.")
+            progress.note(f"Used {totals.usage.total:,} tokens. Cost: {money(totals.cost_usd)}.")
     print_judged(bench, attempts, judge, as_json=as_json)
     if left:
         raise WorkLeftOver(f"{left[0]}\nThe same command makes the {counted(len(left), 'call')} left.")
@@ -81,7 +78,7 @@ def _plan(bench: Bench, questions: Sequence[Question], model: str, budget: Budge
         return "This judge has been asked about all of those attempts."
     attempts = sum(each.topic.subject == ATTEMPT for each in questions)
     tokens, cost = estimate(bench, (rubric(each.topic.kind) + each.prompt for each in questions), model)
-    price = "an unknown cost" if cost is None else f"about {dollars(cost)}"
+    price = "an unknown cost" if cost is None else f"about {money(cost)}"
     is_short = budget and ((cost or 0) > (budget.dollars or cost or 0) or tokens > (budget.tokens or tokens))
     return (
         f"{counted(attempts, 'attempt')} to judge, and {counted(len(questions) - attempts, 'check')} of the "
@@ -98,60 +95,3 @@ def _print_questions(questions: Sequence[Question], *, as_json: bool) -> None:
         print_json([dict(zip(names, row, strict=True)) for row in rows])
     elif rows:
         print_table(names, rows)
-
-
-def print_judged(bench: Bench, attempts: Attempts, judge: str | None, *, as_json: bool) -> None:
-    """One judge's replies about these attempts, or every judge's."""
-    with bench.results() as database:
-        scored, judges = judgements_by_attempt(database), load_judges(database)
-        problems = database.tuples(
-            "select attempt, judge, problem from judgements where problem not null order by id"
-        )
-    if not judges and judge is None:
-        raise BadResults(
-            "Nothing has been judged yet. Name a judge, such as --model anthropic/claude-opus-5."
-        )
-    found = {(attempt, name): {"judge": name, "problem": problem} for attempt, name, problem in problems}
-    found |= {
-        (attempt, each["judge"]): each | {"problem": None} for attempt in scored for each in scored[attempt]
-    }
-    shown = [name for name in judges if judge in (None, name)]
-    blank = dict.fromkeys((*CRITERIA, "confidence", "disagrees")) | {"concerns": [], "labelled_by": "model"}
-    rows = [
-        {"attempt": attempt["id"], **{name: attempt[name] for name in ("task", "agent", "kind", "verdict")}}
-        | blank
-        | found[attempt["id"], name]
-        for name in shown
-        for attempt in attempts
-        if (attempt["id"], name) in found
-    ]
-    if as_json:
-        print_json(rows)
-    for name in shown:
-        if not as_json:
-            _print_scores(name, [row for row in rows if row["judge"] == name])
-        (ShownProgress().note if as_json else say)("\n".join(judge_account(judges[name])))
-
-
-def _print_scores(judge: str, rows: Attempts) -> None:
-    def cells(row: dict[str, Any], *names: str) -> list[str]:
-        return ["-" if row[name] is None else str(row[name]) for name in ("attempt", "task", "agent", *names)]
-
-    shown = ("kind", "verdict", *CRITERIA, "confidence")
-    title = f"Judged by {judge}, from 0 to 4 (model-labelled, advisory)"
-    print_titled(Table(title, ("attempt", "task", "agent", *shown), [cells(row, *shown) for row in rows]))
-    if unusable := [cells(row, "problem") for row in rows if row["problem"]]:
-        say()
-        print_titled(Table("No scores (--again asks anew)", ("attempt", "task", "agent", "why"), unusable))
-    doubts = sorted(
-        (row for row in rows if row["disagrees"]),
-        key=lambda row: (row["verdict"] != "pass", -row["confidence"]),
-    )
-    say()
-    if doubts:
-        headers = ("attempt", "task", "agent", "tests", "correctness", "concerns")
-        lines = [(*cells(row, "verdict", "correctness"), " ".join(row["concerns"])) for row in doubts]
-        print_titled(Table("It disagrees with the tests on these, so read them", headers, lines))
-        say()
-    elif len(unusable) < len(rows):
-        say("It disagrees with the tests on none of them.")

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from fixmill.bench import Bench
 from fixmill.cli.output import print_json, print_table, say
-from fixmill.cli.run_summary import broken_agents, print_run
-from fixmill.cli.run_view import RunProgress, may_spend, plan_document, plan_lines
+from fixmill.cli.spending import may_spend
+from fixmill.cli.views.run_plan import plan_document, plan_lines
+from fixmill.cli.views.run_progress import RunProgress
+from fixmill.cli.views.run_summary import broken_agents, print_run
 from fixmill.errors import CheckFailed
 from fixmill.stages.run.models import check_models
 from fixmill.stages.run.plan import plan_run

@@ -8,11 +8,11 @@ import click
 
 from fixmill.bench import Bench
 from fixmill.cli.output import command_line, counted, plain, print_json, print_table, say
-from fixmill.cli.run_view import dollars
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.run.request import latest_attempts
 from fixmill.stages.run.start import RunSummary
 from fixmill.stages.run.tally import spending
+from results.reports.formats import money
 
 _VERDICTS = ("pass", "fail", "error", "skipped")
 
@@ -30,7 +30,7 @@ def print_run(bench: Bench, summary: RunSummary, *, as_json: bool) -> None:
     else:
         say(f"Run {summary.id}")
         rows = [("agent", *_VERDICTS, "tokens", "spent")] + [
-            (agent, *map(str, verdicts[agent].values()), f"{tokens:,}", dollars(cost) if tokens else "-")
+            (agent, *map(str, verdicts[agent].values()), f"{tokens:,}", money(cost) if tokens else "-")
             for agent, (tokens, cost) in spent.items()
         ]
         width = None if any(tokens for tokens, _ in spent.values()) else -2

@@ -9,8 +9,8 @@ from corpus.filters import TaskFilter
 from corpus.task import TaskStatus
 from fixmill.bench import Bench
 from fixmill.cli import options
+from fixmill.cli.choosing import chosen_results, chosen_scores
 from fixmill.cli.output import counted, plain, print_json, say
-from fixmill.cli.report_view import chosen_results, chosen_scores
 from fixmill.stages.transfer.export_corpus import export_corpus
 from results.errors import BadResults
 from results.exports.destinations import STDOUT, check_destination, write_file

@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,6 @@ import click
 from corpus.errors import BadBench
 from corpus.intake import task_id
 from corpus.manifests.choice import Choice
-from corpus.manifests.cross_check import MEANINGS, cross_check
 from corpus.manifests.manifest import Manifest
 from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.cli import options
@@ -117,18 +115,3 @@ def _ask(manifest: Manifest, settings: dict[str, Any], *, clones: bool, yes: boo
         raise BadBench("Nothing was added. If you trust all of that, run the same command with --yes.")
     if not click.confirm("Go on?", err=True):
         raise BadBench("Nothing was added.")
-
-
-def print_cross_check(bench: Bench, *, as_json: bool) -> None:
-    checked = cross_check(bench.folder, bench.store.all())
-    if not checked:
-        raise BadBench(f"No task that came from a corpus has been proved. Run `{command_line('validate')}`.")
-    found = [difference for differences in checked.values() for difference in differences]
-    if as_json:
-        print_json(list(map(asdict, found)))
-    elif found:
-        print_table(
-            ("task", "difference", "name"), ((each.task, MEANINGS[each.kind], each.name) for each in found)
-        )
-    else:
-        say(f"The listed test names agree with the proofs of {counted(len(checked), 'task')}.")

@@ -1,24 +1,20 @@
-"""How the stages that make tasks sum up what they did."""
+"""How many of a history's changes became tasks, why the others did not, and what to do next."""
 
-import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from corpus.filters import STRONG
 from corpus.secrets import secrets_notice
-from corpus.task import Task
-from env_recipes.advice import known_remedy, remedy_for
+from corpus.task import Task, TaskStatus
+from env_recipes.advice import known_remedy
 from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.cli.output import command_line, counted, print_json, say
-from fixmill.errors import WorkLeftOver
-from fixmill.funnel import funnel
-
-_LOG_LINES = 12
 
 
 def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) -> None:
     tasks = bench.store.all()
-    counts = funnel(tasks, bench.passed_over)
+    counts = _counts(tasks, bench.passed_over)
     if as_json:
         print_json(counts)
         return
@@ -85,16 +81,18 @@ def _next_step(tasks: Sequence[Task]) -> str:
     return f"Next: {command_line('review' if statuses['held'] else 'tasks')}"
 
 
-def refuse_if_unproved(tasks: Sequence[Task]) -> None:
-    """Tasks that an environment or the machine kept from being proved are work left over."""
-    failures = [(task, task.failure) for task in tasks if task.failure and not task.failure.is_final]
-    if not failures:
-        return
-    task, failure = failures[0]
-    log = textwrap.indent("\n".join(failure.log.strip().splitlines()[-_LOG_LINES:]), "    ")
-    raise WorkLeftOver(
-        f"{counted(len(failures), 'task')} could not be proved here, and stayed `candidate`. "
-        f"For {task.id}, {failure.finding.detail}:\n{log}\n"
-        f"`{command_line(f'show {task.id}')}` has more of the log. {remedy_for(failure.log)} "
-        f"Then run `{command_line('validate')}`."
-    )
+def _counts(tasks: Sequence[Task], passed_over: Mapping[str, int]) -> dict[str, Any]:
+    imported = sum(task.origin is not None for task in tasks)
+    standings = [task.standing for task in tasks]
+    by_reason = {
+        status.value: dict(Counter(why.code for own, why in standings if own is status and why).most_common())
+        for status in (TaskStatus.REJECTED, TaskStatus.CANDIDATE, TaskStatus.HELD)
+    }
+    return {
+        "changes": sum(passed_over.values()) + len(tasks) - imported,
+        "passed_over": dict(passed_over),
+        "listed": len(tasks) - imported,
+        "imported": imported,
+        **by_reason,
+        "validated": sum(status is TaskStatus.VALIDATED for status, _ in standings),
+    }

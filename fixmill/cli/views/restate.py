@@ -8,10 +8,10 @@ import click
 from corpus.restating import SHORTEST_RAMBLE, Pass
 from corpus.task import Task
 from fixmill.cli.output import counted, plain, print_json, print_table, say
-from fixmill.cli.run_view import dollars
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.restate import Chore, Done
 from harness.gateway.records import Totals
+from results.reports.formats import money
 
 _SENDS = {
     Pass.BRIEF: "to rewrite, sending the issue",
@@ -28,7 +28,7 @@ def plan_text(todo: Sequence[Chore], model: str, tokens: int, cost: float | None
             "or more or named with --task, --draft those with no statement, and --judge those not yet judged."
         )
     lines = [f"{counted(counts[which], 'statement')} {_SENDS[which]}." for which in Pass if counts[which]]
-    price = "an unknown cost" if cost is None else f"about {dollars(cost)}"
+    price = "an unknown cost" if cost is None else f"about {money(cost)}"
     lines.append(f"About {tokens:,} tokens on {model}, for {price}.")
     if counts[Pass.BRIEF]:
         lines.append("Reports leave out attempts that were made under an earlier statement.")
@@ -53,7 +53,7 @@ def print_done(done: Sequence[Done], totals: Totals, *, as_json: bool) -> None:
         print_json([row | {"done": not each.problem} for row, each in zip(rows, done, strict=True)])
     else:
         print_table(("task", "pass", "status", "result"), (list(row.values()) for row in rows))
-    click.echo(f"Used {totals.usage.total:,} tokens. Cost: {dollars(totals.cost_usd)}.", err=as_json)
+    click.echo(f"Used {totals.usage.total:,} tokens. Cost: {money(totals.cost_usd)}.", err=as_json)
     if left := [each for each in done if each.may_pass]:
         raise WorkLeftOver(f"{left[0].problem}\nThe same command does the {counted(len(left), 'task')} left.")
 

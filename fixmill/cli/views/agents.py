@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fixmill.agents import CONTROLS, DEFAULT_EFFORT, harness_of, settings_named
-from fixmill.bench import CONFIG_FILE, Bench
-from fixmill.cli import options
+from fixmill.bench import Bench
 from fixmill.cli.output import command_line, counted, print_json, print_table, say
 from fixmill.errors import CheckFailed
 from harness.agents.catalogue import BUILT_IN, installed_names
@@ -13,10 +12,6 @@ from harness.agents.settings import AgentSettings
 
 if TYPE_CHECKING:
     from fixmill.stages.checks.agents import Checked
-
-
-def bench_here() -> Bench | None:
-    return options.open_bench() if (options.bench_folder() / CONFIG_FILE).exists() else None
 
 
 def print_agents(bench: Bench | None, *, as_json: bool) -> None:

@@ -1,44 +1,17 @@
 """The leaderboard, in the terminal."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from corpus.filters import TaskFilter
 from fixmill.bench import Bench
-from fixmill.cli.output import command_line, print_json, print_table, say
-from results.errors import BadResults
+from fixmill.cli.choosing import chosen_results, chosen_scores
+from fixmill.cli.output import command_line, print_json, print_titled, say
 from results.reports.conclusions import headline, kind_notes, left_out_notes, notes, public_notes
 from results.reports.formats import listed
 from results.reports.side_tables import disagreements, kinds_table, side_tables
-from results.reports.tables import Table, board_tables, slice_table
+from results.reports.tables import board_tables, slice_table
 from results.scoring.leaderboard import Board, leaderboards
-from results.scoring.scores import Scores, load_scores
 from results.scoring.slices import slices
-from results.store.database import ResultsDatabase
-from results.store.listings import find_agents, find_run
-
-
-@contextmanager
-def chosen_results(bench: Bench, wanted: TaskFilter) -> Iterator[tuple[ResultsDatabase, set[str] | None]]:
-    """The database, and the ids of the tasks that the filter leaves; None without a filter."""
-    tasks = bench.store.all()
-    with bench.results(tasks) as database:
-        yield database, {task.id for task in wanted.apply(tasks)} if wanted else None
-
-
-def chosen_scores(
-    database: ResultsDatabase, tasks: set[str] | None, run: str | None, agents: Sequence[str] = ()
-) -> Scores:
-    scores = load_scores(database, find_run(database, run) if run else None)
-    if tasks is not None:
-        scores = scores.within(tasks)
-        if not scores.tasks:
-            raise BadResults(f"Run {scores.run} has no task that matches the filters. Drop some of them.")
-    if agents:
-        scores = scores.of_agents([agent for name in agents for agent in find_agents(database, name)])
-        if not scores.entrants:
-            raise BadResults("No attempt of those agents matches. `fixmill attempts` lists them all.")
-    return scores
 
 
 def print_report(
@@ -74,11 +47,6 @@ def print_report(
         if len(boards) > 1 or board.kind != "fix":
             say("\n" * bool(index) + f"== Attempts of kind {board.kind} ==")
         _print_board(board, is_one_run=bool(run))
-
-
-def print_titled(table: Table) -> None:
-    say(f"{table.title}:")
-    print_table(table.headers, table.rows)
 
 
 def _print_board(board: Board, *, is_one_run: bool) -> None:

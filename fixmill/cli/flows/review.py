@@ -12,7 +12,7 @@ from corpus.errors import BadBench
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.cli.output import plain, say
-from fixmill.cli.task_view import standing_line, statement_heading, task_facts
+from fixmill.cli.views.task import standing_line, statement_heading, task_facts
 from fixmill.stages.review import Decision, decide
 
 _NARROWEST_FOR_COLUMNS = 120

@@ -1,18 +1,23 @@
 """What `build` and `validate` do alike, once they know their tasks."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from corpus.task import Task
+from env_recipes.advice import remedy_for
 from fixmill.bench import Bench
-from fixmill.cli.output import ShownProgress, print_json, say
-from fixmill.cli.plan_view import described, note_cross_check
-from fixmill.cli.summaries import print_funnel, refuse_if_unproved
+from fixmill.cli.output import ShownProgress, command_line, counted, print_json, say
+from fixmill.cli.views.cross_check import note_cross_check
+from fixmill.cli.views.funnel import print_funnel
+from fixmill.cli.views.validation_plan import plan_text
 from fixmill.crew import open_crew
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.validate.pilot import validate_after_a_pilot
 from fixmill.stages.validate.plan import plan_validation
 from fixmill.stages.validate.validator import Goal, Validator, needs_proof
+
+_LOG_LINES = 12
 
 
 def validate_and_sum_up(
@@ -31,10 +36,10 @@ def validate_and_sum_up(
         todo = [task for task in tasks if again or needs_proof(task, crew)]
         estimate = plan_validation(bench, todo[: goal.target])
         if only_plan:
-            return print_json(asdict(estimate)) if as_json else say(described(estimate))
+            return print_json(asdict(estimate)) if as_json else say(plan_text(estimate))
         if estimate.disk_mb > estimate.free_mb and not yes and not bench.config.sandbox.scheduler:
             raise WorkLeftOver(
-                f"{described(estimate)}\n"
+                f"{plan_text(estimate)}\n"
                 f"Free some with `fixmill prune`, set FIXMILL_CACHE to a larger disk, "
                 "take fewer tasks with --limit, or go on anyway with --yes."
             )
@@ -50,3 +55,18 @@ def validate_and_sum_up(
     note_cross_check(bench)
     print_funnel(bench, as_json=as_json)
     return refuse_if_unproved([task for task in tried if not task.lacks_a_tool])
+
+
+def refuse_if_unproved(tasks: Sequence[Task]) -> None:
+    """Tasks that an environment or the machine kept from being proved are work left over."""
+    failures = [(task, task.failure) for task in tasks if task.failure and not task.failure.is_final]
+    if not failures:
+        return
+    task, failure = failures[0]
+    log = textwrap.indent("\n".join(failure.log.strip().splitlines()[-_LOG_LINES:]), "    ")
+    raise WorkLeftOver(
+        f"{counted(len(failures), 'task')} could not be proved here, and stayed `candidate`. "
+        f"For {task.id}, {failure.finding.detail}:\n{log}\n"
+        f"`{command_line(f'show {task.id}')}` has more of the log. {remedy_for(failure.log)} "
+        f"Then run `{command_line('validate')}`."
+    )

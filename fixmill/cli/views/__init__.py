@@ -1,0 +1,1 @@
+"""What commands print, for people and as JSON. Nothing here does any work on a bench."""

@@ -1,0 +1,69 @@
+"""What a run would do and cost."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from corpus.kinds import Kind
+from corpus.secrets import secrets_notice
+from fixmill.cli.output import counted
+from fixmill.stages.run.plan import RunPlan
+from fixmill.stages.run.request import RunRequest
+from harness.gateway.settings import Budget
+from results.reports.formats import duration, money
+
+
+def _budget(budget: Budget) -> str:
+    parts = [budget.dollars and money(budget.dollars), budget.tokens and counted(budget.tokens, "token")]
+    return " or ".join(str(part) for part in parts if part)
+
+
+def _cost(plan: RunPlan) -> float | None:
+    costs = [each.cost_usd for each in plan.agents if each.agent.profile.model]
+    return None if None in costs else sum(filter(None, costs), 0.0)
+
+
+def plan_lines(plan: RunPlan, request: RunRequest) -> Iterator[str]:
+    from results.statistics.power import smallest_detectable_difference
+
+    size = f"{counted(len(plan.tasks), 'task')}, {counted(request.rounds, 'round')}"
+    size += f", {request.kind}" * (request.kind is not Kind.FIX)
+    yield f"{f'The rest of run {plan.resumes}' if plan.resumes else 'A new run'}: {size}."
+    rows = [("agent", "model", "effort", "done", "to do", "cost", "going by")]
+    for each in plan.agents:
+        profile = each.agent.profile
+        model = f"{profile.provider}/{profile.model}" if profile.model else "-"
+        estimate = (money(each.cost_usd), each.basis) if profile.model else ("-", "")
+        rows.append((profile.name, model, profile.effort or "-", str(each.done), str(each.to_do), *estimate))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    cost = _cost(plan)
+    price = "an unknown cost (set `prices` for the provider)" if cost is None else f"about {money(cost)}"
+    yield f"{counted(len(plan.slots), 'attempt')}, in about {duration(plan.seconds)}, for {price}."
+    if request.budget:
+        spent = f", of which {money(plan.spent[0])} ({plan.spent[1]:,} tokens) is spent" * bool(plan.spent[1])
+        is_short = cost and request.budget.dollars and cost + plan.spent[0] > request.budget.dollars
+        yield f"The budget is {_budget(request.budget)}{spent}." + " It may not last." * bool(is_short)
+    elif request.with_models:
+        yield "There is no budget for the run. Set one with --budget."
+    if difference := smallest_detectable_difference(len(plan.tasks), request.rounds):
+        yield f"It can show a difference of about {100 * difference:.0f} points between two agents."
+    else:
+        yield "These are too few tasks to show a difference between two agents."
+    if request.with_models and (notice := secrets_notice(plan.tasks)):
+        yield notice
+
+
+def plan_document(plan: RunPlan) -> dict[str, Any]:
+    agents = [
+        {"agent": each.agent.profile.name, "id": each.agent.profile.id}
+        | {name: getattr(each.agent.profile, name) for name in ("harness", "provider", "model", "effort")}
+        | {"done": each.done, "to_do": each.to_do, "cost_usd": each.cost_usd, "estimate_from": each.basis}
+        for each in plan.agents
+    ]
+    attempts = [
+        {"agent": slot.agent.profile.name, "task": slot.task.id, "round": slot.round}
+        | {"only_grading": slot.ungraded is not None}
+        for slot in plan.slots
+    ]
+    totals = {"cost_usd": _cost(plan), "seconds": round(plan.seconds)}
+    return {"resumes": plan.resumes, "agents": agents, "attempts": attempts, **totals}

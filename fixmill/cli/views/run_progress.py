@@ -1,0 +1,62 @@
+"""Each agent's verdicts and spending, shown while a run goes on."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from fixmill.cli.output import ShownProgress, plain
+from fixmill.progress import Advance, RunningTotal
+from results.reports.formats import money
+
+
+class RunProgress(ShownProgress):
+    """On a terminal, a table of the standings over the bar."""
+
+    def __init__(self) -> None:
+        self._rows: Sequence[RunningTotal] = ()
+
+    def standings(self, rows: Sequence[RunningTotal]) -> None:
+        self._rows = rows
+
+    @contextmanager
+    def stage(self, title: str, steps: int) -> Iterator[Advance]:
+        if self._rows and sys.stderr.isatty():
+            with self._live(title, steps) as advance:
+                yield advance
+        else:
+            with super().stage(title, steps) as advance:
+                yield lambda line: advance(line and line + self._spent())
+
+    def _spent(self) -> str:
+        costs = [row.cost_usd for row in self._rows if row.tokens]
+        if None in costs:
+            return f"; {sum(row.tokens for row in self._rows):,} tokens so far"
+        return f"; {money(sum(filter(None, costs)))} so far" if costs else ""
+
+    @contextmanager
+    def _live(self, title: str, steps: int) -> Iterator[Advance]:
+        from rich import progress
+        from rich.console import Console, Group
+        from rich.live import Live
+        from rich.table import Column, Table
+
+        console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+        columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), "left:")
+        bar = progress.Progress(title, *columns, progress.TimeRemainingColumn(), speed_estimate_period=36000)
+        task = bar.add_task(title, total=steps)
+
+        def picture() -> Group:
+            counts = (Column(name, justify="right") for name in ("pass", "fail", "error", "tokens", "spent"))
+            table = Table("agent", *counts, box=None, pad_edge=False)
+            for row in self._rows:
+                spent = (f"{row.tokens:,}", money(row.cost_usd)) if row.tokens else ("-", "-")
+                table.add_row(plain(row.agent), str(row.passed), str(row.failed), str(row.errors), *spent)
+            return Group("", table, bar)
+
+        def advance(line: str) -> None:
+            if line:
+                console.print(plain(line))
+            bar.advance(task)
+
+        with Live(console=console, get_renderable=picture, transient=True, refresh_per_second=2):
+            yield advance
