@@ -13,6 +13,7 @@ from mining.errors import BadSource, SourceUnavailable
 
 _URL = re.compile(r"(?:https?|ssh|git|file)://|[\w.-]+@[\w.-]+:")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+_HEAD = re.compile(r"^ref: (refs/heads/\S+)\tHEAD$", re.MULTILINE)
 _WRONG_ADDRESS = re.compile(
     r"not found|does not appear to be|Authentication|denied|could not read User", re.I
 )
@@ -45,13 +46,22 @@ def mirror(url: str, cache: Path, *, refresh: bool) -> Path:
             _git(url, "clone", "--bare", "--quiet", "--", url, str(unfinished))
             unfinished.rename(clone)
         elif refresh:
-            for lock in [*clone.glob("*.lock"), *clone.glob("refs/**/*.lock")]:
-                lock.unlink(missing_ok=True)  # A git that was killed left it, and no fetch would work again.
-            _git(url, "-C", str(clone), "fetch", "--quiet", "--tags", "origin", "+refs/heads/*:refs/heads/*")
+            _fetch(url, clone)
     return clone
 
 
-def _git(url: str, *arguments: str) -> None:
+def _fetch(url: str, clone: Path) -> None:
+    """Make its branches, tags and HEAD the remote's. It keeps every commit: a task may rest on any."""
+    for lock in [*clone.glob("*.lock"), *clone.glob("refs/**/*.lock")]:
+        lock.unlink(missing_ok=True)  # A git that was killed left it, and no fetch would work again.
+    git_dir = f"--git-dir={clone}"  # Unlike -C, it wins over the GIT_DIR that a hook runs with.
+    references = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    _git(url, git_dir, "fetch", "--quiet", "--prune", "--no-auto-gc", "--", url, *references)
+    if head := _HEAD.search(_git(url, git_dir, "ls-remote", "--symref", "--", url, "HEAD")):
+        _git(url, git_dir, "symbolic-ref", "HEAD", head[1])
+
+
+def _git(url: str, *arguments: str) -> str:
     if shutil.which("git") is None:
         raise BadSource("A git URL needs the git program. Install git, or give the path of a clone.")
     variables = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
@@ -62,3 +72,4 @@ def _git(url: str, *arguments: str) -> None:
         cause = _CREDENTIALS.sub("", done.stderr.strip())
         kind = BadSource if _WRONG_ADDRESS.search(cause) else SourceUnavailable
         raise kind(f"Could not fetch {url}:\n{cause}\nCheck that `git ls-remote` works on that URL.")
+    return done.stdout

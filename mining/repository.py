@@ -1,5 +1,6 @@
 """Open the user's clone for reading, and say what is wrong with one that cannot be mined."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -85,15 +86,11 @@ class Repository:
 
     @property
     def folders(self) -> list[Path]:
-        """Every folder that holds this clone's files or history."""
-        folders = [self.path, self._git_dir.resolve()]
-        if (common := self.common_dir) != self._git_dir.resolve():
-            folders.append(common.parent if common.name == ".git" else common)
-        alternates = self._git_dir / "objects" / "info" / "alternates"
-        if alternates.exists():
-            borrowed = alternates.read_text().splitlines()
-            folders += [(self._git_dir / "objects" / line).resolve() for line in borrowed if line]
-        return folders
+        """Every folder that holds this clone's files or history, its other work trees included."""
+        common = self.common_dir
+        main = common.parent if common.name == ".git" else common
+        folders = [self.path, self._git_dir.resolve(), main, *_linked_work_trees(common)]
+        return list(dict.fromkeys([*folders, *_borrowed_stores(common / "objects")]))
 
     @property
     def remote_urls(self) -> list[str]:
@@ -182,6 +179,24 @@ class Repository:
 
     def _git_command(self, arguments: str) -> str:
         return f"git -C {shlex.quote(str(self.path))} {arguments}"
+
+
+def _linked_work_trees(common_dir: Path) -> list[Path]:
+    pointers = sorted(common_dir.glob("worktrees/*/gitdir"))
+    git_files = (each.parent / os.fsdecode(each.read_bytes().strip()) for each in pointers)
+    return [file.parent.resolve() for file in git_files if os.path.isfile(file)]
+
+
+def _borrowed_stores(objects: Path) -> list[Path]:
+    """Those that `git clone --shared` or `--reference` left the objects in, and theirs in turn."""
+    stores = [objects]
+    for store in stores:
+        with suppress(OSError):
+            for line in (store / "info" / "alternates").read_bytes().splitlines():
+                other = (store / os.fsdecode(line)).resolve()
+                if line and not line.startswith(b"#") and other not in stores:
+                    stores.append(other)
+    return stores[1:]
 
 
 def _partial_clone(path: Path, remote: str) -> str:

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from fixmill.bench import Bench
+from mining.remote import mirror
+from mining.repository import Repository
 from tests.support.cli import Fixmill
 from tests.support.repos import Repo
 
@@ -43,10 +45,49 @@ def test_a_worktree_works(repo, fixmill, tmp_path):
 def test_a_url_works_and_is_fetched_again_by_each_mining(repo, fixmill):
     assert mined_issues(fixmill, repo.path.as_uri()) == [1]
     repo.commit("Fixes #2", {"b.py": "y = 1\n", "test_b.py": "def test_b(): pass\n"})
-    mirror = Bench(fixmill.bench).repository.path
-    (mirror / "refs" / "heads").mkdir(exist_ok=True)
-    (mirror / "refs" / "heads" / "main.lock").touch()  # As a killed fetch leaves it.
+    branches = Bench(fixmill.bench).repository.path / "refs" / "heads"
+    branches.mkdir(exist_ok=True)
+    (branches / "main.lock").touch()  # As a killed fetch leaves it.
     assert fixmill.json("mine")["listed"] == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "revision"),
+    [
+        ("tag --force nightly", "nightly"),
+        ("branch --move topic topic/next", "topic/next"),
+        ("branch --move main trunk", "HEAD"),
+    ],
+    ids=["a moved tag", "a branch that became a folder", "a renamed default branch"],
+)
+def test_a_mirror_follows(repo, tmp_path, change, revision):
+    repo.git("tag", "nightly")
+    repo.git("branch", "topic")
+    mirror(repo.path.as_uri(), tmp_path / "mirrors", refresh=False)
+    repo.commit("Go on")
+    repo.git(*change.split())
+    fetched = Repository(mirror(repo.path.as_uri(), tmp_path / "mirrors", refresh=True))
+    assert str(fetched.commit(revision).id) == repo.git("rev-parse", revision)
+
+
+def test_a_fetch_goes_to_the_mirror_even_when_git_dir_names_another_clone(repo, tmp_path, monkeypatch):
+    other = tmp_path / "other.git"
+    repo.git("clone", "-q", "--bare", ".", other)
+    mirror(repo.path.as_uri(), tmp_path / "mirrors", refresh=False)
+    newest = repo.commit("Go on")
+    monkeypatch.setenv("GIT_DIR", str(other))  # As it is inside a git hook.
+    fetched = Repository(mirror(repo.path.as_uri(), tmp_path / "mirrors", refresh=True))
+    assert (fetched.has_object(newest), Repository(other).has_object(newest)) == (True, False)
+
+
+def test_every_folder_that_holds_a_worktrees_history_or_later_files_is_known(repo, tmp_path):
+    middle, clone, tree, sibling = (tmp_path / name for name in ("middle", "clone", "tree", "sibling"))
+    repo.git("clone", "-q", "--shared", ".", middle)
+    repo.git("clone", "-q", "--shared", middle, clone)
+    for folder in (tree, sibling):
+        repo.git("-C", clone, "worktree", "add", "-q", folder)
+    borrowed = [folder / ".git" / "objects" for folder in (middle, repo.path)]
+    assert {tree, clone, sibling, *borrowed} <= set(Repository(tree).folders)
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
