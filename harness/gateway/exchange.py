@@ -13,10 +13,10 @@ from harness.gateway.dialects.base import Reply, parsed
 from harness.gateway.errors import ProviderFailed
 from harness.gateway.failures import Failure, error_body
 from harness.gateway.policy import Request
-from harness.gateway.provider import Provider
+from harness.gateway.providers.provider import Provider
+from harness.gateway.providers.upstream import ConnectionBroke, Response
 from harness.gateway.records import Call, Outcome
 from harness.gateway.stream_redaction import scrubbed
-from harness.gateway.upstream import ConnectionBroke, Response
 
 _PASSED_HEADER = re.compile(
     "content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry|x-codex-turn-state"

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Self
 
 from harness.gateway.errors import AccessDenied, BadProvider, BudgetSpent
-from harness.gateway.ledger import Ledger
 from harness.gateway.line import Line
 from harness.gateway.loop_thread import LoopThread
 from harness.gateway.meter import Meter
 from harness.gateway.prices import Bill, Pricer, find_pricer
-from harness.gateway.provider import Provider
+from harness.gateway.providers.provider import Provider
 from harness.gateway.records import Call, Usage
 from harness.gateway.redaction import Secrets
 from harness.gateway.routes import Route, find_route
 from harness.gateway.server import Server
 from harness.gateway.session import Session
 from harness.gateway.settings import Budget, DialectName, ProviderSettings
+from harness.gateway.spending import Spending
 from harness.gateway.transcript import Transcript
 
 
@@ -35,7 +35,7 @@ class Gateway:
     ) -> None:
         """A run that is resumed says what it has spent already."""
         self._settings = providers or {}
-        self._ledger = Ledger(run_budget or Budget(), spent_dollars, spent_tokens)
+        self._spending = Spending(run_budget or Budget(), spent_dollars, spent_tokens)
         self._priced_at = datetime.now(UTC)
         self._secrets = Secrets()
         self._lock = threading.Lock()
@@ -69,7 +69,7 @@ class Gateway:
                 f"The agent speaks {dialect}, but {route.provider} speaks {' and '.join(route.dialects)}. "
                 f"Choose another provider, or add it to `dialects` in [providers.{route.provider}]."
             )
-        if (self._ledger.budget.dollars or (budget and budget.dollars)) and not self._pricer(route):
+        if (self._spending.budget.dollars or (budget and budget.dollars)) and not self._pricer(route):
             raise BadProvider(
                 f"No price is known for {route}, so a budget in dollars cannot be kept. Give the budget in "
                 f'tokens, or set `input` and `output` in [providers.{route.provider}.prices."{route.name}"].'
@@ -83,7 +83,7 @@ class Gateway:
 
     @property
     def is_spent(self) -> bool:
-        return self._ledger.is_spent
+        return self._spending.is_spent
 
     @contextmanager
     def session(
@@ -106,9 +106,9 @@ class Gateway:
             if self.is_spent:
                 raise BudgetSpent("The run's budget is spent. More attempts need a larger one.")
             token = f"fixmill-{secrets.token_hex(24)}"
-            ledger = Ledger(budget or Budget())
-            meter = Meter(self._pricer(route), (ledger, self._ledger))
-            line = Line(route, provider, meter, ledger, self._ledger, None, on_call)
+            spending = Spending(budget or Budget())
+            meter = Meter(self._pricer(route), (spending, self._spending))
+            line = Line(route, provider, meter, spending, self._spending, None, on_call)
             session = Session(line, token, self._loop)
             if transcript:
                 line.transcript = Transcript(transcript, session.scrub)

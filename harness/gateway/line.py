@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from harness.gateway.arbiter import Arbiter
 from harness.gateway.delivery import Delivery
 from harness.gateway.exchange import Exchange
-from harness.gateway.faults import Arbiter
-from harness.gateway.ledger import Ledger
 from harness.gateway.meter import Meter
 from harness.gateway.policy import PROBE_PROMPT, Request, admit
-from harness.gateway.provider import Provider
+from harness.gateway.providers.provider import Provider
 from harness.gateway.records import Call, Fault, Judgement, Outcome
 from harness.gateway.routes import Route
+from harness.gateway.spending import Spending
 from harness.gateway.transcript import Transcript
 
 _PROBE_TOKENS = 256
@@ -28,8 +28,8 @@ class Line:
     route: Route
     provider: Provider
     meter: Meter
-    own_ledger: Ledger
-    run_ledger: Ledger
+    own_spending: Spending
+    run_spending: Spending
     transcript: Transcript | None
     on_call: Callable[[Call], object] | None
     calls: list[Call] = field(default_factory=list)
@@ -97,11 +97,11 @@ class Line:
         if self.arbiter.denial:
             return self.arbiter.denial
         # Its own budget comes first: the attempt would have ended there whatever the run had left.
-        for ledger, fault, outcome, whose in (
-            (self.own_ledger, Fault.AGENT, Outcome.OVER_BUDGET, "attempt"),
-            (self.run_ledger, Fault.RUN_BUDGET, Outcome.OVER_RUN_BUDGET, "run"),
+        for spending, fault, outcome, whose in (
+            (self.own_spending, Fault.AGENT, Outcome.OVER_BUDGET, "attempt"),
+            (self.run_spending, Fault.RUN_BUDGET, Outcome.OVER_RUN_BUDGET, "run"),
         ):
-            if ledger.is_spent:
+            if spending.is_spent:
                 detail = f"The {whose}'s budget is spent. More calls need a larger one."
                 self.note_unsent(outcome, detail)
                 return Judgement(fault, outcome, detail)

@@ -7,17 +7,17 @@ from datetime import UTC, datetime
 
 from harness.gateway.dialects.base import printable
 from harness.gateway.exchange import Exchange
-from harness.gateway.ledger import Ledger
 from harness.gateway.prices import Bill, Pricer
 from harness.gateway.records import Call, Outcome, Usage
+from harness.gateway.spending import Spending
 
 _LETTERS_PER_TOKEN = 4
 
 
 class Meter:
-    def __init__(self, pricer: Pricer | None, ledgers: Sequence[Ledger]) -> None:
+    def __init__(self, pricer: Pricer | None, spendings: Sequence[Spending]) -> None:
         self.pricer = pricer
-        self._ledgers = ledgers
+        self._spendings = spendings
         self._cached = 0
 
     def unsent(self, outcome: Outcome, detail: str) -> Call:
@@ -27,8 +27,8 @@ class Meter:
         request, reply, failure = exchange.request, exchange.reply, exchange.failure
         usage = self._usage(exchange)
         cost = self.pricer(Bill(usage, reply.hour_cache_write, reply.terms)) if self.pricer else None
-        for ledger in self._ledgers:
-            ledger.charge(cost or 0.0, usage.total)
+        for spending in self._spendings:
+            spending.charge(cost or 0.0, usage.total)
         if reply.usage and not probe:
             self._cached = usage.input if usage.cache_read or usage.cache_write else 0
         return Call(

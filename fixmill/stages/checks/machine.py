@@ -11,8 +11,8 @@ from env_recipes.sandboxes.choice import open_sandbox
 from env_recipes.toolchains import Toolchains
 from fixmill.bench import Bench, cache_folder
 from fixmill.config import SandboxSettings
-from harness.gateway.credentials import Credentials
 from harness.gateway.errors import BadProvider
+from harness.gateway.providers.credentials import Credentials
 from harness.gateway.redaction import Secrets
 from harness.gateway.routes import find_route
 from harness.gateway.settings import ProviderSettings

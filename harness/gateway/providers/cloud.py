@@ -11,9 +11,7 @@ from anthropic import AsyncAnthropicBedrock, AsyncAnthropicVertex
 
 from harness.gateway.errors import BadProvider
 from harness.gateway.policy import Request
-from harness.gateway.redaction import Secrets
-from harness.gateway.routes import Route
-from harness.gateway.upstream import (
+from harness.gateway.providers.upstream import (
     ANTHROPIC_VERSION,
     CONNECT_SECONDS,
     ConnectionBroke,
@@ -22,6 +20,8 @@ from harness.gateway.upstream import (
     is_local,
     merged_headers,
 )
+from harness.gateway.redaction import Secrets
+from harness.gateway.routes import Route
 
 _LOG_IN_ERRORS = ("Credential", "RefreshError", "Token", "SSO", "ProfileNotFound", "RuntimeError")
 """Words in the names of what boto3, google-auth and the SDK raise when nobody is logged in."""

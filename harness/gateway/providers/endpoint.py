@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from harness.gateway.policy import Request
-from harness.gateway.settings import ProviderSettings
-from harness.gateway.upstream import (
+from harness.gateway.providers.upstream import (
     ANTHROPIC_VERSION,
     CONNECT_SECONDS,
     ConnectionBroke,
@@ -18,6 +17,7 @@ from harness.gateway.upstream import (
     is_local,
     merged_headers,
 )
+from harness.gateway.settings import ProviderSettings
 
 
 class Endpoint:

@@ -2,11 +2,11 @@
 
 import threading
 
-from harness.gateway.credentials import Credentials
 from harness.gateway.errors import BadProvider, ProviderFailed
+from harness.gateway.providers.credentials import Credentials
+from harness.gateway.providers.upstream import Upstream
 from harness.gateway.redaction import Secrets
 from harness.gateway.routes import Route
-from harness.gateway.upstream import Upstream
 
 
 class Provider:
@@ -22,10 +22,10 @@ class Provider:
         except ProviderFailed as error:
             raise BadProvider(str(error)) from None
         if route.settings.kind == "http":
-            from harness.gateway.endpoint import Endpoint
+            from harness.gateway.providers.endpoint import Endpoint
 
             self.upstream = Endpoint(route.settings, self.credentials.headers)
         else:
-            from harness.gateway.cloud import Cloud
+            from harness.gateway.providers.cloud import Cloud
 
             self.upstream = Cloud(route, self.credentials.headers, key, secrets)

@@ -6,7 +6,7 @@ from harness.gateway.settings import Budget
 
 
 @dataclass
-class Ledger:
+class Spending:
     """Only the gateway's own thread adds to it."""
 
     budget: Budget
