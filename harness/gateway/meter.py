@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from harness.gateway.dialects.base import printable
+from harness.gateway.dialects.base import short_label
 from harness.gateway.exchange import Exchange
 from harness.gateway.prices import Bill, Pricer
 from harness.gateway.records import Call, Outcome, Usage
@@ -37,7 +37,7 @@ class Meter:
             dialect=request.dialect.name,
             model=request.body["model"],
             served_model=reply.model,
-            effort=printable(request.dialect.effort(request.body) or "") or None,
+            effort=short_label(request.dialect.effort(request.body) or "") or None,
             status=(failure and failure.status) or exchange.status,
             detail=str(failure or ""),
             stop_reason=reply.stop_reason,

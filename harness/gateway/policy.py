@@ -12,7 +12,7 @@ from harness.gateway.dialects.base import (
     Part,
     as_text,
     is_too_deep,
-    printable,
+    short_label,
     string,
     table,
     tables,
@@ -82,7 +82,7 @@ def admit(
     if dialect.name not in route.dialects:
         raise Refusal(f'The provider does not speak "{dialect.name}". Use {" or ".join(route.dialects)}.')
     if given.get("model") not in (route.name, route.model_id):
-        raise Refusal(f"Only {route.name} is served here, not {printable(as_text(given.get('model')))}.")
+        raise Refusal(f"Only {route.name} is served here, not {short_label(as_text(given.get('model')))}.")
     known = dialect.fields.union(route.settings.extra_fields)
     for name in _WAYS_OUT:
         if name not in known and given.get(name) not in (None, False, []):
@@ -111,7 +111,7 @@ def admit(
         beta=beta and dialect.name == "messages",
         history=tuple(dialect.history(body)),
         follows=follows or None,
-        dropped_fields=tuple(sorted(printable(name) for name in given.keys() - known if given[name])[:20]),
+        dropped_fields=tuple(sorted(short_label(name) for name in given.keys() - known if given[name])[:20]),
         hides_usage=hides_usage,
     )
 
@@ -187,12 +187,12 @@ def _check_spelling(block: Json) -> None:
         if name != folded and (
             folded.endswith(("_url", "_id")) or folded in ("type", "url", "tools", "source")
         ):
-            raise Refusal(f"Write `{printable(name)}` in lower case.")
+            raise Refusal(f"Write `{short_label(name)}` in lower case.")
 
 
 def _refuse_tool(kind: object) -> NoReturn:
     raise Refusal(
-        f"The tool {printable(as_text(kind))} is not allowed: only tools that the agent runs itself are."
+        f"The tool {short_label(as_text(kind))} is not allowed: only tools that the agent runs itself are."
     )
 
 

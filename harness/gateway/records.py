@@ -82,8 +82,6 @@ class Totals:
     estimated: bool
     turns: int
     """The agent's calls that were answered."""
-    failed_calls: int
-    refused_calls: int
     seconds: float
     """Spent waiting for the provider, summed over the agent's calls."""
     served_models: tuple[str, ...]
@@ -98,8 +96,6 @@ class Totals:
             cost_usd=sum(costs, 0.0) if priced and len(costs) == len(calls) else None,
             estimated=any(call.estimated for call in calls),
             turns=sum(call.outcome is Outcome.ANSWERED for call in own),
-            failed_calls=sum(call.outcome is Outcome.PROVIDER_FAILED for call in own),
-            refused_calls=sum(call.outcome is Outcome.REFUSED for call in own),
             seconds=sum(call.seconds for call in own),
             served_models=tuple(dict.fromkeys(call.served_model for call in own if call.served_model)),
             efforts=tuple(dict.fromkeys(call.effort for call in own if call.effort)),
@@ -124,10 +120,6 @@ class Judgement:
     @property
     def gradable(self) -> bool:
         return self.fault in (Fault.NONE, Fault.AGENT)
-
-    @property
-    def stops_run(self) -> bool:
-        return self.fault in (Fault.ACCESS, Fault.RUN_BUDGET)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 from base64 import b64encode
 from urllib.parse import quote
 
-_MASK = "[secret]"
+MASK = "[secret]"
 
 
 class Secrets:
@@ -47,5 +47,5 @@ def _longest_first(secrets: set[str]) -> tuple[str, ...]:
 
 def _masked(text: str, secrets: tuple[str, ...]) -> str:
     for secret in secrets:
-        text = text.replace(secret, _MASK)
+        text = text.replace(secret, MASK)
     return text

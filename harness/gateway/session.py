@@ -8,6 +8,7 @@ from harness.gateway.line import Line
 from harness.gateway.loop_thread import LoopThread
 from harness.gateway.policy import admit
 from harness.gateway.records import Answer, Call, Fault, Judgement, Outcome, Totals
+from harness.gateway.redaction import MASK
 from harness.gateway.server import Server
 
 
@@ -68,7 +69,7 @@ class Session:
 
     def scrub(self, text: str) -> str:
         """Without keys or this session's token: for logs and whatever else the agent wrote."""
-        return self._line.provider.secrets.scrub(text).replace(self.token, "[secret]")
+        return self._line.provider.secrets.scrub(text).replace(self.token, MASK)
 
     def close(self, *, judge: bool) -> None:
         """`Gateway.session` calls this."""

@@ -46,7 +46,7 @@ def test_a_lasting_failure_is_the_providers_fault(make_lab, status):
         assert [agent.post("messages").status_code for _ in range(3)] == [200, status, status]
 
     assert judged(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
-    assert not agent.session.judgement.gradable and not agent.session.judgement.stops_run
+    assert not agent.session.judgement.gradable
 
 
 @pytest.mark.parametrize("ending", ["cut", "truncated"])
@@ -87,7 +87,10 @@ def test_an_attempt_that_recovered_is_graded(make_lab):
                 agent.post("responses", stream=True)
 
     assert judged(agent) == (Fault.NONE, None)
-    assert (agent.session.totals.failed_calls, agent.session.totals.turns) == (2, 1)
+    assert [call.outcome for call in agent.session.calls] == [
+        *[Outcome.PROVIDER_FAILED] * 2,
+        Outcome.ANSWERED,
+    ]
 
 
 def test_the_gateway_waits_out_a_passing_rate_limit_for_every_agent_alike(make_lab):
@@ -131,7 +134,7 @@ def test_a_wrong_key_stops_the_run_and_is_tried_no_more(make_lab, dialect, monke
         answers = [agent.post(dialect) for _ in range(3)]
 
     assert judged(agent) == (Fault.ACCESS, Outcome.KEY_REFUSED)
-    assert agent.session.judgement.stops_run and "LAB_KEY" in agent.session.judgement.detail
+    assert "LAB_KEY" in agent.session.judgement.detail
     assert {answer.headers["x-should-retry"] for answer in answers} == {"false"}
     assert [seen.is_probe for seen in lab.provider.requests] == [False, True]
     with pytest.raises(AccessDenied, match="LAB_KEY"), lab.agent():

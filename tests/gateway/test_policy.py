@@ -10,6 +10,10 @@ def user(*blocks):
     return [{"role": "user", "content": list(blocks)}]
 
 
+def refusals(agent):
+    return sum(call.outcome is Outcome.REFUSED for call in agent.session.calls)
+
+
 LINKED_IMAGE = {"type": "image", "source": {"type": "url", "url": URL}}
 NEW_TOOL = {"type": "tool_definition", "definition": {"type": "web_fetch_20250910", "name": "web_fetch"}}
 WAYS_OUT = [
@@ -83,7 +87,7 @@ def test_every_way_out_is_refused_and_graded(make_lab):
         let_through = [case for case in WAYS_OUT if agent.post(case[0], **case[1]).status_code != 400]
 
     assert (let_through, lab.provider.requests) == ([], [])
-    assert agent.session.totals.refused_calls == len(WAYS_OUT)
+    assert refusals(agent) == len(WAYS_OUT)
     assert (agent.session.judgement.fault, agent.session.judgement.reason) == (Fault.AGENT, Outcome.REFUSED)
 
 
@@ -133,7 +137,7 @@ def test_malformed_requests_are_refused_and_graded(make_lab):
         assert {agent.send("/v1/messages", content=body).status_code for body in bodies} == {400}
         assert agent.post("messages").status_code == 200
 
-    assert agent.session.totals.refused_calls == len(bodies) and agent.session.judgement.gradable
+    assert refusals(agent) == len(bodies) and agent.session.judgement.gradable
 
 
 def test_unknown_fields_are_dropped_and_recorded_unless_the_user_allows_them(make_lab):

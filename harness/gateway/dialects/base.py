@@ -108,8 +108,8 @@ def is_too_deep(value: object) -> bool:
     return bool(level)
 
 
-def printable(text: str) -> str:
-    """A short label from an agent, fit for a record."""
+def short_label(text: str) -> str:
+    """What an agent wrote, made fit for a record."""
     return "".join(letter if letter.isprintable() else "?" for letter in text[:80])
 
 
