@@ -1,6 +1,6 @@
 """The report as one file. Neither form holds code, statements beyond their titles, or transcripts."""
 
-from results.exports.request import METHOD, Export
+from results.exports.request import Export
 from results.pages.rendering import render
 from results.reports import formats
 from results.reports.conclusions import headline, kind_notes, notes
@@ -8,8 +8,16 @@ from results.reports.grid import grid_tasks
 from results.reports.markdown import escaped, markdown_table
 from results.reports.side_tables import kinds_table, side_tables
 from results.reports.tables import Table, board_tables
-from results.scoring.leaderboard import Board
+from results.scoring.leaderboard import LEAST_COVERAGE, Board
 from results.scoring.slices import Slice, slices
+from results.statistics.power import ALPHA
+
+_METHOD = (
+    "Tests decide every verdict. A rate is the mean over tasks of the share of rounds passed, with a "
+    f"{1 - ALPHA:.0%} Wilson interval. Agents scored on at least {LEAST_COVERAGE:.0%} of the tasks are "
+    "ranked on the tasks that they share. Two agents tie unless a two-sided sign-flip test, paired by task, "
+    f"gives p below {ALPHA}. Errors are not the agent's fault, and are not scored."
+)
 
 
 def write_markdown(export: Export) -> None:
@@ -25,7 +33,7 @@ def write_markdown(export: Export) -> None:
             "\n".join(f"- {escaped(note)}" for note in notes(board)),
             markdown_table(_grid(export, board)),
         ]
-    export.write("", ("\n\n".join(filter(None, [*parts, "## Method", METHOD])) + "\n").encode())
+    export.write("", ("\n\n".join(filter(None, [*parts, "## Method", _METHOD])) + "\n").encode())
 
 
 def _grid(export: Export, board: Board) -> Table:
@@ -43,22 +51,16 @@ def _grid(export: Export, board: Board) -> Table:
 
 def write_html(export: Export) -> None:
     sections = [(board, grid_tasks(board), _slices(export, board)) for board in export.boards()]
-    texts = {"title": export.title, "scope": export.scope, "method": METHOD}
+    texts = {"title": export.title, "scope": export.scope, "method": _METHOD}
     export.write("", render("export", sections=sections, with_titles=not export.scores_only, **texts))
 
 
 def _slices(export: Export, board: Board) -> dict[str, dict[str, list[Slice]]]:
     """Only those that divide the tasks."""
     scores = export.scores.of_agents([row.entrant.agent.id for row in board.ranked + board.unranked])
+    private = () if export.scores_only else ("folder",)
     found: dict[str, dict[str, list[Slice]]] = {}
-    for by in (
-        "size",
-        "language",
-        "strength",
-        "origin",
-        "source",
-        *(() if export.scores_only else ("folder",)),
-    ):
+    for by in ("size", "language", "strength", "origin", "source", *private):
         for part in slices(scores, by):
             if part.entrant.kind == board.kind:
                 found.setdefault(by, {}).setdefault(part.value, []).append(part)

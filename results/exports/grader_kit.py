@@ -43,8 +43,8 @@ def grader_kit() -> dict[str, bytes]:
     ecosystems = [
         path
         for path in recipes
-        if path.suffix == ".py"
-        and {"ecosystems", "inside"} & set(path.relative_to(_ROOT).parts) == {"ecosystems"}
+        if path.suffix == ".py" and "ecosystems" in (parts := path.relative_to(_ROOT).parts)
+        if "inside" not in parts
     ]
     pending, sources, libraries = [*_sources(_MAIN), *ecosystems], set[Path](), set[str]()
     while pending:

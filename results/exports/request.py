@@ -20,13 +20,6 @@ from results.scoring.scores import Scores
 from results.store.database import Reader
 from results.store.listings import list_attempts
 
-METHOD = (
-    "Tests decide every verdict. A rate is the mean over tasks of the share of rounds passed, with a 95% "
-    "Wilson interval. Agents scored on at least 80% of the tasks are ranked on the tasks that they share. "
-    "Two agents tie unless a two-sided sign-flip test, paired by task, gives p below 0.05. Errors are not "
-    "the agent's fault, and are not scored."
-)
-
 
 @dataclass(frozen=True)
 class TaskSource:

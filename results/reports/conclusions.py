@@ -1,16 +1,16 @@
 """Say in words what the data supports, and no more."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from results.reports import formats
-from results.reports.formats import counted, listed, percent
-from results.reports.side_tables import judge_notes
+from results.reports.formats import counted, listed, money, percent
 from results.scoring.comparison import Comparison, compare
 from results.scoring.leaderboard import LEAST_COVERAGE, Board
 from results.scoring.scores import Entrant, Scores, TaskFacts, left_out_counts
 from results.scoring.standings import Standing
 from results.statistics.power import FEWEST_TASKS
+from results.store.judgements import GOOD, POOR, JudgeFacts
 
 
 def headline(board: Board) -> str:
@@ -64,11 +64,9 @@ def _cheapest(rows: list[Standing]) -> str:
     if len(costs) < len(rows):
         return ""
     first, second, *_ = sorted(costs, key=costs.__getitem__)
-    if formats.money(costs[first]) == formats.money(costs[second]):
+    if money(costs[first]) == money(costs[second]):
         return ""
-    return (
-        f"{first} costs {'less' if len(rows) == 2 else 'least'}, at {formats.money(costs[first])} an attempt"
-    )
+    return f"{first} costs {'less' if len(rows) == 2 else 'least'}, at {money(costs[first])} an attempt"
 
 
 def _what_would_settle(pair: Comparison) -> str:
@@ -173,3 +171,34 @@ def _control_warnings(board: Board) -> list[str]:
                 f"Warning: the control {row.label} {did} {counted(wrong, 'attempt')}. Check its tasks."
             )
     return warnings
+
+
+def judge_notes(rows: Sequence[Standing], judges: Mapping[str, JudgeFacts]) -> list[str]:
+    found = []
+    for name in sorted({judge for row in rows for judge in row.judges}):
+        found += judge_account(judges[name])
+        agents = (row.entrant.agent for row in rows if name in row.judges)
+        if own := [
+            each.label for each in agents if each.model and name.split(" (")[0].endswith(f"/{each.model}")
+        ]:
+            found.append(f"The judge {name} is the model of {listed(own)}, and may favour its own work.")
+    return found
+
+
+def judge_account(judge: JudgeFacts) -> list[str]:
+    unusable = f", of which {judge.unusable} gave no scores" * bool(judge.unusable)
+    wrong = judge.checks - judge.checks_passed
+    rule = f"at least {GOOD} overall for the gold, and at most {POOR} for an empty patch"
+    if wrong:
+        check = (
+            f"Warning: the judge {judge.name} failed {wrong} of {counted(judge.checks, 'check')} ({rule})."
+        )
+    elif judge.checks:
+        check = f"The judge {judge.name} passed {counted(judge.checks, 'check')} ({rule})."
+    else:
+        check = f"Warning: the judge {judge.name} has not been checked on the gold and an empty patch."
+    calls = counted(judge.replies, "call")
+    return [
+        check,
+        f"The cost of {judge.name} as a judge here is {money(judge.cost_usd)}, for {calls}{unusable}.",
+    ]

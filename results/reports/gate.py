@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 
 from results.errors import BadResults
 from results.reports import formats
-from results.reports.conclusions import public_notes
+from results.reports.conclusions import judge_notes, public_notes
 from results.reports.formats import counted, money, percent
-from results.reports.side_tables import judge_notes
 from results.scoring.scores import Cell, Entrant, Scores
 from results.scoring.standings import Standing, standing
 

@@ -7,7 +7,7 @@ from results.reports.formats import counted, money, percent, span
 from results.reports.tables import Table
 from results.scoring.leaderboard import Board
 from results.scoring.standings import Standing
-from results.store.judgements import CRITERIA, GOOD, POOR, Judged, JudgeFacts
+from results.store.judgements import CRITERIA, Judged
 
 _CAUGHT, _TRIED = "wrong_fixes_caught", "wrong_fixes_tried"
 
@@ -97,36 +97,3 @@ def disagreements(rows: Sequence[Standing]) -> list[tuple[Standing, str, Judged]
         if each.disagrees
     ]
     return sorted(found, key=lambda one: (one[2].verdict != "pass", -one[2].confidence, one[2].attempt))
-
-
-def judge_notes(rows: Sequence[Standing], judges: Mapping[str, JudgeFacts]) -> list[str]:
-    found = []
-    for name in sorted({judge for row in rows for judge in row.judges}):
-        found += judge_account(judges[name])
-        agents = (row.entrant.agent for row in rows if name in row.judges)
-        if own := [
-            each.label for each in agents if each.model and name.split(" (")[0].endswith(f"/{each.model}")
-        ]:
-            found.append(
-                f"The judge {name} is the model of {formats.listed(own)}, and may favour its own work."
-            )
-    return found
-
-
-def judge_account(judge: JudgeFacts) -> list[str]:
-    unusable = f", of which {judge.unusable} gave no scores" * bool(judge.unusable)
-    wrong = judge.checks - judge.checks_passed
-    rule = f"at least {GOOD} overall for the gold, and at most {POOR} for an empty patch"
-    if wrong:
-        check = (
-            f"Warning: the judge {judge.name} failed {wrong} of {counted(judge.checks, 'check')} ({rule})."
-        )
-    elif judge.checks:
-        check = f"The judge {judge.name} passed {counted(judge.checks, 'check')} ({rule})."
-    else:
-        check = f"Warning: the judge {judge.name} has not been checked on the gold and an empty patch."
-    calls = counted(judge.replies, "call")
-    return [
-        check,
-        f"The cost of {judge.name} as a judge here is {money(judge.cost_usd)}, for {calls}{unusable}.",
-    ]

@@ -13,7 +13,9 @@ from results.statistics.power import ALPHA, tasks_to_detect
 from results.statistics.rates import Interval
 
 
-class Disagreement(NamedTuple):
+class Pair(NamedTuple):
+    """Both agents' tallies on one task."""
+
     task: TaskFacts
     a: Cell
     b: Cell
@@ -30,7 +32,7 @@ class Comparison:
     interval: Interval
     p_value: float
     test: str
-    differing: list[Disagreement]
+    differing: list[Pair]
     """A's largest wins first."""
     more_tasks: int | None
     """About how many more would settle it. None if it is settled, or there is no difference to settle."""
@@ -53,15 +55,11 @@ class Comparison:
         return len(self.differing) - self.a_wins
 
     def as_json(self) -> dict[str, Any]:
-        sides = {
-            name: {"agent": own.label, "kind": own.entrant.kind, **asdict(shared)}
-            | {name: own.as_json()[name] for name in ("coverage", "left_out", "scores", "judges")}
-            for name, own, shared in (("a", self.a, self.a_shared), ("b", self.b, self.b_shared))
-        }
         plain = ("tasks", "difference", "interval", "p_value", "test", "a_wins", "b_wins", "more_tasks")
         return {
             "kind": self.a.entrant.kind,
-            **sides,
+            "a": _side(self.a, self.a_shared),
+            "b": _side(self.b, self.b_shared),
             **{name: getattr(self, name) for name in plain},
             "public_tasks": sum(task.public for task in self.shared),
             "conclusive": self.is_conclusive,
@@ -70,6 +68,12 @@ class Comparison:
                 for task, a, b in self.differing
             ],
         }
+
+
+def _side(own: Standing, shared: Measure) -> dict[str, Any]:
+    whole = own.as_json()
+    beside = {name: whole[name] for name in ("coverage", "left_out", "scores", "judges")}
+    return {"agent": own.label, "kind": own.entrant.kind, **asdict(shared), **beside}
 
 
 def compare_named(scores: Scores, a: str, b: str, kinds: Sequence[str]) -> list[Comparison]:
@@ -99,7 +103,7 @@ def compare(scores: Scores, a: Entrant, b: Entrant) -> Comparison:
         )
     first, second = a.scored(), b.scored()
     pairs = [
-        Disagreement(facts, first[task], second[task])
+        Pair(facts, first[task], second[task])
         for task, facts in scores.tasks.items()
         if task in first and task in second
     ]
@@ -109,7 +113,7 @@ def compare(scores: Scores, a: Entrant, b: Entrant) -> Comparison:
             "Run them on the same tasks."
         )
     differences = [pair.a.rate - pair.b.rate for pair in pairs]
-    difference = round(math.fsum(differences) / len(pairs), 12) + 0.0
+    difference = round(math.fsum(differences) / len(pairs), 12) + 0.0  # Never -0.0.
     p_value, test = paired_test(differences)
     mean_square = math.fsum(each**2 for each in differences) / len(pairs)
     needed = None if p_value < ALPHA else tasks_to_detect(difference, mean_square)

@@ -110,14 +110,10 @@ def slices(scores: Scores, by: str, cutoffs: Sequence[str] = (), seed: int = 0) 
             own = measure([scored[task] for task in tasks if task in scored])
             found.append(Slice(by, value, entrant, own, own.tasks / len(tasks)))
     places = {value: place for place, value in enumerate(in_order({each.value for each in found}))}
-    return sorted(
-        found,
-        key=lambda each: (
-            *(
-                scores.kinds.index(each.entrant.kind),
-                places[each.value],
-                each.entrant.agent.role == "control",
-            ),
-            -(each.own.rate or 0),
-        ),
-    )
+    kinds = scores.kinds
+
+    def place(part: Slice) -> tuple[int, int, bool, float]:
+        is_control = part.entrant.agent.role == "control"
+        return kinds.index(part.entrant.kind), places[part.value], is_control, -(part.own.rate or 0)
+
+    return sorted(found, key=place)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from results.scoring.scores import SCORED
 from results.store.database import Reader
 
 _QUIET = timedelta(hours=1)
@@ -62,7 +63,7 @@ def _progress(
         "select agent_id, task, verdict, left_out, cost_usd, grade from outcomes where run = ?", run["id"]
     ):
         verdicts[agent][verdict] += left_out != "superseded" and grade is not None
-        if cost is not None or verdict in ("pass", "fail"):
+        if cost is not None or verdict in SCORED:
             costs[agent].append(cost)
         with_held |= statuses.get(task) == "held" and agents[agent]["role"] != "control"
     tasks = json.loads(run["tasks"])

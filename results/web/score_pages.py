@@ -2,8 +2,9 @@
 
 from results.errors import BadResults
 from results.reports.causes import diagnose
+from results.reports.conclusions import judge_notes
 from results.reports.grid import ORDERS, grid_tasks
-from results.reports.side_tables import disagreements, judge_notes, judge_tables
+from results.reports.side_tables import disagreements, judge_tables
 from results.scoring.comparison import compare
 from results.scoring.leaderboard import Board
 from results.scoring.slices import SLICES, Slice, slices

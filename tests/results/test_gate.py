@@ -95,7 +95,7 @@ def test_the_unknown_meets_no_limit(bench):
     ]
 
 
-def test_shares_and_dollars_as_people_type_them(bench):
+def test_shares_and_dollars_are_read_as_people_type_them(bench):
     bench.run({"a": "PPPF"})
     bench.cli("gate", "--min-rate", "75%", "--max-cost", "$1")
     for typed in ("75", "nan", "0,75"):

@@ -173,7 +173,7 @@ def test_a_control_that_goes_wrong_is_a_warning(bench):
     assert notes(board_of(bench))[0].startswith("Warning: the control gold failed 1 attempt")
 
 
-def test_an_empty_bench_and_filters_that_match_nothing(tmp_path, bench):
+def test_an_empty_bench_reports_nothing_but_a_filter_that_matches_nothing_is_an_error(tmp_path, bench):
     assert MadeUpBench(tmp_path / "empty").cli.json("report") == []
     bench.run({"a": "P"})
     assert "No task matches" in bench.cli.refusal("report", "--language", "cobol")
@@ -185,7 +185,7 @@ def sliced(bench, by, *cutoffs, seed=0):
     return {(each.entrant.agent.name, each.value): (each.own.tasks, each.own.rate) for each in found}
 
 
-def test_slices_by_strength_and_language(bench):
+def test_each_slice_has_its_own_rate_and_coverage(bench):
     bench.change_proof(1, strength=Strength(tried=5, survivors=()))
     bench.change_proof(2, strength=Strength(tried=2, survivors=(Survivor(path="a", line=1, change="x"),)))
     bench.change_task(3, language="go")

@@ -129,6 +129,6 @@ def test_plain_datasette_finds_the_plug_in_and_other_databases_are_left_alone(fu
         assert ("Tasks by agent" in subprocess.run(command, capture_output=True, text=True).stdout) == is_ours
 
 
-def test_a_port_that_is_taken(bench):
+def test_a_port_that_is_taken_is_refused_with_the_remedy(bench):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port 0" in bench.cli.refusal("serve", "--port", taken.getsockname()[1])

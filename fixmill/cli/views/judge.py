@@ -6,7 +6,7 @@ from fixmill.bench import Bench
 from fixmill.cli.choosing import Attempts
 from fixmill.cli.output import ShownProgress, print_json, print_titled, say
 from results.errors import BadResults
-from results.reports.side_tables import judge_account
+from results.reports.conclusions import judge_account
 from results.reports.tables import Table
 from results.store.judgements import CRITERIA, judgements_by_attempt, load_judges
 
