@@ -28,6 +28,11 @@ def test_a_file_named_after_a_jira_key_is_still_markdown(read):
     assert issue.body == "*slanted*"
 
 
+@pytest.mark.parametrize("title", ["Crash: on start", "Fix #12", "[api] Crash"])
+def test_a_title_needs_no_quotation_marks_in_front_matter(read, title):
+    assert read({"12.md": f"---\ntitle: {title}\n---\n"}).issue("12", story.FIX).title == title
+
+
 def test_a_comment_in_code_is_no_title(read):
     text = "Run:\n```sh\n# as root\nshop\n```"
     assert read({"12-crash.md": text}).issue("12", story.FIX) == Issue("12", "crash", text)

@@ -1,4 +1,7 @@
-"""Front matter: TOML, or the flat part of YAML (text and lists of text)."""
+"""Front matter: TOML, or the flat part of YAML (text and lists of text).
+
+A YAML parser would refuse `title: Crash: on start`, and cut `title: Fix #12` at the hash. People write both.
+"""
 
 import json
 import re
