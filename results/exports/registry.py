@@ -1,4 +1,4 @@
-"""The formats of `fixmill export`."""
+"""The formats that results and tasks are exported in."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 class Format(NamedTuple):
     summary: str
     writer: str
-    """As MODULE:FUNCTION, so that `--help` imports none of them. Empty if it is not made from results."""
+    """As MODULE:FUNCTION, so that `--help` imports none of them."""
     suffix: str | None = None
     """That of its one file; None if it is always a folder."""
     can_leave_out_code: bool = False
@@ -33,5 +33,4 @@ FORMATS = {
     "swebench": Format("A dataset, and each agent's predictions.", "results.exports.swebench:write_swebench"),
     "harbor": Format("A folder for each task.", "results.exports.harbor:write_harbor"),
     "atif": Format("A trajectory for each transcript.", "results.exports.atif:write_atif"),
-    "corpus": Format("The tasks as a manifest for `add`, with no code.", "", ".json"),
 }

@@ -38,7 +38,7 @@ def test_a_command_reaches_its_model_and_never_the_key(each_lab):
     seen_inside = base64.b64decode(log[1])
     assert b"OPENAI_API_KEY=fixmill-" in seen_inside and KEY.encode() not in seen_inside
     assert "OPENAI_API_KEY=[secret]" in log
-    for name in FORMATS:
+    for name in (*FORMATS, "corpus"):
         each_lab("export", name, each_lab.bench / f"exported-{name}")
     assert not [
         path for path in each_lab.bench.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()

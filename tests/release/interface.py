@@ -17,7 +17,6 @@ from fixmill import plugins
 from fixmill.cli.main import cli
 from fixmill.config import Config
 from fixmill.config_file import setting_names
-from results.exports.registry import FORMATS
 from results.store.descriptions import DESCRIPTIONS
 from results.store.saved_queries import SAVED_QUERIES
 from results.web.routes import routes
@@ -81,7 +80,6 @@ def in_the_code():
     yield from (f"setting {name}" for name in setting_names(Config))
     yield from (f"route {pattern}" for pattern, _ in routes(is_home=True))
     yield from (f"query {name}" for name in SAVED_QUERIES)
-    yield from (f"export {name}" for name in FORMATS)
     yield from (f"column {table}.{column}" for table, own in DESCRIPTIONS.items() for column in own.columns)
 
 

@@ -5,11 +5,13 @@ import click
 from fixmill.cli import options
 from results.exports.registry import FORMATS
 
-_LISTING = "\b\nFormats:\n" + "\n".join(f"  {name:<10}{each.summary}" for name, each in FORMATS.items())
+_SUMMARIES = {name: each.summary for name, each in FORMATS.items()}
+_SUMMARIES["corpus"] = "The tasks as a manifest for `add`, with no code."
+_LISTING = "\b\nFormats:\n" + "\n".join(f"  {name:<10}{summary}" for name, summary in _SUMMARIES.items())
 
 
 @click.command("export", epilog=_LISTING)
-@click.argument("format_name", metavar="FORMAT", type=click.Choice(list(FORMATS), case_sensitive=False))
+@click.argument("format_name", metavar="FORMAT", type=click.Choice(list(_SUMMARIES), case_sensitive=False))
 @click.argument("destination", metavar="DEST", type=click.Path(path_type=Path))
 @click.option("--run", metavar="RUN", help="Only this run's attempts and tasks. `latest` names the newest.")
 @click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Repeatable.")
@@ -39,6 +41,17 @@ def command(
 
     Example: fixmill export html report.html --scores-only
     """
-    from fixmill.cli.flows.export import run_export
+    from fixmill.cli.flows.export import export_manifest, export_results
 
-    run_export(format_name, destination, run, agents, scores_only=scores_only, per=per, as_json=as_json)
+    if per and format_name != "csv":
+        raise click.UsageError("--per is only for csv. Drop it.")
+    if format_name in FORMATS:
+        export_results(
+            format_name, destination, run, agents, scores_only=scores_only, per=per, as_json=as_json
+        )
+    elif run or agents or scores_only:
+        raise click.UsageError(
+            "A corpus holds commits and test names, and no results. Drop --run, --agent and --scores-only."
+        )
+    else:
+        export_manifest(destination, as_json=as_json)

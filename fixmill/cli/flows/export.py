@@ -11,6 +11,7 @@ from fixmill.bench import Bench
 from fixmill.cli import options
 from fixmill.cli.choosing import chosen_results, chosen_scores
 from fixmill.cli.output import counted, plain, print_json, say
+from fixmill.stages.transfer.add import FILE_NAME
 from fixmill.stages.transfer.export_corpus import export_corpus
 from results.errors import BadResults
 from results.exports.destinations import STDOUT, check_destination, write_file
@@ -18,7 +19,7 @@ from results.exports.registry import FORMATS
 from results.exports.request import Export, TaskSource
 
 
-def run_export(
+def export_results(
     name: str,
     destination: Path,
     run: str | None,
@@ -30,55 +31,60 @@ def run_export(
 ) -> None:
     bench, wanted, chosen = options.open_bench(), options.task_filter(), FORMATS[name]
     if scores_only and not chosen.can_leave_out_code:
-        held = "commits and test names" if name == "corpus" else "code and statements"
         others = ", ".join(other for other, each in FORMATS.items() if each.can_leave_out_code)
-        raise BadResults(f"{name} is made of {held}. With --scores-only, choose: {others}.")
-    if per and name != "csv":
-        raise BadResults("--per is only for csv. Drop it.")
-    destination = destination.expanduser()
+        raise BadResults(f"{name} is made of code and statements. With --scores-only, choose: {others}.")
     if name == "csv" and (destination == STDOUT or destination.suffix.lower() == ".csv"):
         per = per or "agent"
     is_folder = chosen.suffix is None or (name == "csv" and not per)
-    if destination == STDOUT and (is_folder or as_json):
-        raise BadResults(
-            f"{'--json takes stdout' if as_json else f'{name} makes many files'}. Name a place, not -."
-        )
-    if not is_folder and destination.is_dir():
-        destination /= f"{per}s.csv" if per else f"{name if name == 'corpus' else 'report'}{chosen.suffix}"
-    check_destination(destination, bench.folder, is_folder=is_folder)
+    if is_folder and destination == STDOUT:
+        raise BadResults(f"{name} makes many files. Name a place, not -.")
+    file_name = None if is_folder else f"{per}s.csv" if per else f"report{chosen.suffix}"
+    destination = _usable(destination, bench, file_name, as_json=as_json)
 
-    if name == "corpus":
-        if run or agents:
-            raise BadResults("A corpus holds tasks and no results. Drop --run and --agent.")
-        data, notes = export_corpus(bench, wanted)
-        write_file(destination, data)
-        written = [destination]
-    else:
-        with chosen_results(bench, wanted) as (database, tasks):
-            scores, source = chosen_scores(database, tasks, run, agents), _task_source(bench, wanted)
-            export = Export(
-                bench.config.name,
-                bench.folder,
-                database,
-                scores,
-                source,
-                destination,
-                str(wanted),
-                scores_only,
-                per,
-            )
-            chosen.load()(export)
-        written, notes = export.written, export.notes
+    with chosen_results(bench, wanted) as (database, tasks):
+        scores, source = chosen_scores(database, tasks, run, agents), _task_source(bench, wanted)
+        export = Export(
+            bench.config.name,
+            bench.folder,
+            database,
+            scores,
+            source,
+            destination,
+            str(wanted),
+            scores_only,
+            per,
+        )
+        chosen.load()(export)
+    _sum_up(name, destination, export.written, export.notes, as_json=as_json)
+
+
+def export_manifest(destination: Path, *, as_json: bool) -> None:
+    bench = options.open_bench()
+    destination = _usable(destination, bench, FILE_NAME, as_json=as_json)
+    data, notes = export_corpus(bench, options.task_filter())
+    write_file(destination, data)
+    _sum_up("corpus", destination, [destination], notes, as_json=as_json)
+
+
+def _usable(destination: Path, bench: Bench, file_name: str | None, *, as_json: bool) -> Path:
+    """One file takes `file_name` if it is sent to a folder. Without a name, the export is a folder."""
+    if destination == STDOUT and as_json:
+        raise BadResults("--json takes stdout. Name a place, not -.")
+    destination = destination.expanduser()
+    if file_name and destination.is_dir():
+        destination /= file_name
+    check_destination(destination, bench.folder, is_folder=file_name is None)
+    return destination
+
+
+def _sum_up(name: str, destination: Path, written: list[Path], notes: list[str], *, as_json: bool) -> None:
     for note in notes:
         click.echo(plain(note), err=True)
     if as_json:
         print_json({"format": name, "files": written, "notes": notes})
     elif destination != STDOUT:
-        say(
-            f"Wrote {counted(len(written), 'file')} in {destination}."
-            if is_folder
-            else f"Wrote {destination}."
-        )
+        files = "" if written == [destination] else f"{counted(len(written), 'file')} in "
+        say(f"Wrote {files}{destination}.")
 
 
 def _task_source(bench: Bench, wanted: TaskFilter) -> TaskSource:
