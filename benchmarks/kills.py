@@ -23,12 +23,12 @@ from typing import Any
 
 import click
 
+from benchmarks.caches import new_cache
 from env_recipes.scratch import remove_tree
 from fixmill.bench import cache_folder
 from fixmill.cli.output import print_table
 
 _RUN = ("run", "--agent", "gold", "--agent", "empty", "--rounds", "2")
-_SHARED = ("toolchains", "downloads")
 _SANDBOXES_END_WITHIN = 10
 
 
@@ -78,10 +78,7 @@ class Trial:
             shutil.copytree(built, self.bench)
             return
         remove_tree(self.cache)
-        self.cache.mkdir()
-        for name in _SHARED:
-            (cache_folder() / name).mkdir(exist_ok=True)
-            (self.cache / name).symlink_to(cache_folder() / name)
+        new_cache(self.cache)
 
 
 def _descendants(pid: int) -> list[int]:

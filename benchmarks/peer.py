@@ -18,7 +18,7 @@ import click
 import yaml
 from timing import FIXMILL, cost_of
 
-from fixmill.bench import cache_folder
+from benchmarks.caches import new_cache
 from fixmill.cli.output import print_table
 
 
@@ -42,11 +42,7 @@ def repobench(program: str, days: int) -> tuple[list[str], int, float]:
 
 
 def fixmill(repository: Path, commits: list[str], folder: Path) -> tuple[int, float]:
-    (folder / "cache").mkdir()
-    for name in ("toolchains", "downloads"):
-        (cache_folder() / name).mkdir(exist_ok=True)
-        (folder / "cache" / name).symlink_to(cache_folder() / name)
-    os.environ["FIXMILL_CACHE"] = str(folder / "cache")
+    os.environ["FIXMILL_CACHE"] = str(new_cache(folder / "cache"))
     command = (FIXMILL, "-C", folder / "bench")
     chosen = (f"--commit={commit}" for commit in commits)
     seconds = cost_of(*command, "build", repository, *chosen, "--sandbox=bubblewrap", "--jobs=1").wall

@@ -13,11 +13,13 @@ from platformdirs import user_cache_path
 from corpus.errors import BadBench
 from corpus.history import History
 from corpus.imports.commits import restore_commits
+from corpus.limits import LimitSettings
 from corpus.store import TaskStore
 from corpus.stored_files import write_atomically
 from corpus.task import Origin, Task
 from env_recipes.keys import digest
 from env_recipes.own.settings import RecipeSettings
+from fixmill.config import SandboxSettings
 from fixmill.config_file import Overrides, read_config, read_text
 from mining.additions import Additions
 from mining.errors import BadSource
@@ -28,6 +30,8 @@ from mining.repository import Repository
 if TYPE_CHECKING:
     from corpus.sources import Sources
     from corpus.validation import Examiner
+    from env_recipes.scratch import Scratch
+    from env_recipes.workshop import Workshop
     from results.store.database import ResultsDatabase
 
 CONFIG_FILE = "fixmill.toml"
@@ -44,6 +48,21 @@ def open_repository(location: str, start: Path, *, refresh: bool = False) -> Rep
     if is_url(location):
         return Repository(mirror(location, cache_folder() / "mirrors", refresh=refresh))
     return Repository(start / Path(location).expanduser())
+
+
+@contextmanager
+def open_workshop(
+    settings: SandboxSettings, limits: LimitSettings, private: Sequence[Path]
+) -> Iterator[tuple["Workshop", "Scratch"]]:
+    """No job in it sees the `private` folders."""
+    from env_recipes.sandboxes.choice import open_sandbox
+    from env_recipes.workshop import Workshop
+
+    cache = cache_folder()
+    opening = open_sandbox(settings.name, cache=cache, base_image=settings.base_image, private=private)
+    with opening as (sandbox, scratch):
+        channel, seconds = settings.conda_channel, limits.build_seconds
+        yield Workshop(sandbox, scratch, cache, conda_channel=channel, build_seconds=seconds), scratch
 
 
 class Bench:
@@ -134,42 +153,34 @@ class Bench:
     def sources(self) -> "Sources":
         from corpus.sources import Sources
 
-        recipes = list(map(self._whole_recipe, self.config.recipes))
-        return Sources(self.history_of, recipes, self.config.secrets.hide)
+        for recipe in self.config.recipes:
+            for bound in (recipe.since, recipe.until):
+                if isinstance(bound, str):
+                    self.repository.commit(bound)  # Refuses a revision that is not there.
+        return Sources(self.history_of, self.whole_recipes(), self.config.secrets.hide)
+
+    def whole_recipes(self) -> list[RecipeSettings]:
+        """Each with its Dockerfile's text in place of its path, as tasks and manifests store them."""
+        return list(map(self._with_dockerfile, self.config.recipes))
+
+    def _with_dockerfile(self, recipe: RecipeSettings) -> RecipeSettings:
+        if recipe.dockerfile is None:
+            return recipe
+        if not (path := self.folder / recipe.dockerfile).is_file():
+            raise BadBench(f"A recipe names the Dockerfile {path}, which is missing.")
+        return recipe.model_copy(update={"dockerfile": read_text(path)})
 
     @contextmanager
     def examiner(self) -> Iterator["Examiner"]:
         """Opens the sandbox."""
         from corpus.validation import Examiner
-        from env_recipes.sandboxes.choice import open_sandbox
-        from env_recipes.workshop import Workshop
 
+        # By this note `prune` finds the bench, and keeps what its tasks need.
         self._in_cache.mkdir(parents=True, exist_ok=True)
-        write_atomically(
-            self._in_cache / "path", os.fsencode(self.folder)
-        )  # `prune` keeps what its tasks need.
-        settings, limits = self.config.sandbox, self.config.limits
+        write_atomically(self._in_cache / "path", os.fsencode(self.folder))
         private, sources = list(self.private_folders), self.sources()
-        with open_sandbox(
-            settings.name, cache=self.cache, base_image=settings.base_image, private=private
-        ) as opened:
-            workshop = Workshop(
-                *opened, self.cache, conda_channel=settings.conda_channel, build_seconds=limits.build_seconds
-            )
-            yield Examiner(sources, workshop, limits)
-
-    def _whole_recipe(self, recipe: RecipeSettings) -> RecipeSettings:
-        """With its Dockerfile's text, which is stored with each task, and its range checked."""
-        for bound in (recipe.since, recipe.until):
-            if isinstance(bound, str):
-                self.repository.commit(bound)
-        if recipe.dockerfile is None:
-            return recipe
-        if not (self.folder / recipe.dockerfile).is_file():
-            raise BadBench(
-                f"A recipe names the Dockerfile {self.folder / recipe.dockerfile}, which is missing."
-            )
-        return recipe.model_copy(update={"dockerfile": read_text(self.folder / recipe.dockerfile)})
+        with open_workshop(self.config.sandbox, self.config.limits, private) as (workshop, _):
+            yield Examiner(sources, workshop, self.config.limits)
 
     @contextmanager
     def results(self, tasks: Sequence[Task] | None = None) -> Iterator["ResultsDatabase"]:

@@ -35,6 +35,9 @@ class StatementSettings(Table):
         default="none", description='"commit" uses the commit message where there is no issue text.'
     )
 
+    def issues_path(self, bench: Path) -> Path | None:
+        return bench / Path(self.issues).expanduser() if self.issues else None
+
 
 class SandboxSettings(Table):
     name: Literal["docker", "bubblewrap"] | None = Field(

@@ -19,9 +19,7 @@ from corpus.sources import Sources
 from corpus.task import Task
 from corpus.validation import Examiner
 from env_recipes.errors import BadSetup
-from env_recipes.sandboxes.choice import open_sandbox
-from env_recipes.workshop import Workshop
-from fixmill.bench import cache_folder
+from fixmill.bench import cache_folder, open_workshop
 from fixmill.cluster.excerpt import Excerpt, SentHistory
 from fixmill.cluster.parcels import Orders, WorkerLost, packed, read_folder, unpacked, write_folder
 from fixmill.cluster.wire import Wire
@@ -44,9 +42,9 @@ class Post:
     def __init__(self, orders: Orders, stack: ExitStack) -> None:
         if version("fixmill") != orders.version:
             raise BadSetup(f"It has fixmill {version('fixmill')}. Install {orders.version} there.")
-        cache, settings = cache_folder(), orders.sandbox
-        opening = open_sandbox(settings.name, cache=cache, base_image=settings.base_image, private=[cache])
-        self.sandbox, scratch = stack.enter_context(opening)
+        cache = cache_folder()
+        workshop, scratch = stack.enter_context(open_workshop(orders.sandbox, orders.limits, [cache]))
+        self.sandbox = workshop.sandbox
         self._folder, self._held = stack.enter_context(scratch.folder()), cache / "held"
         self._objects = self._folder / "objects.git"
         pygit2.init_repository(self._objects, bare=True)
@@ -55,13 +53,6 @@ class Post:
         self._mount_problems: dict[str, str | None] = {}
         self._wires: set[Wire] = set()
         self.heard, self.jobs = time.monotonic(), set[threading.Thread]()
-        workshop = Workshop(
-            self.sandbox,
-            scratch,
-            cache,
-            conda_channel=settings.conda_channel,
-            build_seconds=orders.limits.build_seconds,
-        )
         sources = Sources(lambda task: self._histories[task.id], orders.recipes, orders.hide)
         self._station = Station(Examiner(sources, workshop, orders.limits), cache, print)
         self.prove, self.strength = self._station.prove, self._station.strength

@@ -117,17 +117,15 @@ def _check_free(folder: Path) -> None:
 def _check_sources(config: Config, repository: Repository, folder: Path) -> None:
     """A mistake is refused before it is stored."""
     repository.commit(config.mine.branch)
-    if config.statement.issues:
-        open_issue_files(folder / Path(config.statement.issues).expanduser(), config.tracker)
+    if issues := config.statement.issues_path(folder):
+        open_issue_files(issues, config.tracker)
 
 
 def _with_sandbox(config: Config, progress: Progress) -> Config:
     settings = config.sandbox
+    opening = open_sandbox(settings.name, cache=cache_folder(), base_image=settings.base_image)
     try:
-        with open_sandbox(settings.name, cache=cache_folder(), base_image=settings.base_image) as (
-            sandbox,
-            _,
-        ):
+        with opening as (sandbox, _):
             return config.model_copy(update={"sandbox": settings.model_copy(update={"name": sandbox.name})})
     except BadSetup as problem:
         if settings.name:

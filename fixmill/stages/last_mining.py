@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
-from pathlib import Path
 
 from corpus.stored_files import write_atomically
 from corpus.task import Task
@@ -21,7 +20,7 @@ class LastMining:
         """The sources are read here, before mining, so that one which changes meanwhile counts as new."""
         self._bench, self._path = bench, bench.store.private / "mined.json"
         config, repository = bench.config, bench.repository
-        issues = config.statement.issues and bench.folder / Path(config.statement.issues).expanduser()
+        issues = config.statement.issues_path(bench.folder)
         # A tracker's API, or a pipe, can answer differently at any time.
         self._applies = not config.tracker.kind and (not issues or issues.is_file() or issues.is_dir())
         self._sources = (

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
@@ -96,10 +95,8 @@ def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
 
     config = bench.config
     trackers: list[Tracker] = []
-    if config.statement.issues:
-        trackers.append(
-            open_issue_files(bench.folder / Path(config.statement.issues).expanduser(), config.tracker)
-        )
+    if issues := config.statement.issues_path(bench.folder):
+        trackers.append(open_issue_files(issues, config.tracker))
     if tracker := open_tracker(config.tracker, bench.folder / "issues", progress.note):
         trackers.append(tracker)
     return StatementWriter(

@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from benchmarks.caches import new_cache
+
 DASK = str(Path(sys.executable).with_name("dask"))
 
 
@@ -30,11 +32,7 @@ class Cluster:
 
     def add_worker(self):
         name = f"worker-{len(self.workers)}"
-        cache = self.folder / name / "cache"
-        cache.mkdir(parents=True)
-        for downloaded in ("toolchains", "downloads", "kits"):  # Only to save the time of fetching them.
-            Path(os.environ["FIXMILL_CACHE"], downloaded).mkdir(exist_ok=True)
-            (cache / downloaded).symlink_to(Path(os.environ["FIXMILL_CACHE"], downloaded))
+        cache = new_cache(self.folder / name / "cache")
         options = ("--nthreads", "1", "--no-nanny", "--memory-limit", "0")
         self.workers.append(self._start(name, "worker", self.address, *options, FIXMILL_CACHE=str(cache)))
         wait_until(lambda: "Registered to" in (self.folder / f"{name}.log").read_text())

@@ -20,7 +20,6 @@ from corpus.manifests.manifest import (
 from corpus.task import Task, TaskStatus, test_ids
 from fixmill.bench import Bench
 from fixmill.config import SandboxSettings
-from fixmill.config_file import read_text
 from results.reports.formats import counted
 
 # What chose this bench's fixes is no rule for mining in another.
@@ -90,12 +89,6 @@ def _settings(bench: Bench) -> SharedSettings:
     tracker = config.tracker.model_dump(
         exclude={"token_env"} if is_built_in else {"token_env", "kind", "url"}
     )
-    recipes = [
-        recipe.model_copy(update={"dockerfile": read_text(bench.folder / recipe.dockerfile)})
-        if recipe.dockerfile
-        else recipe
-        for recipe in config.recipes
-    ]
     return SharedSettings.model_validate(
         {
             "mine": config.mine.model_dump(exclude=_OWN_CHOICES),
@@ -105,7 +98,7 @@ def _settings(bench: Bench) -> SharedSettings:
             "sandbox": {} if image == SandboxSettings().base_image else {"base_image": image},
             "limits": config.limits,
             "secrets": config.secrets,
-            "recipes": recipes,
+            "recipes": bench.whole_recipes(),
         }
     )
 
