@@ -17,7 +17,7 @@ from harness.agents import scripted
 from harness.agents.catalogue import BUILT_IN, find_harness, installed_names
 from harness.agents.command import command_harness
 from harness.agents.settings import AgentSettings
-from harness.agents.setup import Harness, Setup, SetUpAgent
+from harness.agents.setup import ALL_OPTIONS, Harness, Setup, SetUpAgent
 from harness.errors import BadAgent
 from harness.gateway.routes import Route, find_route
 from harness.gateway.settings import Budget, DialectName, ProviderSettings
@@ -25,7 +25,6 @@ from harness.mounts import open_mount
 
 CONTROLS = ("gold", "empty")
 DEFAULT_EFFORT = "medium"
-_OPTIONS = ("version", "instructions", "tools", "settings", "arguments")
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def set_up(
 ) -> SetUpAgent:
     harness = harness_of(name, settings)
     if extra := [
-        option for option in _OPTIONS if getattr(settings, option) and option not in harness.options
+        option for option in ALL_OPTIONS if getattr(settings, option) and option not in harness.options
     ]:
         raise BadAgent(
             f"{name}: {harness.name} takes no `{extra[0]}`. Remove it from its table in fixmill.toml."

@@ -23,15 +23,11 @@ class Marker:
             return Grade(Verdict.FAIL, unusable)
         submission = stored_submission(evidence)
         if stored_kind(evidence) is Kind.WRITE_TEST and not submission.too_large:
-            grade, signs = (
-                self._tests(task, exam, submission),
-                audit_tests(exam, submission.changes, evidence),
-            )
+            grade = self._tests(task, exam, submission)
+            signs = audit_tests(exam, submission.changes, evidence)
         else:
-            grade, signs = (
-                self.referee.judge(task, exam, submission),
-                audit(exam, submission.changes, evidence),
-            )
+            grade = self.referee.judge(task, exam, submission)
+            signs = audit(exam, submission.changes, evidence)
         return replace(grade, flags=(*grade.flags, *signs))
 
     def _tests(self, task: Task, exam: Exam, submission: Submission) -> Grade:

@@ -6,7 +6,7 @@ import shlex
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -19,8 +19,10 @@ from fixmill.progress import Advance, Progress
 
 if TYPE_CHECKING:
     from results.tables import Table
+    from rich.console import RenderableType
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_LEAST_OF_LAST_COLUMN = 22
 
 
 def plain(text: str) -> str:
@@ -36,21 +38,31 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, indent=1, default=str))
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """On a terminal the last column is cut to fit; a pipe gets it whole."""
-    import shutil
-
+def table_lines(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
     cells = [
         [" ".join(plain("" if cell is None else str(cell)).split()) for cell in row]
         for row in (headers, *rows)
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    room = max(shutil.get_terminal_size().columns, sum(widths[:-1]) + 2 * len(widths) + 20)
-    for index, row in enumerate(cells):
-        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """On a terminal the last column is cut to fit; a pipe gets it whole."""
+    import shutil
+
+    lines = table_lines(headers, rows)
+    last_column = len(lines[0]) - len(headers[-1])
+    room = max(shutil.get_terminal_size().columns, last_column + _LEAST_OF_LAST_COLUMN)
+    for index, line in enumerate(lines):
         if sys.stdout.isatty() and len(line) > room:
             line = f"{line[: room - 1]}…"
         click.secho(line, bold=index == 0)
+
+
+def print_titled(table: "Table") -> None:
+    say(f"{table.title}:")
+    print_table(table.headers, table.rows)
 
 
 def command_line(arguments: str) -> str:
@@ -71,32 +83,30 @@ class ShownProgress(Progress):
 
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
-        with (_bar if sys.stderr.isatty() else _lines)(title, steps) as advance:
+        with (progress_bar if sys.stderr.isatty() else _lines)(title, steps) as advance:
             yield advance
 
 
 @contextmanager
-def _bar(title: str, steps: int) -> Iterator[Advance]:
+def progress_bar(
+    title: str, steps: int, above: Callable[[], Sequence["RenderableType"]] = tuple
+) -> Iterator[Advance]:
+    """For a terminal. What `above` gives is drawn over it, and kept up to date."""
     from rich import progress
-    from rich.console import Console
+    from rich.console import Console, Group
+    from rich.live import Live
 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
     columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), "left:")
-    with progress.Progress(
-        title,
-        *columns,
-        progress.TimeRemainingColumn(),
-        console=console,
-        speed_estimate_period=3600,
-        transient=True,
-    ) as bar:
-        task = bar.add_task(title, total=steps)
+    bar = progress.Progress(title, *columns, progress.TimeRemainingColumn(), speed_estimate_period=36_000)
+    task = bar.add_task(title, total=steps)
 
-        def advance(line: str) -> None:
-            if line:
-                console.print(plain(line))
-            bar.advance(task)
+    def advance(line: str) -> None:
+        if line:
+            console.print(plain(line))
+        bar.advance(task)
 
+    with Live(console=console, get_renderable=lambda: Group(*above(), bar), transient=True):
         yield advance
 
 
@@ -113,8 +123,3 @@ def _lines(title: str, steps: int) -> Iterator[Advance]:
                 click.echo(f"{title} {done}/{steps}, {left} left: {plain(line)}", err=True)
 
     yield advance
-
-
-def print_titled(table: "Table") -> None:
-    say(f"{table.title}:")
-    print_table(table.headers, table.rows)

@@ -9,7 +9,7 @@ from typing import Any
 
 from env_recipes.keys import digest
 from harness.agents import claude_code, codex, loop, mini_swe_agent, pi
-from harness.agents.setup import Harness, Setup, Worker
+from harness.agents.setup import ALL_OPTIONS, Harness, Setup, Worker
 from harness.errors import BadAgent
 
 _HARNESSES = (claude_code.HARNESS, codex.HARNESS, pi.HARNESS, mini_swe_agent.HARNESS, loop.HARNESS)
@@ -41,8 +41,7 @@ def _users_harness(name: str, reference: str) -> Harness:
         ) from error
     source = inspect.getmodule(factory) or module
     revision = digest(Path(source.__file__).read_bytes() if source.__file__ else reference)
-    options = frozenset({"version", "instructions", "tools", "settings", "arguments"})
-    return Harness(name, partial(_build, name, factory), revision, options)
+    return Harness(name, partial(_build, name, factory), revision, frozenset(ALL_OPTIONS))
 
 
 def _build(name: str, factory: Any, setup: Setup) -> Worker:

@@ -5,7 +5,7 @@ import json
 from env_recipes.sandboxes.base import JOB, KITS, WORKSPACE
 from harness.agents import installs
 from harness.agents.program import WARNING_HOOKS, Program
-from harness.agents.setup import Harness, Setup
+from harness.agents.setup import ALL_OPTIONS, Harness, Setup
 
 # Subagents and background work would otherwise ask for other models, which the gateway refuses.
 _MODEL_VARIABLES = (
@@ -45,7 +45,7 @@ HARNESS = Harness(
     "claude-code",
     _program,
     revision="1",
-    options=frozenset({"version", "instructions", "tools", "settings", "arguments"}),
+    options=frozenset(ALL_OPTIONS),
     dialects=("messages",),
     efforts=("low", "medium", "high", "xhigh", "max"),
     version="2.1.358",

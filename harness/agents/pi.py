@@ -8,7 +8,7 @@ from env_recipes.sandboxes.base import JOB, KITS
 from harness.agent import WARNING_FILE
 from harness.agents import installs
 from harness.agents.program import Program
-from harness.agents.setup import NO_EFFORT, Harness, Setup
+from harness.agents.setup import ALL_OPTIONS, NO_EFFORT, Harness, Setup
 from harness.channel import GATEWAY_URL
 
 _VERSION = "1.10.0"
@@ -65,7 +65,7 @@ HARNESS = Harness(
     "pi",
     _program,
     revision="1",
-    options=frozenset({"version", "instructions", "tools", "settings", "arguments"}),
+    options=frozenset(ALL_OPTIONS),
     efforts=(NO_EFFORT, "minimal", "low", "medium", "high", "xhigh", "max"),
     version=_VERSION,
     kit=lambda version: installs.pi(version, is_pinned=version == _VERSION),

@@ -17,6 +17,8 @@ from harness.prompt import DEFAULT_PROMPT, prompt_of_kind
 from mining.files import File
 
 NO_EFFORT = "off"
+ALL_OPTIONS = ("version", "instructions", "tools", "settings", "arguments")
+"""The keys of an agent's table that only some harnesses take."""
 ALL_DIALECTS: tuple[DialectName, ...] = ("messages", "responses", "chat")
 
 
@@ -77,7 +79,7 @@ class Harness:
     revision: str
     """Changes when fixmill changes how it runs the harness."""
     options: frozenset[str]
-    """Those it takes of `version`, `instructions`, `tools`, `settings` and `arguments`."""
+    """Those of ALL_OPTIONS that it takes."""
     dialects: tuple[DialectName, ...] = ALL_DIALECTS
     efforts: tuple[str, ...] = ()
     """Empty for a user's own agent, which may take any effort, and may have no model."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from corpus.kinds import Kind
 from corpus.secrets import secrets_notice
-from fixmill.cli.output import counted
+from fixmill.cli.output import counted, table_lines
 from fixmill.stages.run.plan import RunPlan
 from fixmill.stages.run.request import RunRequest
 from harness.gateway.settings import Budget
@@ -28,14 +28,13 @@ def plan_lines(plan: RunPlan, request: RunRequest) -> Iterator[str]:
     size = f"{counted(len(plan.tasks), 'task')}, {counted(request.rounds, 'round')}"
     size += f", {request.kind}" * (request.kind is not Kind.FIX)
     yield f"{f'The rest of run {plan.resumes}' if plan.resumes else 'A new run'}: {size}."
-    rows = [("agent", "model", "effort", "done", "to do", "cost", "going by")]
+    headers, rows = ("agent", "model", "effort", "done", "to do", "cost", "going by"), []
     for each in plan.agents:
         profile = each.agent.profile
         model = f"{profile.provider}/{profile.model}" if profile.model else "-"
         estimate = (money(each.cost_usd), each.basis) if profile.model else ("-", "")
-        rows.append((profile.name, model, profile.effort or "-", str(each.done), str(each.to_do), *estimate))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        rows.append((profile.name, model, profile.effort or "-", each.done, each.to_do, *estimate))
+    yield from (f"  {line}" for line in table_lines(headers, rows))
     cost = _cost(plan)
     price = "an unknown cost (set `prices` for the provider)" if cost is None else f"about {money(cost)}"
     yield f"{counted(len(plan.slots), 'attempt')}, in about {duration(plan.seconds)}, for {price}."

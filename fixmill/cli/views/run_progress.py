@@ -3,10 +3,14 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from fixmill.cli.output import ShownProgress, plain
+from fixmill.cli.output import ShownProgress, plain, progress_bar
 from fixmill.progress import Advance, RunningTotal
 from results.reports.formats import money
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 
 class RunProgress(ShownProgress):
@@ -21,7 +25,7 @@ class RunProgress(ShownProgress):
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
         if self._rows and sys.stderr.isatty():
-            with self._live(title, steps) as advance:
+            with progress_bar(title, steps, lambda: ("", self._table())) as advance:
                 yield advance
         else:
             with super().stage(title, steps) as advance:
@@ -33,30 +37,12 @@ class RunProgress(ShownProgress):
             return f"; {sum(row.tokens for row in self._rows):,} tokens so far"
         return f"; {money(sum(filter(None, costs)))} so far" if costs else ""
 
-    @contextmanager
-    def _live(self, title: str, steps: int) -> Iterator[Advance]:
-        from rich import progress
-        from rich.console import Console, Group
-        from rich.live import Live
+    def _table(self) -> "Table":
         from rich.table import Column, Table
 
-        console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-        columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), "left:")
-        bar = progress.Progress(title, *columns, progress.TimeRemainingColumn(), speed_estimate_period=36000)
-        task = bar.add_task(title, total=steps)
-
-        def picture() -> Group:
-            counts = (Column(name, justify="right") for name in ("pass", "fail", "error", "tokens", "spent"))
-            table = Table("agent", *counts, box=None, pad_edge=False)
-            for row in self._rows:
-                spent = (f"{row.tokens:,}", money(row.cost_usd)) if row.tokens else ("-", "-")
-                table.add_row(plain(row.agent), str(row.passed), str(row.failed), str(row.errors), *spent)
-            return Group("", table, bar)
-
-        def advance(line: str) -> None:
-            if line:
-                console.print(plain(line))
-            bar.advance(task)
-
-        with Live(console=console, get_renderable=picture, transient=True, refresh_per_second=2):
-            yield advance
+        counts = (Column(name, justify="right") for name in ("pass", "fail", "error", "tokens", "spent"))
+        table = Table("agent", *counts, box=None, pad_edge=False)
+        for row in self._rows:
+            spent = (f"{row.tokens:,}", money(row.cost_usd)) if row.tokens else ("-", "-")
+            table.add_row(plain(row.agent), str(row.passed), str(row.failed), str(row.errors), *spent)
+        return table

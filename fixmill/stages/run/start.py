@@ -47,10 +47,8 @@ def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSumm
         ):
             current = [task for task in everything if task.id in planned]
             current = [task for task in current if task.lacks_a_tool or is_proved_for(crew, task)]
-            slots, tally = (
-                open_slots(database, run, request, current),
-                Tally(database, run, request, progress),
-            )
+            slots = open_slots(database, run, request, current)
+            tally = Tally(database, run, request, progress)
             with open_models(bench, crew, request, run, tally) as models:
                 filler = SlotFiller(bench, crew, Ledger(database), run, request.kind, models, tally)
                 stopped = _fill(filler, _first_of_each(slots) if request.smoke else slots, request, progress)

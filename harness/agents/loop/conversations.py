@@ -24,7 +24,6 @@ class ToolCall(NamedTuple):
 
 
 class Turn(NamedTuple):
-    text: str
     calls: list[ToolCall]
     was_cut_off: bool
     """It reached the limit on output tokens."""
@@ -95,7 +94,6 @@ class Messages(Conversation):
         if blocks:
             self.history.append({"role": "assistant", "content": blocks})
         return Turn(
-            "\n".join(block.text for block in blocks if block.type == "text"),
             [ToolCall(one.id, one.name, json.dumps(one.input)) for one in blocks if one.type == "tool_use"],
             message.stop_reason == "max_tokens",
         )
@@ -136,10 +134,8 @@ class Responses(Conversation):
             raise Unfinished
         output: list[Json] = [item.to_dict(warnings=False) for item in response.output or items]
         self.history += output
-        parts = [part for item in output if item["type"] == "message" for part in item["content"]]
         calls = [item for item in output if item["type"] == "function_call"]
         return Turn(
-            "\n".join(part.get("text", "") for part in parts),
             [ToolCall(call["call_id"], call["name"], call["arguments"]) for call in calls],
             getattr(response.incomplete_details, "reason", None) == "max_output_tokens",
         )
@@ -175,7 +171,7 @@ class Chat(Conversation):
                 for id, name, arguments in calls
             ]
         self.history.append(message)
-        return Turn(message["content"], calls, finish == "length")
+        return Turn(calls, finish == "length")
 
     def give_results(self, results: Mapping[str, str]) -> None:
         self.history += [
