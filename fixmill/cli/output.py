@@ -18,8 +18,9 @@ from fixmill.cli.options import bench_folder
 from fixmill.progress import Advance, Progress
 
 if TYPE_CHECKING:
-    from results.tables import Table
     from rich.console import RenderableType
+
+    from results.reports.tables import Table
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _LEAST_OF_LAST_COLUMN = 22
