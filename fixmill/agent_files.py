@@ -62,7 +62,7 @@ def _text(bench: Bench, name: str, file: str) -> str:
 
 def _path(bench: Bench, name: str, given: str) -> Path:
     path = (bench.folder / Path(given).expanduser()).resolve()
-    for kept in ("tasks", "solutions", "evidence"):
+    for kept in ("tasks", "solutions", "evidence", "controls", "issues"):
         if path.is_relative_to(bench.folder / kept):
             raise BadAgent(f"{name}: {given} is in the bench's {kept}/, which no agent may see. Move it.")
     return path

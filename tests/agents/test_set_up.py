@@ -63,6 +63,8 @@ def test_any_change_makes_another_agent(lab):
         ('harness = "loop"\nprompt = "Fix it."', "lacks {statement}"),
         ('harness = "loop"\ninstructions = ["gone.md"]', "no file"),
         ('harness = "loop"\ninstructions = ["solutions/x"]', "no agent may see"),
+        ('harness = "loop"\nhome = "controls"', "no agent may see"),
+        ('harness = "loop"\nprompt_file = "issues/1.json"', "no agent may see"),
         ('harness = "loop"\nhome = "."', "overlaps the bench"),
         ('harness = "loop"\nhome = "~"', "your home folder"),
         ('harness = "loop"\nbudget = "lots"', "give dollars"),
