@@ -20,6 +20,13 @@ def read_amount(ctx: click.Context, parameter: click.Parameter, text: str | None
         raise click.BadParameter(f"{error}.") from None
 
 
+def _read_effort(ctx: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    if text is not None and not text.strip():
+        raise click.BadParameter("it is empty. Give it a value, or leave it out.")
+    return text and text.strip().lower()
+
+
+effort = click.option("--effort", metavar="LEVEL", callback=_read_effort, help="Without it, none is sent.")
 budget = click.option(
     "--budget",
     metavar="AMOUNT",

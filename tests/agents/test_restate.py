@@ -85,3 +85,10 @@ def test_nothing_is_sent_without_a_yes_or_past_the_budget(rambling):
     rambling.answers(lambda seen: Say(BRIEF))
     rows = rambling.json(*RESTATE, "--brief", "--draft", "--budget", "1 token", "--yes", code=3)
     assert [row["done"] for row in rows] == [True, False]
+
+
+def test_an_effort_is_read_as_people_type_it(rambling):
+    rambling.answers(lambda seen: Say(BRIEF))
+    rambling(*RESTATE, "--brief", "--effort", " High", "--yes")
+    assert [seen.effort for seen in rambling.provider.requests] == ["high"]
+    assert "is empty" in rambling.refusal(*RESTATE, "--brief", "--effort", "")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @click.command("judge")
 @click.option("--model", metavar="PROVIDER/NAME", help="The judge. Without it, what is stored is shown.")
-@click.option("--effort", metavar="LEVEL", help="Without it, none is sent.")
+@spending.effort
 @click.option(
     "--checks",
     type=click.IntRange(0),
@@ -51,13 +51,11 @@ def command(
 
     if model is None and (effort or again or dry_run):
         raise click.UsageError("Name the judge, such as --model anthropic/claude-opus-5.")
-    if effort is not None and not effort.strip():
-        raise click.UsageError("--effort is empty. Give it a value, or leave it out.")
     bench = options.open_bench()
     chosen = chosen_attempts(bench, ids, run, agents, verdicts)
     if model is None:
         print_judged(bench, chosen, None, as_json=as_json)
         return
     attempts = worth_judging(bench, chosen, with_controls=bool(ids or agents))
-    request = JudgeRequest(model, effort and effort.strip().lower(), checks, again, budget)
+    request = JudgeRequest(model, effort, checks, again, budget)
     carry_out(bench, attempts, request, dry_run=dry_run, yes=yes, as_json=as_json)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.option("--judge", is_flag=True, help="Flag statements that seem too little to pass the tests.")
 @click.option("--undo", is_flag=True, help="Bring back what a model's statements replaced.")
 @click.option("--model", metavar="PROVIDER/NAME", help="The model to ask.")
-@click.option("--effort", metavar="LEVEL", help="Without it, none is sent.")
+@spending.effort
 @spending.budget
 @spending.dry_run
 @options.filters
