@@ -9,15 +9,15 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from fixmill.api_records import Attempt, Comparison, Run, Standing, Task
+from fixmill.api_records import Attempt, Comparison, Run, Standing, Task, read_record
 
 Place: TypeAlias = str | os.PathLike[str]
-Names: TypeAlias = str | Sequence[str]
+Names: TypeAlias = str | Collection[str]
 Sandbox: TypeAlias = Literal["docker", "bubblewrap"]
 Kind: TypeAlias = Literal["fix", "closed-book", "write-test"]
 OnProgress: TypeAlias = Callable[[str], object]
@@ -47,7 +47,7 @@ def build(
     *,
     issues: Place | None = None,
     statement: Literal["issue", "commit"] | None = None,
-    commits: Names = (),
+    commits: Names | None = None,
     since: date | None = None,
     limit: int | None = None,
     target: int | None = None,
@@ -56,15 +56,19 @@ def build(
     progress: OnProgress | None = None,
 ) -> list[Task]:
     """Mine a clone or git URL, and validate its fixes. Gives all of the bench's tasks, newest first."""
-    options = _options(issues=issues, statement=statement, commit=commits, since=since, limit=limit)
+    options = _options(
+        issues=issues, statement=statement, commit=_filter("commits", commits), since=since, limit=limit
+    )
     options += _options(target=target, sandbox=sandbox, jobs=jobs)
     _call(bench, "build", options, [repository] if repository else [], progress)
     return tasks(bench)
 
 
-def tasks(bench: Place, *, status: Names = ()) -> list[Task]:
+def tasks(bench: Place, *, status: Names | None = None) -> list[Task]:
     """Newest fix first."""
-    return list(map(Task.of, _call(bench, "tasks", _options(status=status))))
+    return [
+        read_record(Task, row) for row in _call(bench, "tasks", _options(status=_filter("status", status)))
+    ]
 
 
 def run(
@@ -75,9 +79,10 @@ def run(
     name: str | None = None,
     mounts: Sequence[Place] = (),
     models: Names = (),
+    efforts: Names = (),
     kind: Kind = "fix",
     rounds: int = 1,
-    tasks: Names = (),
+    tasks: Names | None = None,
     include_held: bool = False,
     budget: float | str | None = None,
     jobs: int | None = None,
@@ -85,36 +90,53 @@ def run(
 ) -> Run:
     """Run agents, and grade them. It asks nothing before it spends: give a `budget`, in dollars."""
     options = _options(agent=agents, command=command, name=name, mount=mounts, model=models, kind=kind)
-    options += _options(rounds=rounds, task=tasks, budget=budget, jobs=jobs)
+    options += _options(effort=efforts, rounds=rounds, task=_filter("tasks", tasks), budget=budget, jobs=jobs)
     options += ["--yes", *["--include-held"] * include_held]
-    return Run.of(_call(bench, "run", options, progress=progress))
+    return read_record(Run, _call(bench, "run", options, progress=progress))
 
 
-def attempts(bench: Place, *, run: int | str | None = None, agents: Names = ()) -> list[Attempt]:
+def attempts(bench: Place, *, run: int | str | None = None, agents: Names | None = None) -> list[Attempt]:
     """Oldest first, each with its latest grade."""
-    return list(map(Attempt.of, _call(bench, "attempts", _options(run=run, agent=agents))))
+    return [
+        read_record(Attempt, row)
+        for row in _call(bench, "attempts", _options(run=run, agent=_filter("agents", agents)))
+    ]
 
 
 def report(bench: Place, *, run: int | str | None = None) -> list[Standing]:
     """A row for each agent and kind of attempt."""
-    return list(map(Standing.of, _call(bench, "report", _options(run=run))))
+    return [read_record(Standing, row) for row in _call(bench, "report", _options(run=run))]
 
 
 def compare(
     bench: Place, a: str, b: str, *, run: int | str | None = None, kind: Kind | None = None
 ) -> Comparison:
     """Test whether two agents differ, on the tasks on which both were scored."""
-    return Comparison.of(_call(bench, "compare", _options(run=run, kind=kind), [a, b]))
+    return read_record(Comparison, _call(bench, "compare", _options(run=run, kind=kind), [a, b]))
+
+
+def _filter(name: str, wanted: Names | None) -> Names | None:
+    """A list that came out empty would give no option, and so take everything."""
+    if wanted is not None and not wanted:
+        raise BadInput(f"`{name}` is empty, and so matches nothing. To take them all, leave it out.")
+    return wanted
 
 
 def _options(**given: Any) -> list[str]:
     """Each with `=`, so that no value is taken for an option."""
-    options = []
-    for name, value in given.items():
-        is_many = isinstance(value, Sequence) and not isinstance(value, str)
-        for each in value if is_many else [] if value is None else [value]:
-            options.append(f"--{name}={each:%Y-%m-%d}" if isinstance(each, date) else f"--{name}={each}")
-    return options
+    return [f"--{name}={word}" for name, value in given.items() for word in _words(value)]
+
+
+def _words(value: object) -> list[str]:
+    if value is None:
+        return []
+    if isinstance(value, str | os.PathLike):
+        return [os.fspath(value)]
+    if isinstance(value, date):
+        return [f"{value:%Y-%m-%d}"]
+    if isinstance(value, Collection):
+        return [word for each in value for word in _words(each)]
+    return [str(value)]
 
 
 def _call(
@@ -125,16 +147,7 @@ def _call(
     progress: OnProgress | None = None,
 ) -> Any:
     path = [str(Path(__file__).parents[1]), *map(os.path.abspath, sys.path)]
-    line: list[str] = [
-        sys.executable,
-        "-P",
-        "-c",
-        _PROGRAM,
-        json.dumps(path),
-        "-C",
-        os.fspath(bench),
-        command,
-    ]
+    line = [sys.executable, "-P", "-c", _PROGRAM, json.dumps(path), "-C", os.fspath(bench), command]
     line += [*options, "--json", "--", *(os.fspath(each) for each in arguments)]
     said: list[str] = []
     with tempfile.TemporaryFile() as output:

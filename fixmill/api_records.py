@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import Any, Literal, TypeVar
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,35 +10,44 @@ class _Record:
     json: Mapping[str, Any] = field(repr=False, compare=False)
     """All that `--json` gives, of which the other fields are a part."""
 
-    @classmethod
-    def of(cls, document: Mapping[str, Any]) -> Self:
-        given = {each.name: document[each.name] for each in fields(cls) if each.name != "json"}
-        frozen: dict[str, Any] = {name: tuple(own) for name, own in given.items() if isinstance(own, list)}
-        return cls(json=document, **given | frozen)
+
+Record = TypeVar("Record", bound=_Record)
 
 
-@dataclass(frozen=True)
+def read_record(kind: type[Record], document: Mapping[str, Any]) -> Record:
+    given = {each.name: document[each.name] for each in fields(kind) if each.name != "json"}
+    frozen: dict[str, Any] = {name: tuple(own) for name, own in given.items() if isinstance(own, list)}
+    return kind(json=document, **given | frozen)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Task(_Record):
     id: str
     title: str
     status: Literal["candidate", "validated", "held", "rejected"]
     reason: str | None
+    """A code, such as `no_statement`."""
+    detail: str | None
+    """The reason in words."""
     flags: tuple[str, ...]
     fix_commit: str
     base_commit: str
+    issues: tuple[int | str, ...]
+    code_files: tuple[str, ...] = field(repr=False)
+    test_files: tuple[str, ...] = field(repr=False)
     statement: str | None = field(repr=False)
     fail_to_pass: tuple[str, ...] = field(repr=False)
     pass_to_pass: tuple[str, ...] = field(repr=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Run(_Record):
     id: int
     agents: Mapping[str, Mapping[str, int]]
     """How many of each verdict each agent got."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Attempt(_Record):
     id: int
     run: int
@@ -47,12 +56,14 @@ class Attempt(_Record):
     kind: str
     verdict: Literal["pass", "fail", "error", "skipped"]
     reason: str | None
+    """In words."""
+    reason_code: str | None
     flags: tuple[str, ...]
     cost_usd: float | None
     """None is unknown."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Standing(_Record):
     """One agent's row of a report."""
 
@@ -67,7 +78,7 @@ class Standing(_Record):
     cost_usd: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Comparison(_Record):
     tasks: int
     difference: float

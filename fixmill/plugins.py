@@ -1,9 +1,10 @@
-"""What a recipe, runner, tracker or agent of your own imports. Every later release keeps these names."""
+"""What a recipe, runner, reader, tracker or agent of your own imports. See docs/extending.md."""
 
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Ask, Environment, Fit, Question, Recipe, Steps, Subject, Trouble
+from env_recipes.recipe import Ask, Checkout, Environment, Fit, Question, Recipe, Steps, Subject, Trouble
 from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Status, Tripwire
-from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE, Outcome
+from env_recipes.runners.consoles.base import Call, Console, FileRun, Reading
+from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE, Ending, Outcome
 from harness.agent import Desk, Usage, Work
 from harness.agents.setup import Setup
 from mining.errors import BadSource, SourceUnavailable
@@ -19,14 +20,20 @@ __all__ = [
     "Ask",
     "BadSource",
     "BuildFailed",
+    "Call",
+    "Checkout",
     "Comment",
+    "Console",
     "Desk",
+    "Ending",
     "Environment",
+    "FileRun",
     "Fit",
     "Invocation",
     "Issue",
     "Outcome",
     "Question",
+    "Reading",
     "Recipe",
     "Report",
     "Result",

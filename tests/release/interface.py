@@ -3,10 +3,10 @@
 python -m tests.release.interface
 """
 
-import dataclasses
 import enum
 import inspect
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -17,6 +17,9 @@ from fixmill import plugins
 from fixmill.cli.main import cli
 from fixmill.config import Config
 from fixmill.config_file import setting_names
+from harness.channel import Ran, Switchboard
+from harness.gateway.records import Answer
+from harness.gateway.session import Session
 from results.store.descriptions import DESCRIPTIONS
 from results.store.saved_queries import SAVED_QUERIES
 from results.web.routes import routes
@@ -38,6 +41,15 @@ _JSON_COMMANDS = (
 )
 # Their keys are data, such as the names of tests or agents.
 _MAPS = ("set_aside", "likely_secrets", "passed_over", "left_out", "held", "rejected", "candidate")
+# fixmill makes these, and the rest of each is its own business. docs/extending.md has the same list.
+_PROMISED_PARTS = {
+    plugins.Desk: "prompt kind evidence session run drive",
+    plugins.Setup: "name model effort seconds version instructions tools settings arguments variables",
+    plugins.Work: "outcome usage as_error",
+    Answer: "text stop_reason cost_usd",
+}
+# What an agent's class reaches through its desk, and never imports.
+_THROUGH_A_DESK = {"session.ask": Session.ask, "answer": Answer, "sandbox.run": Switchboard.run, "ran": Ran}
 
 
 def commands(command=cli, name="fixmill"):
@@ -64,12 +76,26 @@ def _members(name, value):
     elif isinstance(value, enum.EnumType):
         yield from (f"python {name}.{member}" for member in value.__members__)
     elif inspect.isclass(value):
-        fields = [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
-        yield from (f"python {name}.{field} at {index}" for index, field in enumerate(fields))
-        yield from (f"python {name}.{field}" for field in getattr(value, "model_fields", ()))
-        for member, inner in vars(value).items():
-            if not member.startswith("_") and (inspect.isfunction(inner) or isinstance(inner, property)):
-                yield from _members(f"{name}.{member}", inner)
+        parts = _parts(value)
+        for part in _PROMISED_PARTS.get(value, "").split() or parts:
+            yield from _members(f"{name}.{part}", parts[part]) if part in parts else ()
+        if value not in _PROMISED_PARTS:
+            places = enumerate(getattr(value, "__match_args__", ()))
+            yield from (f"python {name}.{field} at {index}" for index, field in places)
+
+
+def _parts(kind):
+    """Fields, methods and properties by name, those of its bases in fixmill's packages included."""
+    parts = {}
+    for base in kind.__mro__:
+        if base.__module__.partition(".")[0] not in (*sys.stdlib_module_names, "pydantic"):
+            parts |= dict.fromkeys(inspect.get_annotations(base))
+            parts |= {
+                name: each
+                for name, each in vars(base).items()
+                if inspect.isfunction(each) or isinstance(each, property)
+            }
+    return {name: each for name, each in parts.items() if not name.startswith("_")}
 
 
 def in_the_code():
@@ -77,6 +103,8 @@ def in_the_code():
     for module in (fixmill, plugins):
         for name in module.__all__:
             yield from _members(f"{module.__name__}.{name}", getattr(module, name))
+    for name, value in _THROUGH_A_DESK.items():
+        yield from _members(f"desk: {name}", value)
     yield from (f"setting {name}" for name in setting_names(Config))
     yield from (f"route {pattern}" for pattern, _ in routes(is_home=True))
     yield from (f"query {name}" for name in SAVED_QUERIES)

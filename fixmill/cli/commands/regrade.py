@@ -38,6 +38,7 @@ def command(
             "was": row["verdict"],
             "verdict": grade.verdict,
             "reason": grade.reason and grade.reason.detail,
+            "reason_code": grade.reason and grade.reason.code,
         }
         for row in attempts
         if (grade := grades.get(row["id"]))

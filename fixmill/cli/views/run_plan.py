@@ -54,7 +54,7 @@ def plan_lines(plan: RunPlan, request: RunRequest) -> Iterator[str]:
 
 def plan_document(plan: RunPlan) -> dict[str, Any]:
     agents = [
-        {"agent": each.agent.profile.name, "id": each.agent.profile.id}
+        {"agent": each.agent.profile.name, "agent_id": each.agent.profile.id}
         | {name: getattr(each.agent.profile, name) for name in ("harness", "provider", "model", "effort")}
         | {"done": each.done, "to_do": each.to_do, "cost_usd": each.cost_usd, "estimate_from": each.basis}
         for each in plan.agents
