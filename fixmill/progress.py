@@ -25,7 +25,7 @@ class Progress:
     def note(self, text: str) -> None:
         """Something that the user should know."""
 
-    def standings(self, rows: Sequence[RunningTotal]) -> None:
+    def totals(self, rows: Sequence[RunningTotal]) -> None:
         """Called from any thread, whenever they change."""
 
     @contextmanager

@@ -136,11 +136,8 @@ def test_a_worker_gets_the_trees_that_a_task_needs_and_no_hidden_file(tmp_path):
     recipe = RecipeSettings(provision=provision, test="sh {file}", test_files="*.py")
     here = Sources(bench.history_of, [recipe], hide=("*.key",))
 
-    excerpt, known, store = (
-        Excerpt.of(task, here),
-        set(),
-        pygit2.init_repository(tmp_path / "sent", bare=True),
-    )
+    excerpt, known = Excerpt.of(task, here), set()
+    store = pygit2.init_repository(tmp_path / "sent", bare=True)
     sent = [each for commit in excerpt.trees for each in objects_of(here.checkout(task, commit).files, known)]
     for each in sent:
         store.odb.write(*each)

@@ -50,12 +50,8 @@ def test_loop_solves_a_task_and_is_metered(each_lab):
     row, billed = each_lab.row(attempt), each_lab.provider.billed
     assert (attempt["verdict"], row["turns"]) == ("pass", 2)
     assert billed == TURN_USAGE + TURN_USAGE
-    assert [row[f"{kind}_tokens"] for kind in ("input", "cache_read", "cache_write", "output")] == [
-        260,
-        1800,
-        140,
-        90,
-    ]
+    metered = [row[f"{kind}_tokens"] for kind in ("input", "cache_read", "cache_write", "output")]
+    assert metered == [260, 1800, 140, 90]
     assert attempt["cost_usd"] == pytest.approx((260 * 100 + 1800 * 10 + 140 * 200 + 90 * 1000) / 1e6)
     kinds = [entry["kind"] for entry in each_lab.transcript(attempt)]
     assert kinds == ["system", "user", "assistant", "tool_result", "assistant"]

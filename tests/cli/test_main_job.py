@@ -91,9 +91,8 @@ def test_each_run_makes_fresh_attempts(fixmill):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_is_finished_by_the_same_command(fixmill, stop):
     arguments = ("run", "--agent", "gold", "--command", "sleep 2", "--name", "slow", "--jobs", "1")
-    heed_ctrl_c = partial(
-        signal.signal, signal.SIGINT, signal.SIG_DFL
-    )  # A background job inherits deafness to it.
+    # A background job inherits deafness to it.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(
         fixmill.command(*arguments), stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
     ) as process:

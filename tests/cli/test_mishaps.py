@@ -19,9 +19,8 @@ from tests.support.tally import FIX, bench_of, tally_repo
 def test_the_same_command_finishes_what_a_kill_at_any_moment_left(tmp_path, any_sandbox):
     options = ["--statement", "commit", "--sandbox", any_sandbox]
     kills = list(kill_and_resume(tally_repo(tmp_path).path, options, tmp_path, kills=6, seed=1))
-    assert [(command, problem) for command, _, problem in kills] == [("build", None)] * 3 + [
-        ("run", None)
-    ] * 3
+    assert [command for command, _, _ in kills] == ["build"] * 3 + ["run"] * 3
+    assert [problem for _, _, problem in kills] == [None] * 6
 
 
 def test_resuming_by_number_does_only_the_errors_with_the_runs_own_agents(tmp_path, any_sandbox):

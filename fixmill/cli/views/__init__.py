@@ -1,1 +1,1 @@
-"""What commands print, for people and as JSON. Nothing here does any work on a bench."""
+"""What commands print, for people and as JSON."""

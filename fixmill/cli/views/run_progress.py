@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 
 class RunProgress(ShownProgress):
-    """On a terminal, a table of the standings over the bar."""
+    """On a terminal, a table of the totals over the bar."""
 
     def __init__(self) -> None:
         self._rows: Sequence[RunningTotal] = ()
 
-    def standings(self, rows: Sequence[RunningTotal]) -> None:
+    def totals(self, rows: Sequence[RunningTotal]) -> None:
         self._rows = rows
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Make one attempt of a run, grade it and record it."""
+"""Fill one slot of a run: make the attempt, grade it and record it."""
 
 import secrets
 import shutil

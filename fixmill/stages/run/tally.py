@@ -49,4 +49,4 @@ class Tally:
         for agent, name in self._names.items():
             passed, failed, errors = (counts[agent, verdict] for verdict in ("pass", "fail", "error"))
             rows.append(RunningTotal(name, passed, failed, errors, *self._spent.get(agent, (0, None))))
-        self._progress.standings(rows)
+        self._progress.totals(rows)
