@@ -19,18 +19,20 @@ _BUNDLE_VARIABLES = (
 _PASSED_ON = re.compile(
     r"(?i:(https?|all|no)_proxy)|UV_(DEFAULT_INDEX|INDEX|INDEX_\w+|EXTRA_INDEX_URL|INSECURE_HOST|HTTP_TIMEOUT)"
     r"|(?i:npm_config_registry)|NPM_TOKEN|GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB)|CARGO_REGISTRIES_\w+"
-    r"|PIP_(EXTRA_)?INDEX_URL|MAVEN_MIRROR_(URL|USER|PASSWORD)"
+    r"|PIP_(EXTRA_)?INDEX_URL|MAVEN_MIRROR_(URL|USER|PASSWORD)|GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)"
 )
 _PIP_TO_UV = {"PIP_INDEX_URL": "UV_INDEX_URL", "PIP_EXTRA_INDEX_URL": "UV_EXTRA_INDEX_URL"}
-_URL_CREDENTIALS = re.compile(r"(?<=://)([^/@\s]+)@")
+_URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)([^/@\s]+)@")
+_HEADER_CREDENTIALS = re.compile(r"(?i)authorization:\s*\w+\s+(\S+)")
+_UNMISTAKABLE_LENGTH = 16
 
 
 class Network:
     def __init__(self) -> None:
         self.variables = {uv: os.environ[pip] for pip, uv in _PIP_TO_UV.items() if pip in os.environ}
         self.variables |= {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
-        self.indexes = sorted(self.redact(value) for name, value in self.variables.items() if "INDEX" in name)
         self._named_secrets: set[str] = set()
+        self.indexes = sorted(self.redact(value) for name, value in self.variables.items() if "INDEX" in name)
         self.files: dict[str, bytes | Path] = {}
         if bundle := _certificate_bundle():
             self.files[_BUNDLE] = bundle.read_bytes()
@@ -49,10 +51,21 @@ class Network:
             text = text.replace(secret, "***")
         return _URL_CREDENTIALS.sub("***@", text)
 
+    def without_secrets(self, lock: str) -> str:
+        """For a text that must go on working: a short password may be part of a package's name."""
+        secrets = self._secrets()
+        lock = _URL_CREDENTIALS.sub(
+            lambda login: "" if login[1].rpartition(":")[2] in secrets else login[0], lock
+        )
+        for secret in secrets:
+            lock = lock.replace(secret, "***") if len(secret) >= _UNMISTAKABLE_LENGTH else lock
+        return lock
+
     def _secrets(self) -> set[str]:
         secrets = {value for name, value in self.variables.items() if name.endswith(("PASSWORD", "TOKEN"))}
         secrets |= self._named_secrets
         for value in self.variables.values():
+            secrets.update(_HEADER_CREDENTIALS.findall(value))
             for login in _URL_CREDENTIALS.findall(value):
                 password = login.rpartition(":")[2]
                 secrets |= {password, unquote(password), base64.b64encode(unquote(login).encode()).decode()}

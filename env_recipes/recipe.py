@@ -165,6 +165,9 @@ class Question:
     """Unpacked in the workspace first."""
     checkout_key: str = ""
     """Stands for the part of the checkout that matters to the answer."""
+    system: System | None = None
+    secrets: Sequence[str] = ()
+    """Variables of the host's that it gets."""
 
 
 Ask = Callable[[Question], Mapping[str, bytes]]

@@ -123,19 +123,18 @@ class Workshop:
         return Place(self.sandbox, project, steps, self._copies.masks(shared, likeness), likeness)
 
     def ask(self, question: Question) -> Mapping[str, bytes]:
-        tools = self._tools(tuple(question.tools))
+        tools = self._tools(tuple(question.tools), question.system)
         inputs = (question.script, question.files, question.variables, question.checkout_key)
         key = digest(sorted(question.tools), self.sandbox.architecture, self._network.indexes, *inputs)
         answer = self._answers / f"{key}.json"
         with FileLock(self._locks / key):
             if not answer.exists():
                 self.toolchains.prefix(question.tools)
-                job = Job(
-                    tools, question.script, self._limits, question.files, question.variables, online=True
-                )
+                variables = {**question.variables, **self._network.secrets(question.secrets)}
+                job = Job(tools, question.script, self._limits, question.files, variables, online=True)
                 outputs = self._run_step(key, question.step, job, question.checkout, None)
                 texts = {
-                    name: self._network.redact(data.decode(errors="replace"))
+                    name: self._network.without_secrets(data.decode(errors="replace"))
                     for name, data in outputs.items()
                 }
                 answer.with_suffix(".part").write_text(json.dumps(texts))

@@ -8,8 +8,9 @@ from env_recipes.errors import BuildFailed
 from env_recipes.own.provision import commits_to_provision, next_rung
 from env_recipes.own.services import service_for
 from env_recipes.own.settings import ProvisionSettings, RecipeSettings
+from env_recipes.own.steps import own_system
 from env_recipes.patterns import matches
-from env_recipes.recipe import Ask, Environment, Resolver, Subject, Trouble, past_of
+from env_recipes.recipe import Ask, Environment, Question, Resolver, Subject, Trouble, past_of
 
 NAME = "own"
 _FOR_TESTS_ONLY = re.compile(r"test|dev|(^|[-_./])ci[-_./]", re.IGNORECASE)
@@ -53,9 +54,7 @@ class OwnRecipe:
                 ),
             )
         inner = self._detected.resolve(
-            subject,
-            [*own.repairs, *repairs],
-            lambda question: ask(replace(question, tools=self._with_own_tools(question.tools))),
+            subject, [*own.repairs, *repairs], lambda question: ask(self._in_own_setting(question))
         )
         return inner.model_copy(
             update={
@@ -74,6 +73,16 @@ class OwnRecipe:
         if self._detected is None:
             return next_rung(repairs, trouble) if self._settings.provision else None
         return self._detected.next_repair(subject, [*self._settings.repairs, *repairs], trouble)
+
+    def _in_own_setting(self, question: Question) -> Question:
+        own = self._settings
+        return replace(
+            question,
+            tools=self._with_own_tools(question.tools),
+            variables={**own.variables, **question.variables},
+            system=own_system(own),
+            secrets=own.install_secrets,
+        )
 
     def _with_own_tools(self, tools: Sequence[str]) -> list[str]:
         named = set(map(_package, self._settings.tools))

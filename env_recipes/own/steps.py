@@ -51,9 +51,9 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         if own.build
         else ""
     )
-    system = System(own.image, own.dockerfile, own.system_packages, has_sudo=own.provision is not None)
     return replace(
         steps,
+        install="\n".join([*_exports(own.variables if detected else {}), steps.install]),
         build="\n".join(
             filter(None, [f"(\n{steps.build}\n)", start_script(services), build, stop_script(services)])
         ),
@@ -61,10 +61,15 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         variables=variables,
         runner=runner,
         start=start_script(services),
-        system=system if own.needs_docker else None,
+        system=own_system(own),
         provisioning=tuple(_provisioning(own, environment.provisioned_from, variables)),
         install_secrets=own.install_secrets,
     )
+
+
+def own_system(own: RecipeSettings) -> System | None:
+    system = System(own.image, own.dockerfile, own.system_packages, has_sudo=own.provision is not None)
+    return system if own.needs_docker else None
 
 
 def _exports(variables: Mapping[str, str]) -> list[str]:

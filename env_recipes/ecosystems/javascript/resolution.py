@@ -93,8 +93,6 @@ class Resolution:
         as_of = moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
         if must_resolve:
             lock = ask(resolve_question(tools, manager, files, as_of))["lock"].decode()
-            # Answers come back with what looks like a login blanked out.
-            lock = lock.replace("ssh://***@", "ssh://git@")
             files[manager.lock] = without_own_version(lock) if manager.name == "npm" else lock
             if moment and moment <= self._subject.date:
                 lock_from_before = lock

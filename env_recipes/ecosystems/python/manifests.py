@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from env_recipes.keys import digest
 from env_recipes.mixed_files import read_ini
 
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _REQUIREMENTS_FILE = re.compile(
     r"(?:(?:tests?|testing|ci)/)?(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(?:txt|pip)"
 )
@@ -26,7 +26,7 @@ def project_root(files: Mapping[str, bytes], changed: Sequence[str]) -> str:
     folders = [posixpath.dirname(path) for path in changed if path.endswith(".py")]
     folder = posixpath.commonpath(folders) if folders else ""
     while folder:
-        if any(f"{folder}/{name}" in files for name in (*_MANIFESTS, "requirements.txt")):
+        if any(f"{folder}/{name}" in files for name in (*MANIFESTS, "requirements.txt")):
             return folder
         folder = posixpath.dirname(folder)
     return ""
@@ -72,13 +72,36 @@ class Manifests:
         return self.toml("pyproject.toml")
 
     @cached_property
+    def name(self) -> str:
+        """The project's name where it is written out plainly, or else ""."""
+        names = (
+            dig(self.pyproject, "project", "name"),
+            dig(self.pyproject, "tool", "poetry", "name"),
+            dig(self.ini("setup.cfg"), "metadata", "name"),
+        )
+        found = next(filter(None, names), None) or next(iter(self.setup_option("name")), "")
+        return canonicalize_name(found) if isinstance(found, str) else ""
+
+    @cached_property
+    def workspace(self) -> "Manifests | None":
+        """The uv workspace that this project is a member of."""
+        if not self.root:
+            return None
+        above = self.at("..")
+        return above if dig(above.pyproject, "tool", "uv", "workspace") else above.workspace
+
+    def at(self, folder: str) -> "Manifests":
+        root = posixpath.normpath(posixpath.join(self.root, folder))
+        return Manifests(self._files, "" if root == "." else root)
+
+    @cached_property
     def requirements_files(self) -> list[str]:
         return [path for path in self.paths if _REQUIREMENTS_FILE.fullmatch(path)]
 
     @cached_property
     def key(self) -> str:
         """Changes when the build backend's account of the dependencies may."""
-        return digest(self.root, [self.text(name) for name in (*_MANIFESTS, *self.requirements_files)])
+        return digest(self.root, [self.text(name) for name in (*MANIFESTS, *self.requirements_files)])
 
     @property
     def is_packaged(self) -> bool:
@@ -130,24 +153,3 @@ class Manifests:
                     if isinstance(item, ast.Constant) and isinstance(item.value, str)
                 ]
         return lines
-
-    @cached_property
-    def locked_versions(self) -> list[str]:
-        """`name==version` for all that a lock file pins."""
-        return sorted({f"{canonicalize_name(name)}=={version}" for name, version in self._lock_entries()})
-
-    def _lock_entries(self) -> Iterator[tuple[str, str]]:
-        for name in ("uv.lock", "poetry.lock", "pdm.lock"):
-            for package in self.toml(name).get("package", []):
-                if "version" in package and not {"editable", "virtual", "directory"} & set(
-                    dig(package, "source")
-                ):
-                    yield package["name"], package["version"]
-        try:
-            pipenv = json.loads(self.text("Pipfile.lock") or "{}")
-        except ValueError:
-            return
-        for group in ("default", "develop"):
-            for name, package in dig(pipenv, group).items():
-                if "version" in package:
-                    yield name, package["version"].lstrip("=")

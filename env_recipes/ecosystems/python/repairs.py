@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from env_recipes.ecosystems.python.manifests import Manifests
@@ -18,6 +19,7 @@ FEWER_DEPENDENCIES = "fewer-dependencies"
 UNPACKAGED = "unpackaged"
 LATER_DEPENDENCIES = "later-dependencies"
 UNDATED = "undated"
+UNDATED_PACKAGE = "undated:"
 UNITTEST = "unittest"
 ADD = "add:"
 LIBRARY = "library:"
@@ -33,6 +35,10 @@ _ASKS_FOR_PYTHON = re.compile(r"Skipped: .*?(?<![\d.])(3\.\d+)")
 _UNBUILDABLE = re.compile(
     r"Failed to (?:download and )?build `([\w.-]+)|Because ([\w.-]+) was not found in the package"
 )
+_WITHOUT_DATE = re.compile(r"([\w.]+)-\d\S* is missing an upload date")
+# Where one of these has no date, or many have none, the index gives no dates at all.
+_ALWAYS_PUBLIC = frozenset({"pytest", "setuptools", "wheel", "flit-core", "hatchling", "poetry-core"})
+_MOST_UNDATED_PACKAGES = 6
 _NEEDS_COMPILER = re.compile(
     r"command '[^']*(cc|\+\+)' failed: No such file|No such file or directory: '(g?cc|[gc]\+\+)'"
 )
@@ -86,10 +92,10 @@ def next_repair(
 ) -> str | None:
     if len(repairs) >= _MOST_RUNGS:
         return None
-    return next((rung for rung in _rungs(fix, pythons, trouble) if rung not in repairs), None)
+    return next((rung for rung in _rungs(fix, pythons, repairs, trouble) if rung not in repairs), None)
 
 
-def _rungs(fix: Manifests, pythons: Sequence[str], trouble: Trouble) -> Iterator[str]:
+def _rungs(fix: Manifests, pythons: Sequence[str], repairs: Sequence[str], trouble: Trouble) -> Iterator[str]:
     """From the least change to the greatest."""
     neighbours = [PYTHON + version for version in pythons[1:3]]
     yield from (LIBRARY + name for sign, name in _LIBRARY_SIGNS.items() if re.search(sign, trouble.log))
@@ -108,12 +114,20 @@ def _rungs(fix: Manifests, pythons: Sequence[str], trouble: Trouble) -> Iterator
         yield from (BUILD_WITH + package for package in _missing_packages(fix, trouble.log))
         yield from (EXACT_DATE, NEWER_BUILD_TOOLS, UNPACKAGED)
     elif trouble.step != "toolchain":
-        if "missing an upload date" in trouble.log:
-            yield UNDATED
+        yield from _for_want_of_dates(repairs, trouble.log)
         yield from (EXACT_DATE, NEWER_BUILD_TOOLS)
         yield from (DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
         yield from (LATER_DEPENDENCIES, FEWER_DEPENDENCIES, UNDATED)
     yield from neighbours
+
+
+def _for_want_of_dates(repairs: Sequence[str], log: str) -> Iterator[str]:
+    """A private index may give no dates. The public packages beside it should keep theirs."""
+    names = sorted(set(map(canonicalize_name, _WITHOUT_DATE.findall(log))))
+    if _ALWAYS_PUBLIC.isdisjoint(names) and len(values(repairs, UNDATED_PACKAGE)) < _MOST_UNDATED_PACKAGES:
+        yield from (UNDATED_PACKAGE + name for name in names)
+    if names:
+        yield UNDATED
 
 
 def _newer_pythons(pythons: Sequence[str], log: str) -> Iterator[str]:

@@ -22,6 +22,7 @@ _FOR_RUNNING = re.compile(r"requirements(/(base|common|main|prod|production))?\.
 _EXTRA_MARKER = re.compile(r"""extra\s*==\s*['"]([^'"]+)['"]""")
 _FROM_A_BRANCH = re.compile(r"@ (git\+[^@]*|\S*([@/](main|master|develop|HEAD)\b|/refs/heads/).*)$")
 _SELF = re.compile(r"(?:-e\s*)?\.(\[[^]]*\])?")
+_FOLDER = re.compile(r"\s*(?:(?:-e|--editable)[\s=]*|(?=\.\.?/))([\w./-]+)(\[[^]]*\])?\s*(#.*)?")
 _OWN_NAME = "this-project"
 
 
@@ -59,7 +60,7 @@ class Needs:
         self._manifests = manifests
         self._metadata = metadata
         project = dig(manifests.pyproject, "project")
-        self.name = canonicalize_name(metadata.name or str(project.get("name", "")))
+        self.name = canonicalize_name(metadata.name) or manifests.name
         self._extras: dict[str, list[str]] = {"": valid(project.get("dependencies", []))}
         for extra, lines in dig(project, "optional-dependencies").items():
             self._extras[canonicalize_name(extra)] = valid(lines)
@@ -69,7 +70,7 @@ class Needs:
             plain = _EXTRA_MARKER.sub('os_name == "posix"', line).removesuffix('; os_name == "posix"').strip()
             self._extras.setdefault(canonicalize_name(match[1]) if match else "", []).append(plain)
 
-    def to_run(self) -> list[str]:
+    def to_run(self, extras: Iterable[str] = ()) -> list[str]:
         lines = list(self._extras[""])
         if not self._metadata.name:
             lines += _table(dig(self._manifests.pyproject, "tool", "poetry", "dependencies"))
@@ -77,7 +78,7 @@ class Needs:
         if not lines:
             for path in filter(_FOR_RUNNING.fullmatch, self._manifests.requirements_files):
                 lines += self._file(path)
-        return self._expand(lines)
+        return self._expand([*lines, *(f"{_OWN_NAME}[{extra}]" for extra in extras)])
 
     def to_test(self, *, everything: bool) -> list[str]:
         """The lists named for tests; those named for development only if there are none, or if asked."""
@@ -139,6 +140,8 @@ class Needs:
         for line in lines:
             if match := re.match(r"\s*(?:-r|--requirement)[\s=]*(\S+)", line):
                 found += self._file(posixpath.normpath(posixpath.join(folder, match[1])), seen)
+            elif (match := _FOLDER.fullmatch(line)) and (name := self._manifests.at(match[1]).name):
+                found += valid([name + (match[2] or "")])
         return found
 
     def _tox(self) -> list[str]:
@@ -184,7 +187,7 @@ def _table(packages: Mapping[str, Any]) -> list[str]:
         details = (
             wanted if isinstance(wanted, dict) else {"version": wanted if isinstance(wanted, str) else "*"}
         )
-        if name != "python" and not details.get("optional") and "path" not in details:
+        if name != "python" and not details.get("optional"):
             extras = f"[{','.join(details['extras'])}]" if details.get("extras") else ""
             marker = f"; {details['markers']}" if "markers" in details else ""
             lines += valid([name + extras + _specifier(details.get("version", "*")) + marker]) or valid(

@@ -1,5 +1,7 @@
 """The commands that make a Python environment from its locks."""
 
+import json
+import posixpath
 import shlex
 from importlib.resources import files
 
@@ -31,12 +33,12 @@ mkdir -p {WORKSPACE}/.git/info && echo __pycache__ >>{WORKSPACE}/.git/info/exclu
 fi"""
 
 
-def _inside(name: str) -> dict[str, bytes]:
-    return {name: (files("env_recipes.ecosystems.python") / "inside" / name).read_bytes()}
+def inside(*names: str) -> dict[str, bytes]:
+    return {name: (files("env_recipes.ecosystems.python") / "inside" / name).read_bytes() for name in names}
 
 
-def backend_files(build_system: str) -> dict[str, bytes]:
-    return {**_inside("backend.py"), "build-system.json": build_system.encode()}
+def call_backend(venv: str, build_system: str, task: str, destination: str) -> str:
+    return f"PATH={venv}/bin:$PATH python {JOB}/backend.py {shlex.quote(build_system)} {task} {destination}"
 
 
 def python_steps(environment: Environment) -> Steps:
@@ -47,23 +49,28 @@ def python_steps(environment: Environment) -> Steps:
         if lock in environment.locks:
             install += _install(f"{SHARED}/{venv}", lock)
 
-    build_files = _inside("link.py") | _inside("precompile.py")
-    build = [
-        f"first_time=$([ -d {PROJECT}/venv ] || echo yes)",
-        f"cd {shlex.quote(environment.root or '.')}",
-        f"rm -rf {JOB}/wheel && mkdir {JOB}/wheel",
-        *compiling,
+    build_systems = {
+        environment.root: environment.options.get("build_system", ""),
+        **json.loads(environment.options.get("siblings", "{}")),
+    }
+    folders = [shlex.quote(posixpath.join(WORKSPACE, folder)) for folder in build_systems]
+    build = [f"first_time=$([ -d {PROJECT}/venv ] || echo yes)", f"rm -rf {JOB}/wheels", *compiling]
+    for number, (folder, build_system) in enumerate(zip(folders, build_systems.values(), strict=True)):
+        if build_system:
+            build += [
+                f"cd {folder}",
+                call_backend(f"{SHARED}/build", build_system, "build", f"{JOB}/wheels/{number}"),
+            ]
+    build += [
+        f"cd {folders[0]}",
+        f"{TOOLS}/bin/python -I {JOB}/link.py {JOB}/wheels {SHARED}/test {PROJECT}/venv {' '.join(folders)}",
+        _PRECOMPILE,
     ]
-    if BUILD_LOCK in environment.locks:
-        build_files |= backend_files(environment.options["build_system"])
-        build.append(f"PATH={SHARED}/build/bin:$PATH python {JOB}/backend.py build {JOB}/wheel")
-    build.append(f"{TOOLS}/bin/python -I {JOB}/link.py {JOB}/wheel {SHARED}/test {PROJECT}/venv")
-    build.append(_PRECOMPILE)
     return Steps(
         install="\n".join(install),
         install_files={name: lock.encode() for name, lock in environment.locks.items()},
         build="\n".join(build),
-        build_files=build_files,
+        build_files=inside("backend.py", "link.py", "precompile.py"),
         build_inputs=_BUILD_INPUTS,
         variables={"PATH": f"{PROJECT}/venv/bin", "VIRTUAL_ENV": f"{PROJECT}/venv", "PYTHONHASHSEED": "0"},
         runner=PythonRunner(environment.options.get("runner", "pytest"), environment.root),

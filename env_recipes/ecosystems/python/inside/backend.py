@@ -14,9 +14,8 @@ import zipfile
 from typing import Any
 
 
-def load_backend() -> Any:
-    with open(os.path.join(os.path.dirname(__file__), "build-system.json")) as stream:
-        name, folders = json.load(stream)
+def load_backend(build_system: str) -> Any:
+    name, folders = json.loads(build_system)
     sys.path[:1] = [os.path.abspath(folder) for folder in folders]
     module, _, attribute = name.partition(":")
     backend = importlib.import_module(module)
@@ -26,8 +25,8 @@ def load_backend() -> Any:
     return getattr(backend, attribute) if attribute else backend
 
 
-def describe(destination: str) -> None:
-    backend, folder = load_backend(), tempfile.mkdtemp()
+def describe(backend: Any, destination: str) -> None:
+    folder = tempfile.mkdtemp()
     build_requires: list[object] = getattr(backend, "get_requires_for_build_wheel", list)()
     if hasattr(backend, "prepare_metadata_for_build_wheel"):
         backend.prepare_metadata_for_build_wheel(folder)
@@ -46,13 +45,16 @@ def describe(destination: str) -> None:
         json.dump(described, stream)
 
 
-def build(destination: str) -> None:
+def build(backend: Any, destination: str) -> None:
     """Leave no second copy of the source behind: an agent could edit that one by mistake."""
     had_build_folder = os.path.lexists("build")
-    load_backend().build_wheel(destination)
+    os.makedirs(destination)
+    backend.build_wheel(destination)
     for leftover in glob.glob("build/lib*") + glob.glob("build/bdist*") if had_build_folder else ["build"]:
         shutil.rmtree(leftover, ignore_errors=True)
 
 
 if __name__ == "__main__":
-    {"describe": describe, "build": build}[sys.argv[1]](sys.argv[2])
+    build_system, task, destination = sys.argv[1:]
+    del sys.argv[1:]  # Some backends read it.
+    {"describe": describe, "build": build}[task](load_backend(build_system), destination)

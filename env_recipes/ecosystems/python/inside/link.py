@@ -64,10 +64,10 @@ def find_source(
     return best if best and votes[best] else None
 
 
-def link_code(wheel: zipfile.ZipFile, site: Path) -> list[Path]:
+def link_code(wheel: zipfile.ZipFile, folder: Path, site: Path) -> list[Path]:
     """Returns the folders to import from."""
     sources: dict[str, list[Path]] = {}
-    for path in Path.cwd().rglob("*"):
+    for path in folder.rglob("*"):
         if path.is_file() and ".git" not in path.parts:
             sources.setdefault(path.name, []).append(path)
     tops: dict[str, list[str]] = {}
@@ -116,23 +116,39 @@ def pytest_plugins(site: Path) -> dict[Path, str]:
     }
 
 
-def main(wheels: Path, shared: Path, own: Path) -> None:
-    site = site_packages(own)
-    is_rebuild, trusted_plugins = own.exists(), "".join(pytest_plugins(site).values())
-    shutil.rmtree(own, ignore_errors=True)
-    venv.create(own, symlinks=True)
-    borrow_dependencies(shared, own)
+def project_of(entry_points: Path) -> str:
+    return entry_points.parent.name.partition("-")[0]
+
+
+def import_roots(wheels: Path, folder: Path, site: Path) -> list[Path]:
+    """A project with no wheel is imported as it lies."""
     roots = []
     for path in wheels.glob("*.whl"):
         with zipfile.ZipFile(path) as wheel:
-            roots = link_code(wheel, site)
-    roots = roots or [folder for folder in (Path.cwd() / "src", Path.cwd()) if folder.is_dir()]
+            roots = link_code(wheel, folder, site)
+    return roots or [root for root in (folder / "src", folder) if root.is_dir()]
+
+
+def main(wheels: Path, shared: Path, own: Path, *folders: Path) -> None:
+    """`wheels` has a numbered folder for each project."""
+    site = site_packages(own)
+    is_rebuild = own.exists()
+    trusted_plugins = {project_of(path): plugins for path, plugins in pytest_plugins(site).items()}
+    shutil.rmtree(own, ignore_errors=True)
+    venv.create(own, symlinks=True)
+    borrow_dependencies(shared, own)
+    roots = [
+        root
+        for number, folder in enumerate(folders)
+        for root in import_roots(wheels / str(number), folder, site)
+    ]
     # Named to sort after `_shared.pth`, so that a new file in the workspace cannot stand in for pytest.
     (site / "_workspace.pth").write_text("".join(f"{root}\n" for root in dict.fromkeys(roots)))
     write_scripts(site, own)
     if is_rebuild:  # A submission may not register plug-ins with the runner that grades it.
         for path, plugins in pytest_plugins(site).items():
-            path.write_text(path.read_text().replace(plugins, "") + "\n" + trusted_plugins)
+            trusted = trusted_plugins.get(project_of(path), "")
+            path.write_text(path.read_text().replace(plugins, "") + "\n" + trusted)
     # The installed metadata stands for the project now; a second copy could be edited or go stale.
     for root in roots:
         for leftover in root.glob("*.egg-info"):

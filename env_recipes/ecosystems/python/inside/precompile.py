@@ -50,9 +50,8 @@ def main(shared: str) -> None:
         for path in (Path(folder, name) for name in names if name.endswith(".py")):
             if time.monotonic() > deadline:
                 return
-            with suppress(
-                Exception
-            ):  # A broken fixture, or a pytest whose insides differ: only time is lost.
+            # A broken fixture, or a pytest whose insides differ: only time is lost.
+            with suppress(Exception):
                 if not path.is_symlink():
                     compile_file(path, rewrite)
 
