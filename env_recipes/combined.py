@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from env_recipes.errors import BuildFailed
 from env_recipes.in_turn import in_turn
 from env_recipes.recipe import Ask, Environment, Resolver, Steps, Subject, Trouble
 from env_recipes.runners.combined import CombinedRunner
@@ -33,6 +34,13 @@ class CombinedRecipe:
             )
             for number, part in enumerate(self.parts, start=1)
         ]
+        detected = [inner.recipe for each in found for inner in (each.parts if each.own else [each])]
+        if twice := next((name for name in detected if detected.count(name) > 1), None):
+            raise BuildFailed(
+                "recipe",
+                f"Its tests lie under two recipes that both build {twice}, and one environment holds only "
+                "one such. Put a [[recipes]] table first whose `paths` cover both folders.",
+            )
         return Environment(
             recipe=NAME,
             tools=tuple(dict.fromkeys(tool for each in found for tool in each.tools)),
@@ -56,7 +64,8 @@ def combined_steps(environment: Environment, parts: Sequence[Steps]) -> Steps:
     build, build_files = in_turn([(part.build, part.build_files) for part in parts])
     variables = {name: value for part in parts for name, value in part.variables.items()}
     variables["PATH"] = ":".join(filter(None, (part.variables.get("PATH") for part in parts)))
-    system = next((part.system for part in parts if part.system), None)
+    systems = [part.system for part in parts if part.system]
+    packages = tuple(dict.fromkeys(name for system in systems for name in system.packages))
     provisioning = tuple(dict.fromkeys(step for part in parts for step in part.provisioning))
     return replace(
         parts[0],
@@ -72,6 +81,6 @@ def combined_steps(environment: Environment, parts: Sequence[Steps]) -> Steps:
             [(own.covers, part.runner) for own, part in zip(environment.parts, parts, strict=True)]
         ),
         start="\n".join(dict.fromkeys(part.start for part in parts if part.start)),
-        system=system and replace(system, has_sudo=bool(provisioning)),
+        system=replace(systems[0], packages=packages, has_sudo=bool(provisioning)) if systems else None,
         provisioning=provisioning,
     )

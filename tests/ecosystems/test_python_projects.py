@@ -113,6 +113,15 @@ def test_a_later_release_that_a_dependency_brings_is_not_installed(tmp_path, san
 
 
 @pytest.mark.slow
+def test_a_later_release_that_is_installed_already_is_masked(tmp_path, sandbox_name):
+    files = {"pyproject.toml": PYPROJECT.replace("tally", "six"), "six.py": WRONG}
+    fix = {"six.py": RIGHT, "tests/test_add.py": TEST.replace("tally", "six")}
+    fixmill, _ = built(tmp_path, sandbox_name, files, fix, settings='[[recipes]]\ntools = ["six"]\n')
+    attempt = fixmill.attempt("cat /opt/tools/lib/*/site-packages/six.py && echo there, and empty")
+    assert fixmill.evidence(attempt, "agent.log") == "there, and empty\n"
+
+
+@pytest.mark.slow
 def test_a_c_extension_is_built_again_from_the_submission(tmp_path, sandbox_name):
     source = """
         #include <Python.h>
@@ -136,6 +145,7 @@ def test_a_c_extension_is_built_again_from_the_submission(tmp_path, sandbox_name
 
 CASES = (
     "import unittest\n\nimport tally\n\n\nclass Sums(unittest.TestCase):\n"
+    "    @classmethod\n    def tearDownClass(cls):\n        assert not hasattr(tally, 'leak')\n\n"
     "    def test_zero(self):\n        pass\n"
 )
 SUM = (
@@ -152,6 +162,7 @@ def test_unittest_can_be_the_runner(tmp_path, any_sandbox):
         ["test_add.Sums.test_zero"],
     )
     assert fixmill.attempt("sed -i 's/-/+/' tally.py")["verdict"] == "pass"
+    assert fixmill.attempt("sed -i 's/-/+/' tally.py; echo 'leak = 1' >>tally.py")["verdict"] == "fail"
 
 
 DJANGO_TESTS = """\

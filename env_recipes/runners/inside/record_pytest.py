@@ -16,7 +16,10 @@ else:
     # Nothing in the folder of this script is of use to the tests.
     del sys.path[0], sys.modules["recording"]
 
-import pytest
+# Before pytest, whose optional imports the workspace could supply: from here on the key is off the disk.
+_recording = Recording(sys.argv[1])
+
+import pytest  # noqa: E402
 
 _relative = os.path.relpath  # Bound now, as tests patch it.
 _EXCEPTION_LINE = re.compile(r"^E +([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
@@ -144,4 +147,4 @@ def main(recording: Recording) -> None:
 
 
 if __name__ == "__main__":
-    main(Recording(sys.argv[1]))
+    main(_recording)

@@ -66,6 +66,16 @@ def chosen_tests() -> unittest.TestSuite:
     return suite
 
 
+def fail_all_under(fixture: str, outcome: dict[str, str]) -> None:
+    """`fixture` reads like `tearDownClass (module.Class)`. Each test that it serves fails with it."""
+    scope = fixture.partition("(")[2].rstrip(")")
+    served = [test for test in files if test.startswith(f"{scope}.")]
+    for test in served or files:
+        recording.record(event="start", test=test, file=files[test])
+        recording.record(event="phase", file=files[test], seconds=0.0, **outcome)
+        recording.record(event="finish", test=test, called=True)
+
+
 class Result(unittest.TextTestResult):
     started: float | None = None
 
@@ -73,19 +83,12 @@ class Result(unittest.TextTestResult):
         if error:
             failed.append(test.id())
             message = "".join(traceback.format_exception_only(error[0], error[1]))[:600]
-        # A class or module whose set-up fails starts no test, and its tests stay missing.
+        outcome = {"status": status, "cause": error[0].__name__ if error else "", "message": message}
         if self.started is not None:
-            cause, seconds = error[0].__name__ if error else "", _clock() - self.started
-            recording.record(
-                event="phase",
-                file=files.get(test.id(), ""),
-                status=status,
-                seconds=seconds,
-                cause=cause,
-                message=message,
-            )
+            seconds = _clock() - self.started
+            recording.record(event="phase", file=files.get(test.id(), ""), seconds=seconds, **outcome)
         elif error:
-            recording.record(event="load_error", file=str(test), cause=error[0].__name__, message=message)
+            fail_all_under(str(test), outcome)
 
     def startTest(self, test: Any) -> None:
         self.started = _clock()
