@@ -12,6 +12,9 @@ _DEFINITIONS = (
     r"^\s*(?:async\s+|get\s+|set\s+)?(?!(?:if|for|while|switch|catch)\b)(\w+)\([^()]*\)\s*(?::[^{]*)?\{",
     r"^\s*(?:[\w$]+\.)+(\w+)\s*=[^=]",
     r"^\s*(?:pub\s+)?(\w+)\??(?::\s|\s+[\w*.\[\]]+\s*(?:`|//|$))",
+    # A member of an enum, or of a block of Go's constants; a Java method with no modifier.
+    r"^\s+([A-Z]\w*)\s*(?:[,;{]|\(.*\)[,;]?$|(?:[\w.*\[\]]+\s*)?=[^=>]|//|$)",
+    r"^\s+(?!return|new|throw|else|await|go|defer)[\w.]+(?:<.*>)?(?:\[])*\s+(\w+)\(.*[{;]$",
 )
 _STRING = re.compile(r'"((?:[^"\\\n]|\\.)*)"|\'((?:[^\'\\\n]|\\.)*)\'|`([^`]*)`')
 
@@ -29,7 +32,7 @@ def definitions(path: str, text: str) -> dict[str, Definition]:
     found = {}
     for line in text.split("\n"):
         if match := next(filter(None, (re.search(pattern, line[:300]) for pattern in _DEFINITIONS)), None):
-            signature = line.strip().removesuffix("{").strip()
+            signature = line.strip().rstrip("{,; ")
             if not re.search(r"\b(def|fn|func|function)\b", signature):
                 signature = re.sub(r"\s*=[^=>].*", "", signature)  # Its value is part of the answer.
             found[match[1]] = Definition(match[1], signature[:200], _is_public(path, match[1], line))
@@ -40,7 +43,7 @@ def _is_public(path: str, name: str, line: str) -> bool:
     if path.endswith(".go"):
         return name[0].isupper()
     if path.endswith(".rs"):
-        return line.lstrip().startswith("pub ")
+        return line.lstrip().startswith(("pub ", name) if name[0].isupper() else "pub ")
     return not name.startswith("_") and not re.search(r"\bprivate\b", line)
 
 

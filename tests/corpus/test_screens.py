@@ -4,6 +4,7 @@ import pytest
 
 from corpus.rules import SplitSettings
 from corpus.screens import screen
+from corpus.screens.names import definitions
 from corpus.task import Proof, Statement, Task
 from mining.files import File
 from mining.repository import Repository
@@ -145,3 +146,22 @@ def test_other_languages_are_read_by_pattern(screened):
     )
     found = screened(code, "t.Vacuum(true); quoteName(x)", ending="go")
     assert found == (["private_name"], ["`func (t *Table) Vacuum(full bool) error` in `db.go`"])
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "name"),
+    [
+        ("a.rs", "    Pending(u8),", "Pending"),
+        ("a.go", "\tPending State = iota", "Pending"),
+        ("a.go", "\tPending", "Pending"),
+        ("A.java", "    PENDING,", "PENDING"),
+        ("A.java", "    List<Row> pending(int most);", "pending"),
+        ("a.ts", "  Pending = 'pending',", "Pending"),
+    ],
+)
+def test_members_of_enums_blocks_and_interfaces_are_public_names(path, line, name):
+    assert definitions(path, line)[name].is_public
+
+
+def test_a_call_defines_nothing():
+    assert definitions("A.java", "    return pending(1);\n    rows.add(row);\n    throw new Full();") == {}
