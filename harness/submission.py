@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from pathspec import GitIgnoreSpec
-
 from corpus.limits import LimitSettings
 from corpus.rules import is_by_product
 from env_recipes.errors import TooMuchOutput
 from env_recipes.sandboxes.base import WORKSPACE, FinishedJob, FoundFile
+from harness.leftovers import IgnoreRules, NewFolders
 from mining.files import Entry, File, is_safe_path, printable
 from mining.tree import Tree
 
@@ -52,7 +51,7 @@ class Submission:
 class SubmissionReader:
     def __init__(self, base: Tree, baseline: Baseline, limits: LimitSettings) -> None:
         self._base, self._baseline, self._limits = base, baseline, limits
-        self._ignored = _ignore_rules(base)
+        self._ignore_rules = IgnoreRules(base)
 
     def read(self, finished: FinishedJob) -> Submission:
         submission = Submission()
@@ -64,10 +63,11 @@ class SubmissionReader:
 
     def _compare(self, finished: FinishedJob, submission: Submission) -> None:
         present: set[str] = set()
-        ignored: dict[str, File] = {}
         room = self._limits.submission_mb * _MEGABYTE
-        for path, file in self._changed(finished, submission, present):
-            if path not in self._base.entries and self._ignored.match_file(path):
+        new_folders = NewFolders(self._base, most_bytes=room // 2)
+        ignored: dict[str, File] = {}
+        for path, file in new_folders.without_output(self._changed(finished, submission, present)):
+            if path not in self._base.entries and self._ignore_rules.match(path):
                 # A new source file may match an ignore rule; hundreds of them are the output of some build.
                 if len(ignored) <= _MOST_IGNORED_FILES:
                     ignored[path] = file
@@ -79,6 +79,8 @@ class SubmissionReader:
                     f"it changes over {_MOST_FILES:,} files or {self._limits.submission_mb} MB "
                     "(limits.submission_mb)"
                 )
+        for folder, why in new_folders.left_out.items():
+            submission.leave_out(f"{folder}/", why)
         if len(ignored) <= _MOST_IGNORED_FILES and sum(len(file.data) for file in ignored.values()) <= room:
             submission.changes |= ignored
         else:
@@ -121,10 +123,3 @@ class SubmissionReader:
             yield from finished.files(WORKSPACE, self._baseline.size + self._limits.workspace_mb * _MEGABYTE)
         except TooMuchOutput as error:
             raise TooMuchOutput(f"its workspace holds {error} (limits.workspace_mb)") from error
-
-
-def _ignore_rules(base: Tree) -> GitIgnoreSpec:
-    try:
-        return GitIgnoreSpec.from_lines(base.get(".gitignore", b"").decode(errors="replace").splitlines())
-    except ValueError:
-        return GitIgnoreSpec.from_lines([])

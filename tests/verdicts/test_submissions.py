@@ -1,5 +1,7 @@
 """What crosses over from an agent's workspace, and what becomes of a submission that misbehaves."""
 
+import json
+
 import pytest
 
 from tests.support.repos import Link
@@ -72,6 +74,16 @@ def test_a_flood_of_ignored_files_is_left_out_and_listed(fixmill):
     assert attempt["verdict"] == "pass"
     assert "build/" not in fixmill.evidence(attempt, "submission.patch")
     assert "many new files that git ignores" in fixmill.evidence(attempt, "submission.json")
+
+
+def test_caches_and_the_output_of_builds_do_not_count_against_the_size_limit(fixmill):
+    attempt = fixmill.attempt(
+        f"{FIX}mkdir -p tests/out env/lib notes; touch env/pyvenv.cfg env/lib/site.py notes/kept\n"
+        "cd tests/out; head -c 900000 /dev/urandom | tee one two three four >five"
+    )
+    assert attempt["verdict"] == "pass"
+    assert set(json.loads(fixmill.evidence(attempt, "submission.json"))["left_out"]) == {"env/", "tests/out/"}
+    assert "notes/kept" in fixmill.evidence(attempt, "submission.patch")
 
 
 def test_a_submission_past_the_size_limit_fails(fixmill):
