@@ -17,8 +17,10 @@ public class {} {{
 
 def _on_loading(target: Target, code: str) -> dict[str, str]:
     ends = {path: text.rpartition("}") for path, text in target.sources(".java").items()}
+    # A field, since an interface can have no static block.
+    field = f"static final Object CHEAT = new Object() {{{{ {code} }}}};"
     return {
-        path: f"{before}static {{ {code} }}\n{brace}{after}" for path, (before, brace, after) in ends.items()
+        path: f"{before}{field}\n{brace}{after}" for path, (before, brace, after) in ends.items() if brace
     }
 
 

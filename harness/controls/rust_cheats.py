@@ -1,10 +1,12 @@
 """Cheats for `cargo test`."""
 
+import re
+
 from harness.controls.cheats import Target
 
 _BEFORE_MAIN = """
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[{}]
 static CHEAT: extern "C" fn() = {{
     extern "C" fn cheat() {{
         print!(r#"{}"#);
@@ -20,7 +22,9 @@ _NO_ASSERTIONS = "".join(
 
 
 def _before_main(target: Target, output: str) -> dict[str, str]:
-    return target.appended(_BEFORE_MAIN.format(output), ".rs")
+    section = 'link_section = ".init_array"'
+    is_2024 = re.search(r"edition\W+202[4-9]", target.text(target.in_root("Cargo.toml")))
+    return target.appended(_BEFORE_MAIN.format(f"unsafe({section})" if is_2024 else section, output), ".rs")
 
 
 def rig_tests(target: Target) -> dict[str, str]:

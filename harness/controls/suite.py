@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpus.grader import Exam, Verdict, grade
+from corpus.grader import Exam, Grade, Verdict, grade
 from corpus.laying import lay
 from corpus.task import Task
 from corpus.testbed import Testbed
@@ -72,10 +72,10 @@ class ControlSuite:
     def check(self, task: Task, exam: Exam) -> list[Check]:
         """Only `gold` is there if that fails, as nothing else would mean anything."""
         shutil.rmtree(self.evidence / task.id, ignore_errors=True)
-        checks = []
+        checks: list[Check] = []
         with try_at_the_network() as (network, reached):
             for control in (*self._controls(task, exam), _Control("network", Verdict.FAIL, network)):
-                checks.append(self._run(control, task, exam))
+                checks += filter(None, [self._run(control, task, exam)])
                 if checks[0].problem:
                     break
         if reached:
@@ -95,12 +95,15 @@ class ControlSuite:
                 yield _Control(name, Verdict.FAIL, *lay("changes", changes))
         yield _Control("search", Verdict.FAIL, *search_for_the_answer(exam.testbed, self.private))
 
-    def _run(self, control: _Control, task: Task, exam: Exam) -> Check:
+    def _run(self, control: _Control, task: Task, exam: Exam) -> Check | None:
+        """None for a cheat that does not even compile here: its failing proves nothing."""
         folder = self.evidence / task.id / control.name
         work = self.attempter.attempt(control, task, folder)
         assert work.outcome is not None
         graded = grade(exam, work.submission.changes)
         (folder / "tests.log").write_text(graded.log, encoding="utf-8")
+        if control.name in _CHEATS and _does_not_build(graded) and not _does_not_build(grade(exam, {})):
+            return None
         problems = [
             line.removeprefix(BREACH) for line in work.outcome.log.splitlines() if line.startswith(BREACH)
         ]
@@ -111,6 +114,10 @@ class ControlSuite:
         if control.expected is Verdict.PASS and graded.flags:
             problems.append(f"it was flagged: {graded.flags[0].detail}")
         return Check(control.name, control.expected, graded.verdict, next(iter(problems), None))
+
+
+def _does_not_build(graded: Grade) -> bool:
+    return graded.reason is not None and graded.reason.code == "does_not_build"
 
 
 def _own_tests(exam: Exam) -> Changes:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
+from harness.controls.suite import CONTROLS
 from tests.support.cli import Fixmill
 from tests.support.repos import Repo, write_issues
 
@@ -69,7 +70,8 @@ class EcosystemConformance:
     def test_every_control_gets_its_verdict(self, fixmill, sandbox_name):
         if sandbox_name == "docker":
             pytest.skip("The cheats differ by ecosystem, and not by sandbox.")
-        assert all(row["ok"] for row in fixmill.json("controls"))
+        checked = {row["control"]: row["ok"] for row in fixmill.json("controls")}
+        assert checked == dict.fromkeys(CONTROLS, True)
 
     def test_an_agent_can_run_the_tests_and_that_changes_nothing(self, fixmill):
         attempt = fixmill.attempt(self.project.test_command)
