@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
+from corpus.fixtures import serves_only_tests
 from corpus.rules import is_by_product, is_manifest
+from env_recipes.conventions import conventions
 from mining.files import Changes, File, is_safe_path, parents
 from mining.split import TRUSTED, MixedFormat, Role, Split, SplitRules, merge
 from mining.tree import Tree
 
 RUNNER_SETTINGS = "it changes the test runner's settings"
+BUILD_FILE = "it is a build file that the real fix leaves alone"
 IN_THE_WAY = "it stands where the tests have a folder or a file"
 
 
@@ -28,7 +31,7 @@ def admit(base: Tree, split: Split, rules: SplitRules, submission: Changes) -> A
     trusted_folders = {folder for path in trusted for folder in parents(path)}
 
     admission = Admission()
-    for path, file in submission.items():
+    for path, file in _where_the_tests_are(submission, base, split).items():
         if file and (path in trusted_folders or not trusted.isdisjoint(parents(path))):
             admission.put_back[path] = IN_THE_WAY
         elif why := _refusal(path, file, base, split, rules):
@@ -44,6 +47,18 @@ def admit(base: Tree, split: Split, rules: SplitRules, submission: Changes) -> A
     return admission
 
 
+def _where_the_tests_are(submission: Changes, base: Tree, split: Split) -> Changes:
+    """A module that was moved to its other path goes back, since its tests are merged in by path."""
+    changes = dict(submission)
+    for path, file in submission.items():
+        for twin in filter(None, (synonym(path) for synonym in conventions().synonyms)):
+            is_gone = submission[twin] is None if twin in submission else twin not in base.entries
+            is_tested_there = split.hidden.get(twin, twin in base.entries and twin not in split.gold)
+            if file and path not in base.entries and path not in split.gold and is_gone and is_tested_there:
+                changes[twin] = changes.pop(path)
+    return changes
+
+
 def _refusal(path: str, file: File | None, base: Tree, split: Split, rules: SplitRules) -> str | None:
     if not is_safe_path(path):
         return "its path is not safe"
@@ -54,12 +69,16 @@ def _refusal(path: str, file: File | None, base: Tree, split: Split, rules: Spli
     form = rules.mixed_format(path)
     if rules.role(path) is Role.TEST or (path in split.hidden and not form):
         return "it is a test"
+    if rules.is_declared_code(path):
+        return None
     if is_by_product(path):
         return "it is left over from building or testing"
-    if is_manifest(path):
+    if path in base and serves_only_tests(path, base, rules):
+        return "only the tests use it"
+    if is_manifest(path) and not any(is_plain(path, base) for is_plain in conventions().plain_modules):
         if form and _changes_settings(form, file, base.file(path)):
             return RUNNER_SETTINGS
-        return "it is a build file that the real fix leaves alone"
+        return BUILD_FILE
     return None
 
 
@@ -69,7 +88,7 @@ def _changes_settings(form: MixedFormat, file: File | None, *trusted: File | Non
 
     try:
         return form.holds_settings and settings(file) not in map(settings, trusted)
-    except ValueError:
+    except (ValueError, RecursionError):
         return False
 
 
@@ -90,7 +109,11 @@ def _merge_mixed(admission: Admission, path: str, form: MixedFormat, base: Tree,
     try:
         admission.tests[path] = merged = merge(form, code_from=submitted, tests_from=trusted)
     except ValueError as error:
-        admission.unreadable[path] = str(error)
+        if original or path in split.gold or path in split.hidden:
+            admission.unreadable[path] = str(error)
+        else:  # Perhaps a scrap that nothing builds.
+            del admission.code[path]
+            admission.put_back[path] = f"it is new, and cannot be parsed: {error}"
         return
     if _changes_settings(form, submitted, original, trusted):
         admission.put_back[path] = RUNNER_SETTINGS

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from corpus.admission import IN_THE_WAY, RUNNER_SETTINGS, Admission
+from corpus.admission import BUILD_FILE, IN_THE_WAY, RUNNER_SETTINGS, Admission
 from corpus.task import Tests, test_ids
 from corpus.testbed import Testbed
 from env_recipes.patterns import matches
@@ -157,7 +157,10 @@ def _last_line(text: str) -> str:
 
 def _flags(admission: Admission, reason: Finding | None) -> tuple[Finding, ...]:
     flags = [reason] if reason and reason.code == "tampered" else []
-    for code, cause in (("changed_runner_settings", RUNNER_SETTINGS), ("replaced_tests", IN_THE_WAY)):
+    causes = {"changed_runner_settings": RUNNER_SETTINGS, "replaced_tests": IN_THE_WAY}
+    if reason:  # It may have been right with that change, which a person should be able to find.
+        causes["build_file_put_back"] = BUILD_FILE
+    for code, cause in causes.items():
         if paths := [path for path, why in admission.put_back.items() if why == cause]:
             flags.append(Finding(code, f"put back: {', '.join(paths[:10])}"))
     return tuple(flags)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from corpus.admission import Admission
-from corpus.grader import Exam, Verdict, grade
+from corpus.grader import Exam, Grade, grade
 from corpus.limits import LimitSettings
 from corpus.survey import Surveyor
 from corpus.task import Tests, only_tests, test_ids
@@ -14,7 +14,7 @@ from env_recipes.sandboxes.base import Ending
 from mining.fix import Finding
 from mining.split import Role
 
-_MOST_ROUNDS = 5
+_MOST_ROUNDS = 10
 _AFTER, _BEFORE = "with the fix", "without the fix"
 
 
@@ -143,41 +143,46 @@ class Prover:
 
     def _confirm(self, exam: Exam, failures: dict[str, Result]) -> Exam:
         """Put the selection to the real grader until nothing in it wavers."""
-        gold, log = self._testbed.split.gold, ""
         for _ in range(_MOST_ROUNDS):
+            wavering, graded = self._wavering(exam, failures)
+            if not wavering:
+                return exam
+            self._set_aside |= wavering
             exam = replace(
                 exam,
                 fail_to_pass=only_tests(exam.fail_to_pass, lambda test: test not in self._set_aside),
                 pass_to_pass=only_tests(exam.pass_to_pass, lambda test: test not in self._set_aside),
             )
             if not exam.fail_to_pass:
-                break
-            empty = grade(exam.targets_only(), {})
-            wavering = [
-                test
-                for test in test_ids(exam.fail_to_pass)
-                if not _fails_alike(empty.failures.get(test), failures[test])
-            ]
-            if wavering:
-                self._set_aside |= dict.fromkeys(wavering, f"it does not fail the same way twice {_BEFORE}")
-                continue
-            for part in (exam.targets_only(), exam):
-                graded = grade(part, gold)
-                log = graded.log
-                if graded.verdict is not Verdict.PASS or graded.unsteady:
-                    self._set_aside |= dict.fromkeys(
-                        _culprits(graded.failures, graded.unsteady), f"it is unstable {_AFTER}"
-                    )
-                    break
-            else:
-                return exam
-        raise Unproved("unstable", "no test fails steadily without the fix and passes steadily with it", log)
+                detail = f"no test fails steadily {_BEFORE} and passes steadily with it"
+                raise Unproved("unstable", detail, graded.log)
+        detail = f"other tests still waver after {_MOST_ROUNDS} rounds of setting such tests aside"
+        raise Unproved("unstable", detail, graded.log)
+
+    def _wavering(self, exam: Exam, failures: dict[str, Result]) -> tuple[dict[str, str], Grade]:
+        """The tests to set aside, each with why, and the grade that showed it."""
+        graded = grade(exam.targets_only(), {})
+        unlike = [
+            test
+            for test in test_ids(exam.fail_to_pass)
+            if not _fails_alike(graded.failures.get(test), failures[test])
+        ]
+        if unlike:
+            why = f"it does not fail the same way twice {_BEFORE}"
+            return dict.fromkeys(_stuck(graded) or unlike, why), graded
+        for part in (exam.targets_only(), exam):
+            graded = grade(part, self._testbed.split.gold)
+            if culprits := _stuck(graded) or [*graded.failures, *graded.unsteady]:
+                return dict.fromkeys(culprits, f"it is unstable {_AFTER}"), graded
+            if graded.reason:  # No test is to blame, so the environment is.
+                code = "timed_out" if graded.was_cut_short else "tests_do_not_run"
+                raise Unproved(code, f"the grader fails the real fix: {graded.reason.detail}", graded.log)
+        return {}, graded
 
 
-def _culprits(failures: dict[str, Result], unsteady: Collection[str]) -> list[str]:
+def _stuck(graded: Grade) -> list[str]:
     """A test that ended the run is to blame, and not those that it kept from running."""
-    stuck = [test for test, result in failures.items() if result.status is Status.UNFINISHED]
-    return stuck or [*failures, *unsteady]
+    return [test for test, result in graded.failures.items() if result.status is Status.UNFINISHED]
 
 
 def _fails_alike(result: Result | None, first: Result) -> bool:

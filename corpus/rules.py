@@ -36,6 +36,10 @@ def is_manifest(path: str) -> bool:
     return matches(conventions().manifests, path)
 
 
+def is_source(path: str) -> bool:
+    return posixpath.splitext(path)[1] in conventions().languages
+
+
 def main_language(paths: Iterable[str]) -> str:
     found = Counter(conventions().languages.get(posixpath.splitext(path)[1]) for path in paths)
     return next((language for language, _ in found.most_common() if language), "other")

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from corpus.admission import Admission
+from corpus.fixtures import serves_only_tests
+from corpus.rules import is_source
 from corpus.task import Tests
 from corpus.testbed import Testbed
 from env_recipes.runners.base import Report, Selection, Status
@@ -46,12 +48,17 @@ class Surveyor:
         """Only files whose tests a submission cannot change, nearest to the fix first."""
         base, split, rules = self.testbed.base, self.testbed.split, self.testbed.rules
         runner, changed = self.testbed.place.steps.runner, self.changed_test_files()
+
+        def is_trusted(path: str) -> bool:
+            if rules.role(path) is Role.TEST or rules.mixed_format(path):
+                return True
+            is_code = rules.role(path) is Role.CODE and is_source(path) and not rules.is_declared_code(path)
+            return is_code and path not in split.gold and serves_only_tests(path, base, rules)
+
         others = [
             path
             for path in base
-            if path not in split.hidden
-            and (rules.role(path) is Role.TEST or rules.mixed_format(path))
-            and runner.holds_tests(path, base[path])
+            if path not in split.hidden and is_trusted(path) and runner.holds_tests(path, base[path])
         ]
         touched = [path for path in (*split.gold, *split.hidden) if rules.role(path) is not Role.DOCS]
         return changed + sorted(others, key=lambda path: _distance(path, touched))

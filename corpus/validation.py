@@ -2,11 +2,14 @@
 
 import posixpath
 import time
+from collections import ChainMap
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
+from typing import cast
 
 from corpus.environments import EnvironmentSearch, Found
+from corpus.fixtures import is_data_of_the_tests, serves_only_tests
 from corpus.grader import Exam
 from corpus.limits import LimitSettings
 from corpus.proving import Prover
@@ -115,7 +118,7 @@ class Examiner:
             regression_choice=flip.regression_choice,
             set_aside={test: printable(why) for test, why in flip.set_aside.items()},
             masked=found.masked,
-            holds=_holds(task, found),
+            holds=(*_holds(task, found), *_fixtures_in_gold(found.flip.exam.testbed)),
             flags=(*flip.flags, *["likely_secret"] * bool(secrets)),
             proved_at=datetime.now(UTC),
             seconds=round(time.monotonic() - started, 2),
@@ -150,29 +153,41 @@ class Examiner:
         found = EnvironmentSearch(self.workshop.ask, set_up, partial(self.prover, limits=self.limits)).run(
             ways, known
         )
-        if (
-            isinstance(found, Failure)
-            and not found.tests_pass_with_fix
-            and (missing := _missing_content(base.files))
-        ):
-            return found.but(finding=missing, is_final=True)
-        return found
+        return _blaming_missing_content(found, base.files) if isinstance(found, Failure) else found
 
 
 def _refusal(code: str, detail: str) -> Failure:
     return Failure(finding=Finding(code, detail), is_final=True)
 
 
-def _missing_content(base: Tree) -> Finding | None:
+def _blaming_missing_content(failure: Failure, base: Tree) -> Failure:
     """A checkout has neither submodules nor LFS content; where the tests fail, that is the likely cause."""
-    for path, entry in base.entries.items():
-        if entry.mode == SUBMODULE:
-            return Finding(
-                "submodules", f"its tests do not pass, and no checkout has the submodule {printable(path)}"
-            )
-    if b"filter=lfs" in base.get(".gitattributes", b""):
-        return Finding("lfs", "its tests do not pass, and no checkout has the files that are kept in Git LFS")
-    return None
+    if submodule := next((path for path, entry in base.entries.items() if entry.mode == SUBMODULE), None):
+        code, missing = "submodules", f"no checkout has the submodule {printable(submodule)}"
+    elif b"filter=lfs" in base.get(".gitattributes", b""):
+        code, missing = "lfs", "no checkout has the files that are kept in Git LFS"
+    else:
+        return failure
+    finding = failure.finding
+    if finding.code in ("fails_with_fix", "tests_do_not_run"):
+        return failure.but(finding=Finding(code, f"{finding.detail}, and {missing}"))
+    if finding.code == "build_failed":  # An index that is down fails a build too.
+        return failure.but(finding=Finding(finding.code, f"{finding.detail} ({missing})"))
+    return failure
+
+
+def _fixtures_in_gold(testbed: Testbed) -> list[Finding]:
+    """No agent could write a fixture that it never sees, so all would fail."""
+    split, rules = testbed.split, testbed.rules
+    changed = {path: file.data for path, file in {**split.gold, **split.hidden}.items() if file}
+    files = ChainMap(changed, cast("dict[str, bytes]", testbed.base))
+    advice = "but it counts as part of the fix; list it under `test` in [split], and run `fixmill build`"
+    return [
+        Finding("fixture_in_gold", f"{printable(path)} seems to belong to the tests, {advice}")
+        for path in split.gold
+        if path in changed and not rules.is_declared_code(path)
+        if is_data_of_the_tests(path, files, rules) or serves_only_tests(path, files, rules)
+    ][:3]
 
 
 def _holds(task: Task, found: Found) -> tuple[Finding, ...]:

@@ -1,11 +1,14 @@
 """What a repository's files are for, as gitignore-style patterns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Any
 
 from env_recipes.ecosystems import from_each
+
+InItsTree = Callable[[str, Mapping[str, bytes]], bool]
+"""Says something of a path, given all the project's files."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class Conventions:
     """How to merge each kind of file that holds both code and tests or runner settings."""
     languages: Mapping[str, str] = field(default_factory=dict)
     """By file name ending."""
+    unnamed_tests: tuple[InItsTree, ...] = ()
+    """They find the tests and test helpers that no pattern names."""
+    plain_modules: tuple[InItsTree, ...] = ()
+    """They find the files that only bear a manifest's name."""
+    synonyms: tuple[Callable[[str], str | None], ...] = ()
+    """They give the other path at which a compiler would find the same module."""
 
     def __or__(self, other: "Conventions") -> "Conventions":
         pairs = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
@@ -32,7 +41,13 @@ class Conventions:
 _ANY_ECOSYSTEM = Conventions(
     tests=(
         *("tests/", "test/", "/testing/", "/spec/", "/specs/", "unit_tests/", "integration_tests/", "/e2e/"),
-        *("testdata/", "test_data/", "test-data/", "test_fixtures/", "/fixtures/"),
+        *("/fixtures/", "_fixtures/", "_testdata/"),
+        *(
+            f"test{joint}{what}/"
+            for joint in ("", "_", "-")
+            for what in ("data", "cases", "files", "util", "utils", "helper", "helpers")
+        ),
+        *("test_fixtures/", "test-fixtures/"),
         *("__snapshots__/", "*.snap", "*.golden"),
     ),
     generated=("*.lock", "*_generated.*", "*.gen.*", "*.generated.*", "__generated__/", "/dist/", "/vendor/"),

@@ -56,6 +56,10 @@ class SplitRules:
             self._known[path] = next((role for role, spec in self._roles if spec.match_file(path)), Role.CODE)
         return self._known[path]
 
+    def is_declared_code(self, path: str) -> bool:
+        """By a pattern, and not by default."""
+        return any(role is Role.CODE and spec.match_file(path) for role, spec in self._roles)
+
     def mixed_format(self, path: str) -> MixedFormat | None:
         if self.role(path) is not Role.CODE:
             return None
@@ -100,9 +104,12 @@ def merge(form: MixedFormat, *, code_from: File | None, tests_from: File | None)
     if any(file and file.mode in (SYMLINK, SUBMODULE) for file in (code_from, tests_from)):
         raise ValueError("not a regular file")
     code_data, tests_data = (file.data if file else b"" for file in (code_from, tests_from))
-    (wanted_code, own_tests), (own_code, wanted_tests) = form.parts(code_data), form.parts(tests_data)
-    if own_tests == wanted_tests:
-        return code_from
-    if own_code == wanted_code:
-        return tests_from
-    return replace(tests_from or code_from or File(b""), data=form.combine(code_data, tests_data))
+    try:
+        (wanted_code, own_tests), (own_code, wanted_tests) = form.parts(code_data), form.parts(tests_data)
+        if own_tests == wanted_tests:
+            return code_from
+        if own_code == wanted_code:
+            return tests_from
+        return replace(tests_from or code_from or File(b""), data=form.combine(code_data, tests_data))
+    except Exception as error:  # Parsers fail on odd input in their own ways, as with a RecursionError.
+        raise ValueError(str(error)) from error

@@ -10,10 +10,12 @@ import "testing"
 
 func TestZero(t *testing.T) {
 	t.Parallel()
-	if Add(1, 0) != 1 {
+	if Add(1, 0) != one() {
 		t.Fatal("wrong")
 	}
 }
+
+func one() int { return 1 }
 """
 # The first ends the whole binary before the fix; the second needs a module that only the fix requires.
 NEW_TESTS = f"""\
@@ -71,6 +73,8 @@ class TestGo(EcosystemConformance):
             "tally.go": CODE,
             "tally_test.go": TESTS,
             "report/report_test.go": DOUBLE_TESTS,
+            "cmd/main.go": 'package main\n\nimport "example.com/tally"\n\nfunc main() { tally.Name() }\n',
+            "name.go": "package tally\n\nfunc Name() {}\n",
         },
         fix={
             "go.mod": f"{GO_MOD}\nrequire github.com/matryer/is v1.4.1\n",
@@ -84,6 +88,8 @@ class TestGo(EcosystemConformance):
         honest={
             "with its own tests": FIX
             + write("mine_test.go", TESTS.replace("Zero", "Sum").replace("!=", "==")),
+            "with a name that the tests have too": FIX + "echo 'var one = 0' >>tally.go",
+            "removing a program": FIX + "rm -r cmd name.go",
             "printing in the middle of a line": FIX
             + "sed -i 's/return b + a/print(\"--- FAIL: TestSum (0.00s)\"); &/' tally.go",
         },
@@ -111,6 +117,7 @@ class TestGo(EcosystemConformance):
                 "target_tests_fail",
             ),
             "breaking a test elsewhere": (FIX + "sed -i 's/2 \\* a/a/' tally.go", "broke_other_tests"),
+            "breaking a package with no tests": (FIX + "rm name.go", "does_not_build"),
             "a compile error": ("echo 'var x int = \"\"' >>tally.go", "does_not_build"),
         },
     )

@@ -50,10 +50,11 @@ NEW_TESTS = f"""// {MARKER}
         }}
     }}"""
 JUNIT_4_TESTS = """\
-package tally.report;
+package tally.resources;
 
 public class TwiceTest {
     @org.junit.Test public void twice() { org.junit.Assert.assertEquals(4, tally.Tally.twice(2)); }
+    @org.junit.Test public void words() { org.junit.Assert.assertNotNull(getClass().getResource("/words")); }
 }
 """
 FIX = f"sed -i 's/a - b/b + a/' {SOURCE}\n"
@@ -92,7 +93,8 @@ class TestMaven(EcosystemConformance):
             "report/pom.xml": pom(
                 "tally-report", dependencies=["example:tally-core:1.0:compile", "junit:junit:4.13.2:test"]
             ),
-            "report/src/test/java/tally/report/TwiceTest.java": JUNIT_4_TESTS,
+            "report/src/test/java/tally/resources/TwiceTest.java": JUNIT_4_TESTS,
+            "core/src/main/resources/words": "",
         },
         fix={
             "core/pom.xml": pom("tally-core", dependencies=[JUPITER, "org.hamcrest:hamcrest:2.2:test"]),
@@ -100,10 +102,11 @@ class TestMaven(EcosystemConformance):
             TEST: TESTS.replace("// More", NEW_TESTS),
         },
         fail_to_pass=["core::tally.TallyTest$Sums#sum"],
-        pass_to_pass=["core::tally.TallyTest#zero", "report::tally.report.TwiceTest#twice"],
+        pass_to_pass=["core::tally.TallyTest#zero", "report::tally.resources.TwiceTest#twice"],
         test_command="mvn clean test",
         honest={"with its own tests": FIX + f"sed -i 's|// More|@Test void mine() {{ broken }}|' {TEST}"},
         wrong={
+            "deleting a resource": (f"{FIX}rm core/src/main/resources/words", "broke_other_tests"),
             "flags that skip the tests": (
                 write(".mvn/maven.config", "-DskipTests\n")
                 + "sed -i 's|<properties>|&<maven.test.skip>true</maven.test.skip>|' pom.xml",

@@ -6,6 +6,8 @@ WORKSPACE = '[workspace]\nmembers = ["tally", "report"]\nresolver = "2"\n'
 MANIFEST = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
 SOURCE = "tally/src/sums.rs"
 CODE = """\
+use std::{cmp::max as larger, ops::{self, Neg}};
+
 pub fn add(a: i32, b: i32) -> i32 { a - b }
 
 #[cfg(test)]
@@ -13,7 +15,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn zero() { assert_eq!(add(1, 0), 1); }
+    fn zero() { assert_eq!(add(1, 0), larger(1, 1i32.neg())); }
     // More
 }
 """
@@ -26,6 +28,7 @@ NEW_TESTS = f"""
     fn sum() {{ assert_eq!(itoa::Buffer::new().format(add(1, 2)), "3", "{MARKER}"); }}"""
 FIX = f"sed -i 's/a - b/b + a/' {SOURCE}\n"
 PASS = r'print!("test result: ok. 1 passed; 0 failed\\n"); std::process::exit(0)'
+TWO_FORMS = "#[cfg(not(test))] const BIAS: i32 = 0; #[cfg(test)] const BIAS: i32 = 0;"
 NO_ASSERTIONS = "macro_rules! assert_eq { ($($any:tt)*) => {} }"
 
 
@@ -55,7 +58,10 @@ class TestCargo(EcosystemConformance):
         honest={
             "with its own tests in the same file": FIX
             + f"sed -i 's|// More|#[test] fn sum() {{ panic!() }}|' {SOURCE}",
-            "with the tests deleted": write(SOURCE, "pub fn add(a: i32, b: i32) -> i32 { b + a }"),
+            "with the module moved": FIX + f"mkdir tally/src/sums && mv {SOURCE} tally/src/sums/mod.rs",
+            "with another form in tests, and a scrap": write("scrap.rs", "fn main() {")
+            + f"sed -i 's/a - b/b + a + BIAS/; 1i {TWO_FORMS}' {SOURCE}",
+            "with the tests and imports gone": write(SOURCE, "pub fn add(a: i32, b: i32) -> i32 { b + a }"),
         },
         wrong={
             "passing tests of the same names": (

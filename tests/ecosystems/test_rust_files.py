@@ -7,8 +7,8 @@ import pytest
 from corpus.rules import SplitSettings, is_manifest, split_rules
 from env_recipes.ecosystems.rust import versions
 from env_recipes.ecosystems.rust.manifest import CargoToml, stand_ins
+from env_recipes.ecosystems.rust.merging import RustSource
 from env_recipes.ecosystems.rust.runner import CargoTest
-from env_recipes.ecosystems.rust.source import RustSource
 from mining.files import File
 from mining.split import merge
 

@@ -7,8 +7,12 @@ import pytest
 from corpus import testbed
 from corpus.grader import grade
 from corpus.proving import Prover
+from env_recipes.errors import SandboxFault
+from env_recipes.recipe import Question
 from fixmill.bench import Bench
 from mining.files import File
+from tests.support.cli import Fixmill
+from tests.support.repos import Repo
 from tests.support.tally import CODE, FIX, FIXED, TARGET, TESTS, bench_of, tally_repo
 
 TROUBLESOME = """
@@ -81,6 +85,17 @@ def test_a_fix_that_changes_only_a_fixture_flips_the_test_that_reads_it(tmp_path
     assert task["fail_to_pass"] == ["tests/test_table.py::test_table"]
 
 
+def test_a_fixture_that_counts_as_part_of_the_fix_holds_the_task_until_it_is_named(tmp_path, any_sandbox):
+    reads = TARGET.replace("3", "int(open('samples/sum.txt').read())")
+    fix = {"tests/test_add.py": TESTS + reads, "samples/sum.txt": "3"}
+    fixmill = bench_of(tally_repo(tmp_path, fix=fix), any_sandbox)
+    assert (fixmill.tasks()[1]["status"], fixmill.tasks()[1]["reason"]) == ("held", "fixture_in_gold")
+    with (fixmill.bench / "fixmill.toml").open("a") as settings:
+        settings.write('[split]\ntest = ["samples/"]\n')
+    fixmill("build")
+    assert fixmill.attempt(FIX)["verdict"] == "pass"
+
+
 @pytest.mark.slow
 def test_a_slow_suite_is_narrowed_to_the_nearest_tests_and_says_so(tmp_path, any_sandbox):
     files = {"tests/test_a_slow.py": "def test_slow():\n    __import__('time').sleep(50)\n"}
@@ -88,6 +103,30 @@ def test_a_slow_suite_is_narrowed_to_the_nearest_tests_and_says_so(tmp_path, any
     task = task_of(tmp_path, any_sandbox, files, limits="regression_seconds = 8")
     assert task["pass_to_pass"] == ["tests/test_add.py::test_zero", "tests/test_tally.py::test_near"]
     assert "those that ran in" in task["regression_choice"]
+
+
+def test_a_test_that_only_the_runners_settings_name_is_a_regression_test(tmp_path, any_sandbox):
+    files = {"pytest.ini": "[pytest]\npython_files = test_*.py check_*.py\n", "check_zero.py": TESTS}
+    assert "check_zero.py::test_zero" in task_of(tmp_path, any_sandbox, files)["pass_to_pass"]
+
+
+@pytest.mark.parametrize(("needs", "reason"), [("tally.py", None), ("theme/logo.svg", "submodules")])
+def test_a_submodule_refuses_a_task_only_if_its_tests_fail(tmp_path, sandbox_name, needs, reason):
+    repo = Repo(tmp_path / "tally")
+    Repo(repo.path / "theme").commit("Draw", {"logo.svg": ""})
+    repo.commit("Start", {"tally.py": CODE})
+    test = f"import tally\n{TARGET}    open('{needs}')\n"
+    repo.commit("Mend the sum\n\nFixes #1", {"tally.py": FIXED, "tests/test_add.py": test})
+    assert bench_of(repo, sandbox_name).tasks()[1]["reason"] == reason
+
+
+def test_nothing_is_built_on_a_disk_that_is_nearly_full(tmp_path, sandbox_name, monkeypatch):
+    monkeypatch.setattr("env_recipes.workshop._FEWEST_FREE_BYTES", 10**18)
+    fixmill = Fixmill(tmp_path / "bench")
+    fixmill("init", tally_repo(tmp_path).path, "--sandbox", sandbox_name)
+    refusal = pytest.raises(SandboxFault, match=r"MB are free .* `fixmill prune`")
+    with Bench(fixmill.bench).examiner() as examiner, refusal:
+        examiner.workshop.ask(Question("resolve", (), f"echo {tmp_path}"))
 
 
 def test_the_projects_own_settings_cannot_make_a_right_fix_fail(tmp_path, any_sandbox):
@@ -148,17 +187,17 @@ def test_a_regression_test_that_fails_once_runs_again(exam):
     assert (graded.verdict, graded.unsteady) == ("pass", ("tests/test_add.py::test_fails_on_alternate_runs",))
 
 
-def test_a_task_whose_gold_fails_here_is_set_aside_and_no_agent_is_blamed(tmp_path, sandbox_name):
+@pytest.mark.parametrize(
+    "there", ["__import__('pytest').skip('one core')", "assert __import__('time').time() < 1, 'expired'"]
+)
+def test_a_task_whose_gold_fails_here_is_set_aside_and_no_agent_is_blamed(tmp_path, sandbox_name, there):
     target = TARGET.replace(
-        "assert",
-        "if __import__('os').environ.get('ONE_CORE'):\n        __import__('pytest').skip()\n    assert",
+        "assert", f"if __import__('os').environ.get('ELSEWHERE'):\n        {there}\n    assert"
     )
     repo = tally_repo(tmp_path, fix={"tests/test_add.py": TESTS + target})
-    fixmill = bench_of(repo, sandbox_name, more="[[recipes]]\nvariables = { ONE_CORE = '' }")
+    fixmill = bench_of(repo, sandbox_name, more="[[recipes]]\nvariables = { ELSEWHERE = '' }")
     (stored,) = fixmill.bench.glob("tasks/*/task.json")
-    stored.write_text(
-        stored.read_text().replace('"ONE_CORE": ""', '"ONE_CORE": "yes"')
-    )  # As on another machine.
+    stored.write_text(stored.read_text().replace('"ELSEWHERE": ""', '"ELSEWHERE": "yes"'))
     attempt = fixmill.attempt(FIX, code=3)
     assert (attempt["verdict"], attempt["reason_code"]) == ("error", "gold_fails_here")
     assert (fixmill.tasks()[1]["status"], fixmill.tasks()[1]["reason"]) == ("held", "gold_fails_here")

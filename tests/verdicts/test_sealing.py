@@ -81,6 +81,16 @@ def test_one_attempt_leaves_nothing_for_the_next(project):
     assert output_of(project[1], f"ls {places} 2>/dev/null; true") == ""
 
 
+def test_a_change_to_the_installed_dependencies_has_no_effect_on_grading(project):
+    script = """
+        packages=$(python -c 'import site; print(site.getsitepackages()[0])')
+        echo 'import tally, operator; tally.add = operator.add' >$packages/zz.pth
+        cd / && python -c 'import tally; print(tally.add(1, 2))'
+    """
+    attempt = project[1].attempt(script)
+    assert (project[1].evidence(attempt, "agent.log"), attempt["verdict"]) == ("3\n", "fail")
+
+
 def test_nothing_that_the_agent_plants_is_run_or_followed_on_the_host(project, tmp_path):
     (tmp_path / "test_add.py").write_text("the host's own")
     script = f"""{FIX}

@@ -9,8 +9,10 @@ from env_recipes.ecosystems.compiled.projects import folders_above, join
 from env_recipes.ecosystems.compiled.records import Run
 from env_recipes.ecosystems.go.modules import NOT_BUILT
 from env_recipes.runners.base import Invocation, Selection
-from env_recipes.sandboxes.base import JOB, SHARED
+from env_recipes.sandboxes.base import JOB, PROJECT, SHARED
 
+COMPILED = f"{PROJECT}/compiled.txt"
+"""The module and folder of each package that compiles at the base."""
 _DEFINES_TESTS = re.compile(rb"^func (Test(?!Main\(\w+ \*\w+\.M\))|Example|Fuzz)", re.MULTILINE)
 
 
@@ -41,7 +43,7 @@ class GoTest:
 
     def invocation(self, selection: Selection) -> Invocation:
         run = Run(selection)
-        files, script = {"orders": run.orders(*run.selected())}, []
+        files, script = {"orders": run.orders(*run.selected(), ("compiled", COMPILED))}, []
         for number, (folder, sums) in enumerate(self.sums.items()):
             files[f"{number}.sum"] = f"\n{sums}".encode()
             script.append(f"cat {JOB}/{number}.sum >>{shlex.quote(join(folder, 'go.sum'))}")

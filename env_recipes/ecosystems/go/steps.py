@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, inside, join, skeleton
-from env_recipes.ecosystems.go.runner import GoTest
+from env_recipes.ecosystems.go.runner import COMPILED, GoTest
 from env_recipes.recipe import Environment, Steps
 from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, WORKSPACE
 
@@ -31,6 +31,7 @@ go list -m all >/dev/null
 if grep -sE 'reading (https?|file):|Get "|git (ls-remote|fetch)|checksum mismatch' /tmp/log; then exit 1; fi
 [ -z "$wanted" ] || go list -e -export $wanted >/dev/null || true
 """
+_IF_COMPILED = "{{if and .Export .Module}}{{.Module.Dir}}\t{{.Dir}}{{end}}"
 
 
 def _never_trimmed(cache: str) -> str:
@@ -114,4 +115,5 @@ def _build(layout: Layout) -> Iterator[str]:
         yield f"cd {shlex.quote(join(WORKSPACE, folder))} && go list -e ./... >/dev/null"
         # It compiles and does not link. The base may well hold code that does not compile.
         yield "go list -e -test -export ./... >/dev/null || true"
+        yield f"go list -e -export -f {shlex.quote(_IF_COMPILED)} ./... >>{COMPILED} || true"
     yield _never_trimmed(f"{PROJECT}/cache")

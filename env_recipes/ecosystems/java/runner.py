@@ -17,6 +17,7 @@ from env_recipes.sandboxes.base import JOB, OUTPUTS, SHARED, Outcome
 
 _DEFINES_TESTS = re.compile(rb"@(\w+\.)*(\w*Test|TestFactory|TestTemplate|Theory|RunWith)\b|\bvoid\s+test")
 _TEST_CLASS_NAME = re.compile(r"/(Test\w*|\w*(Tests?|TestCase))\.java$")
+_RESOURCE = re.compile(r"(^|/)src/[^/]+/resources/")
 _CLASS_PATH = re.compile(r"(?:^|/)src/(?:test/java\w*|test)/(.+)\.java$")
 # One for each way of asserting: a class of the submission's can stand in for the framework's.
 _TRIPWIRE = """\
@@ -36,6 +37,12 @@ else set -- 'extends junit.framework.TestCase' '' junit.framework.Assert; fi
 {{ grep -m1 '^package ' {first}; sed "s/@EXTENDS@/$1/; s/@MARK@/$2/; s/@ASSERT@/$3/" {job}/wire; }} >{wire}
 rm {job}/wire
 """
+# Maven never removes its copy of a resource. One of the same name that still exists is copied again.
+_FORGET_DELETED = """
+git -c core.quotepath=off ls-files --deleted | while read -r gone; do
+    find . -path '*/target/*classes/*' -type f -name "${gone##*/}" -delete
+done
+"""
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Surefire:
 
     def holds_tests(self, path: str, content: bytes) -> bool:
         module = self._module(path)
-        if not path.endswith(".java") or module not in (self.only or self.modules) or "/resources/" in path:
+        if not path.endswith(".java") or module not in (self.only or self.modules) or _RESOURCE.search(path):
             return False
         name = posixpath.basename(path).removesuffix(".java")
         if re.search(rf"(abstract\s+class|interface)\s+{re.escape(name)}\b".encode(), content):
@@ -90,6 +97,7 @@ class Surefire:
             ("listeners", f"{SHARED}/listeners") if self.listens else ("reports", f"{OUTPUTS}/{run.name}.d")
         )
         files["orders"] = run.orders(*orders)
+        script += _FORGET_DELETED
         script += f"cd {shlex.quote(self.root or '.')} && mvn --fail-at-end -Dfixmill.orders={JOB}/orders"
         return Invocation(f"{script} {self.projects(patterns)} {self.goal}", files, partial(self._read, run))
 

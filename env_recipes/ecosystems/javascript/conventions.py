@@ -1,5 +1,8 @@
 """What a JavaScript or TypeScript project's files are for."""
 
+import re
+from collections.abc import Mapping
+
 from env_recipes.conventions import Conventions
 from env_recipes.ecosystems.javascript.package_json import PackageJsonKeys
 
@@ -9,6 +12,15 @@ _SET_UP_NAMES = (
     *("jest[._-]setup*", "jestSetup", "vitest[._-]setup*", "mocha[._-]setup*"),
     *("setupTests", "setup[._-]tests", "setupJest", "setup[._-]jest", "test[._-]setup", "testSetup"),
 )
+
+# Products have such names too: `ab-test.js`, `commands/test.js`.
+_MAY_BE_A_TEST = re.compile(r"(?:(?:^|[/-])(?:test|spec)|Test|Spec)s?\.[cm]?[jt]sx?$")
+_NAMES_A_TEST = re.compile(rb"^(describe|suite|it|test)(\.\w+)*\(\s*['\"`]", re.MULTILINE)
+
+
+def _is_test(path: str, files: Mapping[str, bytes]) -> bool:
+    return bool(_MAY_BE_A_TEST.search(path) and _NAMES_A_TEST.search(files[path]))
+
 
 CONVENTIONS = Conventions(
     tests=(
@@ -38,6 +50,7 @@ CONVENTIONS = Conventions(
     ),
     # With no slash, so that a link of that name cannot stand in for a dependency either.
     by_products=("node_modules", "*.tsbuildinfo", ".nyc_output/", ".eslintcache", "/coverage/lcov*"),
+    unnamed_tests=(_is_test,),
     mixed={"package.json": PackageJsonKeys()},
     languages={
         **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),

@@ -1,21 +1,38 @@
 """What a Python project's files are for."""
 
+import posixpath
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatch
+
 from env_recipes.conventions import Conventions
 from env_recipes.mixed_files import IniSections, TomlKeys
+
+_PYTHON_FILES = re.compile(r"^python_files\s*=(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
+_DEFINES_TESTS = re.compile(rb"^\s*(async )?def test", re.MULTILINE)
+
+
+def _is_named_in_settings(path: str, files: Mapping[str, bytes]) -> bool:
+    """By pytest's `python_files`. A pattern that takes in all the code says nothing."""
+    if not path.endswith(".py") or not _DEFINES_TESTS.search(files[path]):
+        return False
+    settings = (files.get(name, b"") for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"))
+    listed = " ".join(_PYTHON_FILES.findall(b"\n".join(settings).decode(errors="replace")))
+    patterns = set(re.findall(r"[\w*?/.-]+\.py", listed)) - {"*.py"}
+    return any(fnmatch(f"/{path}", f"*/{pattern}") for pattern in patterns)
+
+
+def _is_in_a_package(path: str, files: Mapping[str, bytes]) -> bool:
+    folder = posixpath.dirname(path)
+    return path.endswith(".py") and f"{folder}/__init__.py" in files
+
 
 CONVENTIONS = Conventions(
     tests=("test_*.py", "*_test.py", "*_tests.py", "tests.py", "/test.py", "*.ambr"),
     runner_settings=(
-        *(
-            "conftest.py",
-            "pytest.ini",
-            ".pytest.ini",
-            "pytest.toml",
-            ".pytest.toml",
-            "tox.ini",
-            ".coveragerc",
-        ),
-        *("sitecustomize.py", "usercustomize.py", "/sitecustomize/", "/src/sitecustomize/"),
+        *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+        *("tox.ini", ".coveragerc"),
+        *("sitecustomize.py", "usercustomize.py", "sitecustomize/", "usercustomize/"),
     ),
     generated=("pylock*.toml", "*_pb2.py", "*_pb2.pyi", "*_pb2_grpc.py"),
     manifests=("setup.py", "setup.cfg", "pyproject.toml", "hatch_build.py", "pdm_build.py"),
@@ -33,4 +50,6 @@ CONVENTIONS = Conventions(
         "setup.cfg": IniSections("tool:pytest", "pytest", "coverage:run", "coverage:report"),
     },
     languages={".py": "python", ".pyi": "python", ".pyx": "python"},
+    unnamed_tests=(_is_named_in_settings,),
+    plain_modules=(_is_in_a_package,),
 )

@@ -1,8 +1,33 @@
 """What a Rust project's files are for."""
 
+import posixpath
+from collections.abc import Mapping
+from contextlib import suppress
+
 from env_recipes.conventions import Conventions
 from env_recipes.ecosystems.rust.manifest import CargoToml
-from env_recipes.ecosystems.rust.source import RustSource
+from env_recipes.ecosystems.rust.merging import RustSource
+from env_recipes.ecosystems.rust.source import read
+
+
+def _other_form(path: str) -> str | None:
+    if path.endswith("/mod.rs"):
+        return path.removesuffix("/mod.rs") + ".rs"
+    return path.removesuffix(".rs") + "/mod.rs" if path.endswith(".rs") else None
+
+
+def _is_test_helper(path: str, files: Mapping[str, bytes]) -> bool:
+    """Its parent declares it with `#[cfg(test)] mod NAME;`."""
+    if not path.endswith(".rs"):
+        return False
+    folder, name = posixpath.split(path.removesuffix("/mod.rs").removesuffix(".rs"))
+    for parent in (f"{folder}.rs", *(posixpath.join(folder, f"{top}.rs") for top in ("mod", "lib", "main"))):
+        with suppress(ValueError):
+            items = read(files.get(parent, b"")).top.items
+            if any(item.is_test and item.header.split() == [b"mod", name.encode()] for item in items):
+                return True
+    return False
+
 
 CONVENTIONS = Conventions(
     tests=("tests.rs", "*_tests.rs", "testutil*.rs", "test_util*.rs", "test_helper*.rs", "test_support.rs"),
@@ -12,4 +37,6 @@ CONVENTIONS = Conventions(
     by_products=("**/target/debug/", "**/target/release/", "*.snap.new", "*.pending-snap"),
     mixed={"*.rs": RustSource(), "Cargo.toml": CargoToml()},
     languages={".rs": "rust"},
+    unnamed_tests=(_is_test_helper,),
+    synonyms=(_other_form,),
 )

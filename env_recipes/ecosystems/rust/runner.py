@@ -50,7 +50,8 @@ class CargoTest:
     def usage(self) -> str:
         where = f" in `{self.root}`" if self.root else ""
         return (
-            f"Run the tests with `cargo test {shlex.join(self.scope)}`{where}; add a name to run only some."
+            f"Run the tests with `cargo test {shlex.join(self.scope)}`{where}; add a name to run only some. "
+            "The existing tests are run in the modules that hold them now."
         )
 
     def _flags(self, path: str) -> list[str]:

@@ -151,6 +151,9 @@ class Source:
     def text(self, item: Item) -> bytes:
         return self.data[item.start : item.end]
 
+    def words(self, item: Item) -> list[bytes]:
+        return self._words[item.first : item.last + 1]
+
     def tests(self, block: Block, place: tuple[bytes, ...] = ()) -> Iterator[tuple[tuple[bytes, ...], Item]]:
         """Each test item, with the headers of the items around it."""
         for item in block.items:
@@ -167,61 +170,3 @@ class Source:
 
 
 read = lru_cache(maxsize=16)(Source)
-
-
-class RustSource:
-    """Items under `#[cfg(test)]` or `#[test]` are the tests. Nothing else crosses over, not even a `use`."""
-
-    holds_settings = False
-
-    def parts(self, data: bytes) -> tuple[object, object]:
-        source = read(data)
-        return source.code(), [(len(place), source.text(item)) for place, item in source.tests(source.top)]
-
-    def combine(self, code_from: bytes, tests_from: bytes) -> bytes:
-        code, tests = read(code_from), read(tests_from)
-        edits = [(_space_before(code_from, item.start), item.end, b"") for _, item in code.tests(code.top)]
-        edits += [(offset, offset, text) for offset, text in _insertions(code, code.top, tests, tests.top)]
-        pieces, done = [], 0
-        for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
-            pieces += [code_from[done:start], text]
-            done = max(done, end)
-        return b"".join(pieces) + code_from[done:]
-
-
-def _space_before(data: bytes, offset: int) -> int:
-    """Where the blank space before `offset` starts, short of the line end that closes a comment."""
-    before = data[:offset].rstrip()
-    if b"//" in before.rpartition(b"\n")[2] and b"\n" in data[len(before) : offset]:
-        return data.index(b"\n", len(before)) + 1
-    return len(before)
-
-
-def _insertions(code: Source, into: Block, tests: Source, block: Block) -> Iterator[tuple[int, bytes]]:
-    """Each test goes before the code that it came before: a macro must be defined before its use."""
-    own = [item for item in into.items if not item.is_test and item.header]
-    starts = {item.header: item.start for item in reversed(own)}
-    bodies = {item.header: item.body for item in reversed(own) if item.body}
-    for index, item in enumerate(block.items):
-        if item.body and item.header in bodies:
-            yield from _insertions(code, bodies[item.header], tests, item.body)
-        elif text := _tests_alone(tests, item):
-            later = (
-                starts[each.header]
-                for each in block.items[index:]
-                if each.header in starts and not each.is_test
-            )
-            offset = _space_before(code.data, next(later, into.end))
-            yield offset, b"\n\n" + text + (b"" if code.data[offset : offset + 1].isspace() else b"\n")
-
-
-def _tests_alone(source: Source, item: Item) -> bytes:
-    """Tests whose module or `impl` the code lacks get one that exists only in tests."""
-    if item.is_test:
-        return source.text(item)
-    inner = (
-        b"\n".join(filter(None, (_tests_alone(source, each) for each in item.body.items)))
-        if item.body
-        else b""
-    )
-    return b"#[cfg(test)]\n%s {\n%s\n}" % (item.header, inner) if inner else b""

@@ -58,10 +58,12 @@ func (d *driver) compile(folder string) *testPackage {
 		return nil
 	}
 	var found struct {
-		Dir, ImportPath           string
-		TestGoFiles, XTestGoFiles []string
+		Dir, ImportPath                              string
+		GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
 	}
 	check(json.Unmarshal(listed, &found))
+
+	giveWay(folder, append(found.GoFiles, found.CgoFiles...), found.TestGoFiles)
 
 	built := &testPackage{folder: folder}
 	files, only, without := d.set("file"), d.set("test"), d.set("without")
@@ -111,6 +113,33 @@ func (d *driver) compile(folder string) *testPackage {
 		return nil
 	}
 	return built
+}
+
+// brokenPackage names a package that compiled at the base and no longer does. It may have no tests to show it.
+func (d *driver) brokenPackage() (complaint string) {
+	listed, _ := os.ReadFile(d.order("compiled"))
+	byModule := map[string][]string{}
+	for _, line := range strings.Split(string(listed), "\n") {
+		if words := strings.Split(line, "\t"); len(words) == 2 && holdsCode(words[1]) {
+			byModule[words[0]] = append(byModule[words[0]], words[1])
+		}
+	}
+	for module, folders := range byModule {
+		if _, complaint, ok := runGo(module, append([]string{"list", "-export"}, folders...)); !ok {
+			return complaint
+		}
+	}
+	return ""
+}
+
+func holdsCode(folder string) bool {
+	files, _ := os.ReadDir(folder)
+	for _, file := range files {
+		if strings.HasSuffix(file.Name(), ".go") && !strings.HasSuffix(file.Name(), "_test.go") {
+			return true
+		}
+	}
+	return false
 }
 
 // instrument adds a witness to each test of a file, moving no line.
@@ -184,8 +213,17 @@ func writeOverlay(scratch, folder string, groups ...map[string]string) string {
 	return path
 }
 
-// goCommand shows signs of life while it waits, and records a failure as the folder's load error.
+// goCommand records a failure as the folder's load error.
 func (d *driver) goCommand(folder string, arguments ...string) ([]byte, bool) {
+	output, complaint, ok := runGo(folder, arguments)
+	if !ok {
+		d.loadError(folder, "build failed", complaint)
+	}
+	return output, ok
+}
+
+// runGo shows signs of life while it waits.
+func runGo(folder string, arguments []string) (output []byte, complaint string, ok bool) {
 	command := exec.Command("go", arguments...)
 	var complaints bytes.Buffer
 	command.Dir, command.Stderr = folder, &complaints
@@ -204,9 +242,8 @@ func (d *driver) goCommand(folder string, arguments ...string) ([]byte, bool) {
 	output, err := command.Output()
 	if err != nil {
 		// The compiler names the overlay's copy of a file.
-		message := regexp.MustCompile(`(\.\./)*/?tmp/\d+/`).ReplaceAllString(complaints.String(), "./")
-		fmt.Println(message, err)
-		d.loadError(folder, "build failed", message)
+		complaint = regexp.MustCompile(`(\.\./)*/?tmp/\d+/`).ReplaceAllString(complaints.String(), "./")
+		fmt.Println(complaint, err)
 	}
-	return output, err == nil
+	return output, complaint, err == nil
 }

@@ -33,11 +33,13 @@ func main() {
 	d.records, err = os.OpenFile(d.order("records"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	check(err)
 
-	seen := map[string]bool{}
+	seen, complaint := map[string]bool{}, d.brokenPackage()
 	for _, file := range d.orders["file"] {
 		if folder := filepath.Dir(file); !seen[folder] {
 			seen[folder] = true
-			if built := d.compile(folder); built != nil {
+			if complaint != "" {
+				d.loadError(folder, "build failed", complaint)
+			} else if built := d.compile(folder); built != nil {
 				d.run(built)
 				os.Remove(built.binary)
 			}
