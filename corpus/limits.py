@@ -28,11 +28,16 @@ class LimitSettings(BaseModel):
     agent_seconds: PositiveFloat = Field(
         default=1800, description="An agent is then stopped, and graded on what it left."
     )
-    memory_mb: PositiveInt = Field(default=8192, description="For an agent, and for each run of the tests.")
+    memory_mb: PositiveInt = Field(
+        default=8192, description="For an agent, a build step or a run of the tests."
+    )
     processes: PositiveInt = Field(default=2048, description="Processes and threads, likewise.")
     workspace_mb: PositiveInt = Field(default=2048, description="What an agent may add to its workspace.")
-    disk_mb: PositiveInt = Field(default=10240, description="What an agent or a run of the tests may write.")
+    disk_mb: PositiveInt = Field(default=10240, description="What each of those may write.")
     submission_mb: PositiveInt = Field(default=50, description="The files that a submission changes.")
+
+    def for_building(self) -> Limits:
+        return replace(self.for_agent(), seconds=self.build_seconds)
 
     def for_grading(self) -> Limits:
         seconds = max(self.grading_seconds, SLACK * SLACK * self.regression_seconds)

@@ -74,13 +74,13 @@ def _checkout_at(commit: str, base: Checkout) -> Checkout:
 
 class Workshop:
     def __init__(
-        self, sandbox: Sandbox, scratch: Scratch, cache: Path, *, conda_channel: str, build_seconds: float
+        self, sandbox: Sandbox, scratch: Scratch, cache: Path, *, conda_channel: str, limits: Limits
     ) -> None:
         self.sandbox = sandbox
         self.toolchains = Toolchains(cache, sandbox.architecture, conda_channel)
         self._scratch = scratch
         self._network = Network()
-        self._limits = Limits(seconds=build_seconds)
+        self._limits = limits
         self._copies = CopyFinder(sandbox)
         self._answers, self._locks = cache / "answers", cache / "locks"
         for folder in (self._answers, self._locks):
@@ -111,9 +111,10 @@ class Workshop:
         self.toolchains.prefix(environment.tools)
         if not self.sandbox.has(shared):
             variables = {**steps.install_variables, **self._network.secrets(steps.install_secrets)}
+            roomy = replace(self._limits, disk_mb=None)  # It installs a whole system.
             for step, (below, layer) in zip(steps.provisioning, pairwise(stack), strict=True):
                 given = variables if step.online else {}
-                job = Job(below, step.script, self._limits, {}, given, online=step.online, may_sudo=True)
+                job = Job(below, step.script, roomy, {}, given, online=step.online, may_sudo=True)
                 self._build(layer, provision.STEP, job, _checkout_at(step.commit, base))
             install = Job(stack[-1], steps.install, self._limits, steps.install_files, variables, online=True)
             self._build(shared, "install", install)

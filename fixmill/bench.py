@@ -61,8 +61,8 @@ def open_workshop(
     cache = cache_folder()
     opening = open_sandbox(settings.name, cache=cache, base_image=settings.base_image, private=private)
     with opening as (sandbox, scratch):
-        channel, seconds = settings.conda_channel, limits.build_seconds
-        yield Workshop(sandbox, scratch, cache, conda_channel=channel, build_seconds=seconds), scratch
+        channel = settings.conda_channel
+        yield Workshop(sandbox, scratch, cache, conda_channel=channel, limits=limits.for_building()), scratch
 
 
 class Bench:

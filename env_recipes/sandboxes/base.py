@@ -173,6 +173,9 @@ class Sandbox(Protocol):
     def discard(self, key: str) -> None:
         """A layer that is in use, or that others lie on, may stay."""
 
+    def discard_downloads(self) -> None:
+        """Empty what online jobs see as DOWNLOADS, and all else that is only fetched or sent again."""
+
     def cancel(self) -> None:
         """End the jobs of every thread, now and from now on."""
 

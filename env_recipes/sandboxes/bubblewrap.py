@@ -18,7 +18,7 @@ from env_recipes.sandboxes.bubblewrap_process import is_watchable, run_job
 from env_recipes.sandboxes.supervision import SCRIPT_NAME, Guard, input_bytes, script_text
 from env_recipes.sandboxes.system_notes import SystemNotes
 from env_recipes.sandboxes.watcher import DiskWatcher, folder_bytes
-from env_recipes.scratch import Scratch
+from env_recipes.scratch import Scratch, remove_tree
 
 _SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32")
 # Where people keep source code and settings under /usr.
@@ -101,6 +101,9 @@ class Bubblewrap:
         # Moved away first, so that no one finds half a layer.
         with self._scratch.folder() as folder, suppress(FileNotFoundError):
             (self._layers / key).rename(folder / "discarded")
+
+    def discard_downloads(self) -> None:
+        remove_tree(self._downloads)
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -30,7 +30,7 @@ from env_recipes.sandboxes.docker_engine import (
 from env_recipes.sandboxes.docker_files import download, upload
 from env_recipes.sandboxes.docker_streams import attached
 from env_recipes.sandboxes.docker_system import USER, preparation
-from env_recipes.sandboxes.docker_volumes import Volumes, fingerprint
+from env_recipes.sandboxes.docker_volumes import DOWNLOADS_VOLUME, Volumes, fingerprint
 from env_recipes.sandboxes.supervision import (
     SCRIPT_NAME,
     Breach,
@@ -104,6 +104,10 @@ class Docker:
     def discard(self, key: str) -> None:
         with engine_faults():
             discard_layer(self._client, key)
+
+    def discard_downloads(self) -> None:
+        with engine_faults():
+            self._volumes.discard_all()
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -241,7 +245,7 @@ def _isolation(job: Job, volumes: Mapping[str, str]) -> dict[str, Any]:
     mounts += [Mount(target, name, read_only=True, no_copy=True) for target, name in volumes.items()]
     if job.online:
         # A job that sees one commit of the project must leave nothing where an earlier commit's can find it.
-        mounts.append(Mount(base.DOWNLOADS, None if job.may_sudo else "fixmill-downloads"))
+        mounts.append(Mount(base.DOWNLOADS, None if job.may_sudo else DOWNLOADS_VOLUME))
     memory = f"{job.limits.memory_mb}m" if job.limits.memory_mb else None
     return {
         "user": USER,

@@ -13,6 +13,7 @@ from filelock import FileLock
 from env_recipes.keys import digest
 
 LABEL = "fixmill.files"
+DOWNLOADS_VOLUME = "fixmill-downloads"
 _MOST_SENT_BYTES = 5_000_000
 _MOST_SENT_FILES = 500
 
@@ -50,3 +51,10 @@ class Volumes:
                 fill(name)
                 self._client.volumes.create(twin, labels={LABEL: source})
         return name
+
+    def discard_all(self) -> None:
+        sent = [volume.name for volume in self._client.volumes.list(filters={"label": LABEL})]
+        # A twin goes before its volume, so that none is left to vouch for one that is gone.
+        for name in (DOWNLOADS_VOLUME, *sorted(sent, reverse=True)):
+            with suppress(docker.errors.APIError):  # It is in use, or was never made.
+                self._client.api.remove_volume(name)

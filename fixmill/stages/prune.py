@@ -36,13 +36,12 @@ def prune(bench: Bench, *, everything: bool, dry_run: bool) -> Pruned:
         needed = set() if everything else {key for each in _benches(bench) for key in _needs(each, examiner)}
         stored = sandbox.stored()
         spare = {key: size for key, size in stored.items() if key not in needed}
-        downloads = [bench.cache / "downloads", bench.cache / "toolchains" / "packages"]
-        freed = sum(spare.values()) + sum(folder_bytes(folder) for folder in downloads[:1] if folder.exists())
+        freed = sum(spare.values()) + folder_bytes(bench.cache / "downloads")
         if not dry_run:
             for key in spare:
                 sandbox.discard(key)
-            for folder in downloads:
-                remove_tree(folder)
+            sandbox.discard_downloads()
+            remove_tree(bench.cache / "toolchains" / "packages")
     return Pruned(len(spare), round(freed / 1e6), len(stored) - len(spare))
 
 

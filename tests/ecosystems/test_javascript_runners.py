@@ -55,7 +55,7 @@ RUNNERS = {
 def workshop(any_sandbox):
     settings, cache = SandboxSettings(), cache_folder()
     with open_sandbox(any_sandbox, cache=cache, base_image=settings.base_image) as opened:
-        yield Workshop(*opened, cache, conda_channel=settings.conda_channel, build_seconds=900)
+        yield Workshop(*opened, cache, conda_channel=settings.conda_channel, limits=Limits(seconds=900))
 
 
 @dataclass

@@ -69,6 +69,9 @@ class Container:
     def discard(self, key: str) -> None:
         """Its layers go with the image."""
 
+    def discard_downloads(self) -> None:
+        """So do they."""
+
     def cancel(self) -> None:
         self._cancelled.set()
 

@@ -13,7 +13,7 @@ from corpus.rules import split_rules
 from corpus.task import Proof, test_ids
 from corpus.testbed import Testbed
 from env_recipes.errors import BuildFailed
-from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Outcome
+from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Limits, Outcome
 from env_recipes.scratch import Scratch
 from env_recipes.workshop import Place, Workshop
 from harness.blame import Referee
@@ -51,7 +51,7 @@ def _prepare(base: Tree | dict[str, bytes], *builds: str) -> Place:
         Scratch(_CACHE / "scratch"),
         _CACHE,
         conda_channel=orders.conda_channel,
-        build_seconds=orders.build_seconds,
+        limits=Limits(seconds=orders.build_seconds),
     )
     return workshop.prepare(orders.environment, _Checkout(base))
 
