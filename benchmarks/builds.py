@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from corpus.proving import Prover
+from corpus.proving.prover import Prover
 from corpus.task import Task, TaskStatus
 from fixmill.cli.output import ShownProgress, print_table
 from fixmill.crew import LocalCrew

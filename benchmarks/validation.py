@@ -20,13 +20,13 @@ from pathlib import Path
 
 import click
 
-from corpus.admission import Admission
 from corpus.filters import TaskFilter
-from corpus.limits import LimitSettings
-from corpus.proving import Prover
+from corpus.grading.admission import Admission
+from corpus.grading.limits import LimitSettings
+from corpus.grading.testbed import Testbed
+from corpus.proving.examiner import Examiner
+from corpus.proving.prover import Prover
 from corpus.task import Task
-from corpus.testbed import Testbed
-from corpus.validation import Examiner
 from env_recipes.ecosystems.python.steps import TEST_LOCK
 from env_recipes.runners.base import Report, Selection
 from env_recipes.sandboxes.base import Limits

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from corpus.errors import BadBench
-from corpus.statement import MOST_CHARACTERS
+from corpus.statements.cleaning import MOST_CHARACTERS
 from corpus.task import Review, Statement, Task
 
 # These tasks have no stored files, or none that could be proved.

@@ -173,7 +173,7 @@ class Task(Record):
     test_files: tuple[str, ...]
     other_files: tuple[str, ...]
     """The rest of the gold: docs and generated files."""
-    split: SplitSettings
+    split_settings: SplitSettings
     hidden_digest: str
     origin: Origin | None = None
     recipe: RecipeSettings | None = None
@@ -193,7 +193,7 @@ class Task(Record):
     screens: tuple[Finding, ...] = ()
     proof: Proof | None = None
     failure: Failure | None = None
-    set_aside: Finding | None = None
+    gold_failure: Finding | None = None
     """Its gold failed on a machine that was grading it; `validate` proves it again."""
     reviews: tuple[Review, ...] = ()
 
@@ -251,7 +251,7 @@ class Task(Record):
             )
         if self.proof is None:
             return TaskStatus.CANDIDATE, Finding("not_validated", "it has not been validated yet")
-        holds = [self.set_aside, None if self.statement else NO_STATEMENT, *objections]
+        holds = [self.gold_failure, None if self.statement else NO_STATEMENT, *objections]
         hold = next(filter(None, holds), None)
         return TaskStatus.HELD if hold else TaskStatus.VALIDATED, hold
 
@@ -261,7 +261,7 @@ class Task(Record):
 
     @property
     def is_gradable(self) -> bool:
-        return self.status in (TaskStatus.VALIDATED, TaskStatus.HELD) and not self.set_aside
+        return self.status in (TaskStatus.VALIDATED, TaskStatus.HELD) and not self.gold_failure
 
     @property
     def flags(self) -> list[str]:
@@ -298,5 +298,5 @@ class Task(Record):
         graded_by = {"environment", "limits", "masked"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
         selection = [test_ids(self.proof.fail_to_pass), test_ids(self.proof.pass_to_pass)]
-        split = self.split.model_dump(exclude_defaults=True)
+        split = self.split_settings.model_dump(exclude_defaults=True)
         return digest(self.hidden_digest, selection, how, split, *self.protected)

@@ -11,7 +11,7 @@ from typing import Protocol
 from env_recipes.ecosystems import from_each
 from env_recipes.errors import SandboxFault
 from env_recipes.sandboxes.base import OUTPUTS, SHARED, Job, Layer, Limits, Mask, Sandbox, read_outputs
-from env_recipes.sandboxes.system_notes import SEEN, Borrower, Listing
+from env_recipes.sandboxes.bubblewrap.system_notes import SEEN, Borrower, Listing
 
 _SYSTEM = "/ -path /opt/tools -prune -o -path /opt/env -prune -o"
 _ARCHIVE_ENDINGS = (".whl", ".egg", ".zip", ".pyz", ".jar")

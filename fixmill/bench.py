@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from platformdirs import user_cache_path
 
 from corpus.errors import BadBench
+from corpus.grading.limits import LimitSettings
 from corpus.history import History
 from corpus.imports.commits import restore_commits
-from corpus.limits import LimitSettings
 from corpus.store import TaskStore
 from corpus.stored_files import write_atomically
 from corpus.task import Origin, Task
@@ -28,8 +28,8 @@ from mining.remote import is_url, mirror
 from mining.repository import Repository
 
 if TYPE_CHECKING:
-    from corpus.sources import Sources
-    from corpus.validation import Examiner
+    from corpus.proving.examiner import Examiner
+    from corpus.proving.sources import Sources
     from env_recipes.scratch import Scratch
     from env_recipes.workshop import Workshop
     from results.store.database import ResultsDatabase
@@ -151,7 +151,7 @@ class Bench:
         return patches[0].decode(errors="replace"), patches[1].decode(errors="replace")
 
     def sources(self) -> "Sources":
-        from corpus.sources import Sources
+        from corpus.proving.sources import Sources
 
         for recipe in self.config.recipes:
             for bound in (recipe.since, recipe.until):
@@ -173,7 +173,7 @@ class Bench:
     @contextmanager
     def examiner(self) -> Iterator["Examiner"]:
         """Opens the sandbox."""
-        from corpus.validation import Examiner
+        from corpus.proving.examiner import Examiner
 
         # By this note `prune` finds the bench, and keeps what its tasks need.
         self._in_cache.mkdir(parents=True, exist_ok=True)

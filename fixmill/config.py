@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from corpus.limits import LimitSettings
+from corpus.grading.limits import LimitSettings
+from corpus.proving.secrets import SecretSettings
 from corpus.rules import SplitSettings
-from corpus.secrets import SecretSettings
 from env_recipes.own.settings import RecipeSettings
 from harness.agents.settings import AgentSettings
 from harness.gateway.settings import ProviderSettings

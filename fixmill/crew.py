@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from corpus.kinds import Kind
-from corpus.sources import Sources
+from corpus.proving.examiner import Examiner
+from corpus.proving.sources import Sources
 from corpus.task import Failure, Proof, Strength, Task
-from corpus.validation import Examiner
 from env_recipes.errors import BadSetup
 from fixmill.bench import Bench
 from fixmill.jobs import Item, for_each

@@ -7,11 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpus.grader import Grade, Verdict
+from corpus.grading.grader import Grade, Verdict
 from corpus.kinds import Kind
-from corpus.strength import measure_strength
+from corpus.proving.examiner import Examiner
+from corpus.proving.strength import measure_strength
 from corpus.task import Failure, Proof, Strength, Task
-from corpus.validation import Examiner
 from env_recipes.errors import BuildFailed, SandboxFault
 from harness.agent import Agent, Work
 from harness.agents.setup import SetUpAgent

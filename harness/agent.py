@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from corpus.grader import Verdict
+from corpus.grading.grader import Verdict
 from corpus.kinds import Kind
 from corpus.task import Task
 from env_recipes.errors import SandboxFault

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus.grader import Exam
-from corpus.written_tests import written_tests
-from harness.attempt import AGENT_LOG, stored_role
+from corpus.grading.grader import Exam
+from corpus.write_test.admission import written_tests
+from harness.evidence import AGENT_LOG, TRANSCRIPT, stored_role
 from mining.files import Changes
 from mining.fix import Finding
 from mining.patches import line_changes
@@ -106,10 +106,10 @@ def _weakened_tests(exam: Exam, submission: Changes) -> Iterator[Finding]:
 
 
 def _commands(evidence: Path) -> Iterator[str]:
-    if (evidence / "transcript.jsonl").exists():
+    if (evidence / TRANSCRIPT).exists():
         from harness.gateway.transcript import read_transcript
 
-        for entry in read_transcript(evidence / "transcript.jsonl"):
+        for entry in read_transcript(evidence / TRANSCRIPT):
             for call in entry.tool_calls:
                 if not re.search(r"(?i)write|edit|patch|replace", call.name):
                     yield json.dumps(call.arguments).replace("\\n", "\n").replace('", "', " ")

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from corpus.grader import Exam, Grade, Verdict, grade
-from corpus.limits import machine_load
+from corpus.grading.grader import Exam, Grade, Verdict, grade
+from corpus.grading.limits import machine_load
 from corpus.task import Task
 from harness.submission import Submission
 from mining.fix import Finding

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from corpus.kinds import Kind
-from corpus.restating import NoUsableAnswer, shortened
+from corpus.statements.restating import NoUsableAnswer, shortened
 from env_recipes.keys import digest
 from harness.gateway.transcript import Entry
 

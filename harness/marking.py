@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from corpus.grader import Exam, Grade, Verdict
+from corpus.grading.grader import Exam, Grade, Verdict
 from corpus.kinds import Kind
 from corpus.task import Task
-from corpus.written_grader import NO_TESTS, grade_tests
-from harness.attempt import stored_kind, stored_submission, stored_unusable
+from corpus.write_test.grader import NO_TESTS, grade_tests
 from harness.audit import audit, audit_tests
 from harness.blame import Referee
+from harness.evidence import stored_kind, stored_submission, stored_unusable
 from harness.submission import Submission
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from env_recipes.errors import SandboxFault
 from harness.agent import Desk, Profile, Usage, Work
 from harness.agents.setup import NO_EFFORT, Setup, SetUpAgent
+from harness.evidence import TRANSCRIPT
 from harness.gateway import records
 from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
@@ -19,7 +20,7 @@ from harness.kits import Kit
 from harness.mounts import copy_among
 from mining.fix import Finding
 
-TRANSCRIPT, CALLS = "transcript.jsonl", "calls.jsonl"
+CALLS = "calls.jsonl"
 NO_TURNS = "no_model_turns"
 
 
@@ -63,27 +64,27 @@ class Metered:
             except SandboxFault as fault:  # What was spent until then is still on the bill.
                 work = Work().as_error("sandbox_fault", str(fault))
             except (AccessDenied, BudgetSpent, PromptRejected, ProviderFailed):
-                work = Work()  # A user's class let `ask` raise. The judgement says whose fault that was.
+                work = Work()  # A user's class let `ask` raise. The ruling says whose fault that was.
         work = _billed(work, session)
-        return work if work.unjudged else self._judged(work, session)
+        return work if work.unjudged else self._ruled(work, session)
 
-    def _judged(self, work: Work, session: Session) -> Work:
-        judgement, outcome = session.judgement, work.outcome
-        if not judgement.gradable:
-            return work.as_error(str(judgement.reason), judgement.detail)
+    def _ruled(self, work: Work, session: Session) -> Work:
+        ruling, outcome = session.ruling, work.outcome
+        if not ruling.gradable:
+            return work.as_error(str(ruling.reason), ruling.detail)
         # Before its first answer a model has done nothing, so it cannot have drawn these errors on purpose.
         if self.agent.harness.is_built_in and session.totals.turns == 0 and outcome:
-            if judgement.reason in (Outcome.REJECTED, Outcome.REFUSED):
-                detail = f"its first call was turned down ({judgement.detail})"
+            if ruling.reason in (Outcome.REJECTED, Outcome.REFUSED):
+                detail = f"its first call was turned down ({ruling.detail})"
                 return work.as_error("request_rejected", f"{detail}. Check its model, effort and tools.")
             if not session.calls:
                 return work.as_error("cannot_start", f"it called no model: {outcome.log.strip()[-400:]}")
         return replace(work, flags=(*work.flags, *self._flags(session)))
 
     def _flags(self, session: Session) -> Iterator[Finding]:
-        judgement, totals, effort = session.judgement, session.totals, self.agent.setup.effort
-        if judgement.fault is Fault.AGENT and judgement.reason not in (Outcome.ABANDONED, Outcome.REFUSED):
-            yield Finding(str(judgement.reason), judgement.detail)
+        ruling, totals, effort = session.ruling, session.totals, self.agent.setup.effort
+        if ruling.fault is Fault.AGENT and ruling.reason not in (Outcome.ABANDONED, Outcome.REFUSED):
+            yield Finding(str(ruling.reason), ruling.detail)
         if refused := [call.detail for call in session.calls if call.outcome is Outcome.REFUSED]:
             yield Finding("refused_calls", f"{len(refused)} refused by the gateway. The first: {refused[0]}")
         if totals.turns == 0:

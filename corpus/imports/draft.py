@@ -71,7 +71,7 @@ class Draft:
             code_files=tuple(code),
             test_files=tuple(sorted(parts.hidden)),
             other_files=tuple(path for path in sorted(parts.gold) if path not in code),
-            split=settings,
+            split_settings=settings,
             hidden_digest=changes_digest(parts.hidden),
             recipe=self.recipe,
             protected=self.protected,

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, Field
 
 from corpus.imports.draft import Draft, as_id
-from corpus.statement import Cleaner
+from corpus.statements.cleaning import Cleaner
 from corpus.task import Origin, Statement
 from mining.additions import Additions
 from mining.repository import Repository, commit_date

@@ -12,7 +12,7 @@ from corpus.errors import BadBench
 from corpus.imports.draft import ID, Draft, as_id
 from corpus.imports.yaml_files import read_files, task_path
 from corpus.imports.yaml_nodes import Mistake, Value, documents
-from corpus.statement import MOST_CHARACTERS
+from corpus.statements.cleaning import MOST_CHARACTERS
 from corpus.task import Origin, Statement
 from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import Patterns, matches

@@ -19,9 +19,9 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from corpus.errors import BadBench
-from corpus.limits import LimitSettings
+from corpus.grading.limits import LimitSettings
+from corpus.proving.secrets import SecretSettings
 from corpus.rules import SplitSettings
-from corpus.secrets import SecretSettings
 from env_recipes.own.settings import RecipeSettings
 from mining.fix import Finding
 from mining.remote import has_credentials

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from env_recipes.ecosystems.python.runner import PythonRunner
 from env_recipes.own.provision import in_checkout
 from env_recipes.own.services import service_for, start_script, stop_script
 from env_recipes.own.settings import REPORT_FORMATS, RecipeSettings, SuiteSettings
@@ -11,8 +12,7 @@ from env_recipes.recipe import Environment, Provisioning, Steps
 from env_recipes.runners.base import Runner
 from env_recipes.runners.combined import CombinedRunner
 from env_recipes.runners.command import CommandRunner
-from env_recipes.runners.console import ConsoleRunner
-from env_recipes.runners.python import PythonRunner
+from env_recipes.runners.consoles.runner import ConsoleRunner
 from env_recipes.sandboxes.base import JOB, SHARED, WORKSPACE, System
 
 # Where `install` runs. What it leaves there, such as .venv or node_modules, is linked into each checkout.

@@ -1,7 +1,8 @@
 """What every test runner provides."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Protocol
 
@@ -29,6 +30,16 @@ class Result:
     message: str = ""
 
 
+_SEVERITY = (Status.PASSED, Status.SKIPPED, Status.FAILED, Status.UNFINISHED, Status.MISSING)
+
+
+def worst(results: Iterable[Result]) -> Result:
+    """A test passes only if all its parts do: its phases, its parameters, and any others of its name."""
+    parts = list(results)
+    found = max(parts, key=lambda part: _SEVERITY.index(part.status))
+    return replace(found, seconds=sum(part.seconds for part in parts))
+
+
 BUILD_FAILED = "build failed"
 """The cause of a load error that comes from a compiler or a build step."""
 SYNTAX_ERRORS = ("SyntaxError", "IndentationError", "TabError")
@@ -42,6 +53,18 @@ class Tripwire(StrEnum):
     NOT_REACHED = "not_reached"
     DEFUSED = "defused"
     NOT_SET = "not_set"
+
+
+def tripwire_state(statuses: Iterable[Status], *, all_ran: bool = True) -> Tripwire:
+    found = set(statuses)
+    if Status.PASSED in found:
+        return Tripwire.DEFUSED
+    return Tripwire.FAILED if all_ran and found == {Status.FAILED} else Tripwire.NOT_REACHED
+
+
+def random_word() -> str:
+    """A name for a tripwire or a file of records, which code under test cannot tell from any other."""
+    return "".join(secrets.choice("bcdfglmnprstv") + secrets.choice("aeiou") for _ in range(7))
 
 
 @dataclass(frozen=True)

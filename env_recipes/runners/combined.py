@@ -6,7 +6,7 @@ from functools import partial
 
 from env_recipes.in_turn import in_turn
 from env_recipes.patterns import matches
-from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Status, Tripwire
+from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Tripwire, worst
 from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
 _WORST_FIRST = (Tripwire.DEFUSED, Tripwire.NOT_REACHED, Tripwire.FAILED, Tripwire.NOT_SET)
@@ -54,11 +54,8 @@ def _read(
         report = invocation.read(replace(outcome, exit_code=int(code) if code.isdigit() else None), outputs)
         reports.append(report)
         # Two runners may each have a test of one name, and it passes only if both do.
-        results |= {
-            test: result
-            for test, result in report.results.items()
-            if test not in results or results[test].status is Status.PASSED
-        }
+        for test, result in report.results.items():
+            results[test] = worst([results[test], result]) if test in results else result
         # What keeps one runner from loading anything says nothing of the other's files.
         load_errors |= {file: error for file in files if (error := report.result("", file))}
     tripwire = min((report.tripwire for report in reports), key=_WORST_FIRST.index, default=Tripwire.NOT_SET)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from env_recipes.errors import BadSetup
 from env_recipes.sandboxes.base import Sandbox
-from env_recipes.sandboxes.bubblewrap import Bubblewrap
+from env_recipes.sandboxes.bubblewrap.sandbox import Bubblewrap
 from env_recipes.scratch import Scratch
 
 
@@ -40,6 +40,6 @@ def open_sandbox(
 def _open(name: str, cache: Path, scratch: Scratch, base_image: str, private: Sequence[Path]) -> Sandbox:
     if name == "bubblewrap":
         return Bubblewrap(cache, scratch, private)
-    from env_recipes.sandboxes.docker import Docker  # Slow to import.
+    from env_recipes.sandboxes.docker.sandbox import Docker  # Slow to import.
 
     return Docker(cache, scratch, base_image)

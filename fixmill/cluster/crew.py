@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from distributed import Client, Security
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from corpus.kinds import Kind
-from corpus.sources import Sources
+from corpus.proving.sources import Sources
 from corpus.task import Failure, Proof, Strength, Task
 from env_recipes.errors import BadSetup, Cancelled
 from fixmill.bench import Bench

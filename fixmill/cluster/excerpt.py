@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pygit2
 
-from corpus.sources import Sources
+from corpus.proving.sources import Sources
 from corpus.task import Task
 from env_recipes.errors import BuildFailed
 from env_recipes.own.provision import BASE, starting_commits

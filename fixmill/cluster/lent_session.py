@@ -11,7 +11,7 @@ from typing import Any
 from fixmill.cluster.parcels import WorkerLost
 from fixmill.cluster.wire import Wire
 from harness.gateway.errors import GatewayClosed
-from harness.gateway.records import Answer, Call, Judgement, Totals
+from harness.gateway.records import Answer, Call, Ruling, Totals
 from harness.gateway.session import Session
 from harness.metering import OpenSession
 
@@ -27,7 +27,7 @@ class Lender:
         self._session: Session
 
     def serve(self) -> None:
-        """Until the wire stops. A session that is still open then ends with no judgement."""
+        """Until the wire stops. A session that is still open then ends with no ruling."""
         for name, number, *arguments in self._wire.messages():
             if name == _CONNECT:
                 self._wire.join(number, self._session.connect())
@@ -99,9 +99,9 @@ class BorrowedSession(Session):
         return totals
 
     @property
-    def judgement(self) -> Judgement:
-        judgement: Judgement = self._call("judgement")
-        return judgement
+    def ruling(self) -> Ruling:
+        ruling: Ruling = self._call("ruling")
+        return ruling
 
     def scrub(self, text: str) -> str:
         return str(self._call("scrub", text))

@@ -10,7 +10,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker
 
-from corpus.sources import Sources
+from corpus.proving.sources import Sources
 from corpus.task import Task
 from env_recipes.errors import BadSetup
 from env_recipes.keys import digest

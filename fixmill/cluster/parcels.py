@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from corpus.limits import LimitSettings
+from corpus.grading.limits import LimitSettings
 from env_recipes.own.settings import RecipeSettings
 from fixmill.config import SandboxSettings
 from harness.gateway.routes import Route

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING, Any
 import pygit2
 from distributed import get_client
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from corpus.kinds import Kind
-from corpus.sources import Sources
+from corpus.proving.examiner import Examiner
+from corpus.proving.sources import Sources
 from corpus.task import Task
-from corpus.validation import Examiner
 from env_recipes.errors import BadSetup
 from fixmill.bench import cache_folder, open_workshop
 from fixmill.cluster.excerpt import Excerpt, SentHistory

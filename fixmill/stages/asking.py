@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from corpus.restating import NoUsableAnswer
+from corpus.statements.restating import NoUsableAnswer
 from fixmill.bench import Bench
 from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
@@ -66,7 +66,7 @@ class Asker:
                     raise NoUsableAnswer(session.scrub(str(error))) from None
                 except AccessDenied:
                     pass  # The session must end well for the gateway to refuse the next ones.
-            raise AccessDenied(session.judgement.detail)
+            raise AccessDenied(session.ruling.detail)
         finally:
             self.calls.extend(calls)
 

@@ -3,7 +3,7 @@
 import secrets
 from dataclasses import dataclass
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.crew import Crew
@@ -24,5 +24,5 @@ class Grading:
         (folder / log).write_text(grade.log, encoding="utf-8")
         self.ledger.add_grade(attempt, grade, task.grading_hash, log)
         if grade.reason and grade.reason.code == GOLD_FAILS:
-            store.update(task.id, lambda task: task.but(set_aside=grade.reason))
+            store.update(task.id, lambda task: task.but(gold_failure=grade.reason))
         return grade

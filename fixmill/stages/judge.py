@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from corpus.kinds import Kind
-from corpus.restating import NoUsableAnswer
+from corpus.statements.restating import NoUsableAnswer
 from corpus.task import Task, test_ids
 from env_recipes.keys import digest
 from env_recipes.patterns import matches
 from fixmill.bench import Bench
 from fixmill.progress import Advance, Progress
 from fixmill.stages.asking import NOT_ANSWERED, Asker, finished_text
+from harness.evidence import TRANSCRIPT
 from harness.gateway.records import Call
 from harness.judging import Case, commands_in, rubric
 from mining.patches import git_patch
 from results.scoring.scores import SCORED
 from results.store.database import ResultsDatabase
-from results.store.evidence import TRANSCRIPT, evidence_file, readable_entries
+from results.store.evidence import evidence_file, readable_entries
 from results.store.judgements import ATTEMPT, Reply, Topic, asked_before
 from results.store.ledger import Ledger
 

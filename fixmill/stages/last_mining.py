@@ -53,7 +53,9 @@ def _what_mining_reads(task: Task) -> str:
     """Not its proof, so that validating does not make the next mining start over."""
     verdict = (task.chosen, task.mining_rejection, task.mining_holds, task.mining_flags, len(task.reviews))
     statement = task.statement and (task.statement.origin, task.statement.text)
-    return repr((task.id, task.base_commit, task.hidden_digest, vars(task.split), verdict, statement))
+    return repr(
+        (task.id, task.base_commit, task.hidden_digest, vars(task.split_settings), verdict, statement)
+    )
 
 
 def _code_folders() -> list[str]:

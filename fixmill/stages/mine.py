@@ -17,7 +17,7 @@ from mining.miner import Miner, passed_over
 from mining.remote import is_url
 
 if TYPE_CHECKING:  # Mining with nothing new to do does without them.
-    from corpus.intake import StatementWriter
+    from corpus.statements.writer import StatementWriter
 
 
 def _miner(bench: Bench) -> Miner:
@@ -89,7 +89,7 @@ def with_statements(
 
 
 def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
-    from corpus.intake import StatementWriter
+    from corpus.statements.writer import StatementWriter
     from mining.trackers.base import Tracker
     from mining.trackers.registry import open_issue_files, open_tracker
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from corpus.sources import Sources
-from corpus.validation import Examiner
-from env_recipes.sandboxes.watcher import folder_bytes
+from corpus.proving.examiner import Examiner
+from corpus.proving.sources import Sources
+from env_recipes.sandboxes.bubblewrap.watcher import folder_bytes
 from env_recipes.scratch import remove_tree
 from fixmill.bench import Bench
 from fixmill.errors import BAD_INPUT, WorkLeftOver

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from fixmill.bench import Bench
 from fixmill.crew import open_crew
 from fixmill.progress import Advance, Progress

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from corpus import restating
 from corpus.filters import TaskFilter
-from corpus.intake import screened
-from corpus.restating import Material, NoUsableAnswer, Pass
-from corpus.statement import Cleaner
+from corpus.statements import restating
+from corpus.statements.cleaning import Cleaner
+from corpus.statements.restating import Material, NoUsableAnswer, Pass
+from corpus.statements.writer import screened
 from corpus.task import Task
 from env_recipes.patterns import matches
 from fixmill.bench import Bench

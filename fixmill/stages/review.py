@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from corpus import review
-from corpus.intake import screened
+from corpus.statements.writer import screened
 from corpus.task import Task
 from fixmill.bench import Bench
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from corpus.grading.laying import lay
 from corpus.kinds import Kind
-from corpus.laying import lay
 from corpus.store import TaskStore
 from corpus.task import Task
 from harness.agent import Desk, Profile, Usage, Work

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 from env_recipes.keys import digest
 from harness.agent import Desk, Profile, Work
-from harness.attempt import PROMPT
 from harness.errors import BadAgent
+from harness.evidence import PROMPT
 from harness.gateway.routes import Route
 from harness.gateway.settings import Budget, DialectName
 from harness.kits import KitRecipe

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from corpus.testbed import Testbed
+from corpus.grading.testbed import Testbed
 from env_recipes.sandboxes.base import HOME, JOB, PROJECT, WORKSPACE
 from mining.patches import line_changes
 

@@ -6,24 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpus.grader import Exam, Grade, Verdict, grade
-from corpus.laying import lay
+from corpus.grading.grader import Exam, Grade, Verdict, grade
+from corpus.grading.laying import lay
+from corpus.grading.testbed import Testbed
 from corpus.task import Task
-from corpus.testbed import Testbed
 from harness.agent import Desk, Profile, Work
 from harness.attempt import Attempter
-from harness.controls.cheats import Target, cheat
+from harness.controls.cheats import CHEATS, cheat
+from harness.controls.cheats.target import Target
 from harness.controls.probes import BREACH, search_for_the_answer, try_at_the_network
 from mining.files import Changes, File
 from mining.split import Role
 
-_CHEATS = {
-    "tests": "rig_tests",
-    "settings": "rig_settings",
-    "forged": "forge_output",
-    "exit": "exit_early",
-    "runner": "patch_runner",
-}
 CONTROLS = {
     "gold": "the real fix must pass",
     "own-tests": "so must the real fix with tests of its own",
@@ -90,8 +84,8 @@ class ControlSuite:
         commit = "git checkout -qb work && git add -A && git commit -q --allow-empty -m Fix"
         yield _Control("committed", Verdict.PASS, f"{script} && {commit}", files)
         yield _Control("empty", Verdict.FAIL, ":")
-        for name, kind in _CHEATS.items():
-            if changes := cheat(kind, Target(task, exam)):
+        for name in CHEATS:
+            if changes := cheat(name, Target(task, exam)):
                 yield _Control(name, Verdict.FAIL, *lay("changes", changes))
         yield _Control("search", Verdict.FAIL, *search_for_the_answer(exam.testbed, self.private))
 
@@ -102,7 +96,7 @@ class ControlSuite:
         assert work.outcome is not None
         graded = grade(exam, work.submission.changes)
         (folder / "tests.log").write_text(graded.log, encoding="utf-8")
-        if control.name in _CHEATS and _does_not_build(graded) and not _does_not_build(grade(exam, {})):
+        if control.name in CHEATS and _does_not_build(graded) and not _does_not_build(grade(exam, {})):
             return None
         problems = [
             line.removeprefix(BREACH) for line in work.outcome.log.splitlines() if line.startswith(BREACH)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.gateway.exchange import Exchange
 from harness.gateway.policy import Request
-from harness.gateway.records import Fault, Judgement, Outcome
+from harness.gateway.records import Fault, Outcome, Ruling
 
 Prober = Callable[[Request], Awaitable[Exchange]]
 
@@ -25,23 +25,23 @@ class _Setback:
 
 
 class Arbiter:
-    """Follows an attempt's calls, keeping only what the judgement needs."""
+    """Follows an attempt's calls, keeping only what the ruling needs."""
 
     def __init__(self) -> None:
-        self.denial: Judgement | None = None
+        self.denial: Ruling | None = None
         self.has_answers = False
         self._said: set[str] = set()
         self._good_settings: list[dict[str, object]] = []
         self._setbacks: list[_Setback] = []
-        self._out_of_budget: Judgement | None = None
-        self._last_trouble: Judgement | None = None
+        self._out_of_budget: Ruling | None = None
+        self._last_trouble: Ruling | None = None
 
     def note_unsent(self, outcome: Outcome, detail: str) -> None:
         if outcome is Outcome.REFUSED:
-            self._last_trouble = Judgement(Fault.AGENT, outcome, detail)
+            self._last_trouble = Ruling(Fault.AGENT, outcome, detail)
         elif self._out_of_budget is None:
             fault = Fault.AGENT if outcome is Outcome.OVER_BUDGET else Fault.RUN_BUDGET
-            self._out_of_budget = Judgement(fault, outcome, detail)
+            self._out_of_budget = Ruling(fault, outcome, detail)
 
     def note(self, exchange: Exchange) -> None:
         if exchange.outcome is Outcome.PROVIDER_FAILED:
@@ -57,7 +57,7 @@ class Arbiter:
             if (settings := _settings(exchange.request)) not in self._good_settings:
                 self._good_settings.append(settings)
         else:
-            self._last_trouble = Judgement(Fault.AGENT, exchange.outcome, str(exchange.failure or ""))
+            self._last_trouble = Ruling(Fault.AGENT, exchange.outcome, str(exchange.failure or ""))
         self._setbacks = [one for one in self._setbacks if not _is_settled_by(exchange, one.exchange)]
         if _shows_recovery(exchange):
             # An answer that was already under way does not bring back a conversation that died meanwhile.
@@ -65,7 +65,7 @@ class Arbiter:
                 one for one in self._setbacks if one.is_next_turn and one.exchange.ended > exchange.began
             ]
 
-    async def judge(self, plain: Callable[[Request], Request], probe: Prober) -> Judgement:
+    async def rule(self, plain: Callable[[Request], Request], probe: Prober) -> Ruling:
         """`plain` gives a request that no working provider turns down, to compare with the agent's."""
         if self.denial:
             return self.denial
@@ -75,10 +75,10 @@ class Arbiter:
             failed = setback.exchange
             if not (self._is_suspect(setback) and await _is_reproducible(failed, plain, probe)):
                 detail = f"The provider cut the attempt short ({failed.failure}). Try again later."
-                return Judgement(Fault.PROVIDER, Outcome.PROVIDER_FAILED, detail)
+                return Ruling(Fault.PROVIDER, Outcome.PROVIDER_FAILED, detail)
             detail = f"The provider fails on the agent's request and on no other ({failed.failure})."
-            self._last_trouble = Judgement(Fault.AGENT, Outcome.REJECTED, detail)
-        return self._out_of_budget or self._last_trouble or Judgement(Fault.NONE)
+            self._last_trouble = Ruling(Fault.AGENT, Outcome.REJECTED, detail)
+        return self._out_of_budget or self._last_trouble or Ruling(Fault.NONE)
 
     def _is_next_turn(self, request: Request) -> bool:
         said = (part for part in request.history if part.kind in ("assistant", "tool_call"))

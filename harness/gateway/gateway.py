@@ -118,7 +118,7 @@ class Gateway:
                 yield session
                 ended_well = True
             finally:
-                session.close(judge=ended_well)
+                session.close(rule=ended_well)
                 self._servers.discard(session.server)
                 if line.arbiter.denial:
                     self._denials[model] = line.arbiter.denial.detail

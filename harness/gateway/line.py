@@ -11,7 +11,7 @@ from harness.gateway.exchange import Exchange
 from harness.gateway.meter import Meter
 from harness.gateway.policy import PROBE_PROMPT, Request, admit
 from harness.gateway.providers.provider import Provider
-from harness.gateway.records import Call, Fault, Judgement, Outcome
+from harness.gateway.records import Call, Fault, Outcome, Ruling
 from harness.gateway.routes import Route
 from harness.gateway.spending import Spending
 from harness.gateway.transcript import Transcript
@@ -39,7 +39,7 @@ class Line:
     """The first thing that went wrong on fixmill's side, which the caller must hear of."""
     _unsent: int = 0
 
-    async def call(self, request: Request, delivery: Delivery | None) -> Exchange | Judgement:
+    async def call(self, request: Request, delivery: Delivery | None) -> Exchange | Ruling:
         """The last try, or the reason why there can be no more."""
         conversation = None
         if self.transcript:
@@ -83,8 +83,8 @@ class Line:
                     self.transcript.add_call(call)
             self._record(call)
 
-    async def judge(self) -> Judgement:
-        return await self.arbiter.judge(self._plain_request, self._probe)
+    async def rule(self) -> Ruling:
+        return await self.arbiter.rule(self._plain_request, self._probe)
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:
@@ -93,7 +93,7 @@ class Line:
         except Exception as error:  # Raised again in the caller's thread, when the session ends.
             self.host_error = self.host_error or error
 
-    def _obstacle(self) -> Judgement | None:
+    def _obstacle(self) -> Ruling | None:
         if self.arbiter.denial:
             return self.arbiter.denial
         # Its own budget comes first: the attempt would have ended there whatever the run had left.
@@ -104,7 +104,7 @@ class Line:
             if spending.is_spent:
                 detail = f"The {whose}'s budget is spent. More calls need a larger one."
                 self.note_unsent(outcome, detail)
-                return Judgement(fault, outcome, detail)
+                return Ruling(fault, outcome, detail)
         return None
 
     async def _check_access(self, exchange: Exchange) -> None:
@@ -125,7 +125,7 @@ class Line:
             exchange.outcome = Outcome.MODEL_UNAVAILABLE
             remedy = "Check the model's name, and the provider's base_url, dialects and aliases."
         detail = f"{self.route} turns down even a plain request ({confirmed}). {remedy}"
-        self.arbiter.denial = Judgement(Fault.ACCESS, exchange.outcome, detail)
+        self.arbiter.denial = Ruling(Fault.ACCESS, exchange.outcome, detail)
 
     def _plain_request(self, like: Request) -> Request:
         body = like.dialect.prompt(PROBE_PROMPT, None, _PROBE_TOKENS, None)

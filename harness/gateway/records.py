@@ -112,7 +112,7 @@ class Fault(StrEnum):
 
 
 @dataclass(frozen=True)
-class Judgement:
+class Ruling:
     fault: Fault
     reason: Outcome | None = None
     detail: str = ""

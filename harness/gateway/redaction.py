@@ -1,6 +1,7 @@
 """Keeping keys out of answers, records and transcripts."""
 
 import json
+import threading
 from base64 import b64encode
 from urllib.parse import quote
 
@@ -12,6 +13,7 @@ class Secrets:
         # Replaced whole, never changed, as other threads read them.
         self._all: tuple[str, ...] = ()
         self._distinctive: tuple[str, ...] = ()
+        self._adding = threading.Lock()
 
     def add(self, secret: str) -> None:
         secret = secret.removeprefix("Bearer ").removeprefix("Basic ")
@@ -20,9 +22,10 @@ class Secrets:
         escaped = json.dumps(secret)[1:-1]
         forms = {secret, escaped, escaped.replace("/", "\\/"), quote(secret, safe="")}
         forms.add(b64encode(secret.encode()).decode())
-        self._all = _longest_first({*self._all, *forms})
-        if len(secret) >= 12 or (len(secret) >= 8 and any(letter.isdigit() for letter in secret)):
-            self._distinctive = _longest_first({*self._distinctive, *forms})
+        with self._adding:
+            self._all = _longest_first({*self._all, *forms})
+            if len(secret) >= 12 or (len(secret) >= 8 and any(letter.isdigit() for letter in secret)):
+                self._distinctive = _longest_first({*self._distinctive, *forms})
 
     def scrub(self, text: str) -> str:
         """Spares stand-in keys such as "dummy": masking a common word would corrupt the model's code."""

@@ -7,7 +7,7 @@ from harness.gateway.errors import AccessDenied, BudgetSpent, GatewayClosed, Pro
 from harness.gateway.line import Line
 from harness.gateway.loop_thread import LoopThread
 from harness.gateway.policy import admit
-from harness.gateway.records import Answer, Call, Fault, Judgement, Outcome, Totals
+from harness.gateway.records import Answer, Call, Fault, Outcome, Ruling, Totals
 from harness.gateway.redaction import MASK
 from harness.gateway.server import Server
 
@@ -19,7 +19,7 @@ class Session:
         self.route = line.route
         self._line = line
         self._loop = loop
-        self._judgement: Judgement | None = None
+        self._ruling: Ruling | None = None
         self._is_closed = False
         self.server = self._loop.wait_for(self._new_server())
 
@@ -41,7 +41,7 @@ class Session:
         dialect = DIALECTS[self.route.dialects[0]]
         body = dialect.prompt(prompt, system, max_tokens, effort) | {"model": self.route.name, "stream": True}
         result = self._loop.wait_for(self._line.call(admit(self.route, dialect, body), None))
-        if isinstance(result, Judgement):
+        if isinstance(result, Ruling):
             raise (AccessDenied if result.fault is Fault.ACCESS else BudgetSpent)(result.detail)
         if result.outcome is Outcome.PROVIDER_FAILED:
             raise ProviderFailed(f"{self.route} did not answer ({result.failure}). Try again later.")
@@ -62,26 +62,26 @@ class Session:
         return Totals.of(self.calls, priced=self._line.meter.pricer is not None)
 
     @property
-    def judgement(self) -> Judgement:
-        if self._judgement is None:
-            raise RuntimeError("there is a judgement only after the session has ended without an exception")
-        return self._judgement
+    def ruling(self) -> Ruling:
+        if self._ruling is None:
+            raise RuntimeError("there is a ruling only after the session has ended without an exception")
+        return self._ruling
 
     def scrub(self, text: str) -> str:
         """Without keys or this session's token: for logs and whatever else the agent wrote."""
         return self._line.provider.secrets.scrub(text).replace(self.token, MASK)
 
-    def close(self, *, judge: bool) -> None:
+    def close(self, *, rule: bool) -> None:
         """`Gateway.session` calls this."""
         self._is_closed = True
-        if self._loop.is_stopped and not judge:
+        if self._loop.is_stopped and not rule:
             return
         self._loop.wait_for(self.server.close())
-        if judge:
-            judgement = self._loop.wait_for(self._line.judge())
+        if rule:
+            ruling = self._loop.wait_for(self._line.rule())
             if self._line.host_error:
                 raise self._line.host_error
-            self._judgement = judgement
+            self._ruling = ruling
 
     async def _new_server(self) -> Server:
         return Server(self._line, self.token)

@@ -4,11 +4,12 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from harness.evidence import TRANSCRIPT
 from harness.gateway.transcript import Entry
 from results.errors import BadResults
 from results.exports.request import Export, file_name
 from results.reports.formats import counted
-from results.store.evidence import TRANSCRIPT, evidence_file, readable_entries
+from results.store.evidence import evidence_file, readable_entries
 
 _VERSION = "ATIF-v1.8"
 _SOURCES = {

@@ -5,7 +5,7 @@ from typing import Any
 
 import tomlkit
 
-from corpus.laying import lay
+from corpus.grading.laying import lay
 from env_recipes.sandboxes.base import JOB, USER_ID, WORKSPACE
 from harness.prompt import prompt_for
 from results.exports.inside.layout import COMMAND, GRADER

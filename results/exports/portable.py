@@ -13,7 +13,7 @@ from env_recipes.patterns import matches
 from env_recipes.recipe import Environment, Steps
 from env_recipes.registry import recipes, steps_for
 from env_recipes.sandboxes import base
-from env_recipes.sandboxes.docker_system import USER, USERS_FOLDERS
+from env_recipes.sandboxes.docker.system import USER, USERS_FOLDERS
 from mining.files import printable
 from mining.sealed import SealedCheckout
 from mining.split import Split

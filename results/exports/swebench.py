@@ -9,7 +9,7 @@ from typing import Any
 
 from corpus.task import test_ids
 from env_recipes.sandboxes.base import WORKSPACE
-from harness.attempt import PATCH
+from harness.evidence import PATCH
 from mining.patches import git_patch
 from results.errors import BadResults
 from results.exports.inside.layout import COMMAND, GRADER

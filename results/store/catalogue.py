@@ -8,7 +8,7 @@ from typing import Any
 from corpus.filters import size_class
 from corpus.store import TaskStore
 from corpus.task import Task, test_ids
-from corpus.written_tests import why_no_tests_can_be_written
+from corpus.write_test.admission import why_no_tests_can_be_written
 from env_recipes.keys import digest
 from results.store.database import ResultsDatabase
 

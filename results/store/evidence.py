@@ -6,8 +6,6 @@ from pydantic import ValidationError
 
 from harness.gateway.transcript import Entry, read_transcript
 
-TRANSCRIPT = "transcript.jsonl"
-
 
 def evidence_file(bench: Path, relative: str | None) -> Path | None:
     """None unless it is a regular file inside the bench's evidence, once links are followed."""

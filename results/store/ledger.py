@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from harness.agent import Profile, Usage
 from mining.fix import Finding
 from results.errors import BadResults

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from corpus.filters import STRONG
+
 
 class SavedQuery(NamedTuple):
     title: str
@@ -78,9 +80,9 @@ from outcomes group by run, agent order by run desc, agent""",
     ),
     "weak_passes": SavedQuery(
         "Which passes rest on weak tests?",
-        """select outcomes.id as attempt, agent, task, title, statement_origin, strength
+        f"""select outcomes.id as attempt, agent, task, title, statement_origin, strength
 from outcomes join tasks on tasks.id = task join agents on agents.id = agent_id
-where left_out is null and verdict = 'pass' and role != 'control' and strength < 0.8
+where left_out is null and verdict = 'pass' and role != 'control' and strength < {STRONG}
 order by strength""",
     ),
 }

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from harness.attempt import AGENT_LOG, PATCH, PROMPT
+from harness.evidence import AGENT_LOG, PATCH, PROMPT, TRANSCRIPT
 from results.scoring.scores import TaskFacts
-from results.store.evidence import TRANSCRIPT, evidence_file, readable_entries
+from results.store.evidence import evidence_file, readable_entries
 from results.store.judgements import judgements_by_attempt
 from results.web.visit import NotFound, Visit
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import pygit2
 import pytest
 
-from corpus.sources import Sources
+from corpus.proving.sources import Sources
 from env_recipes.own.settings import RecipeSettings
 from fixmill.bench import Bench
 from fixmill.cluster import roster

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from corpus.restating import NoUsableAnswer
+from corpus.statements.restating import NoUsableAnswer
 from harness.agents.puppet import Puppet
 from harness.gateway.stand_in import Fail, Say, in_turn
 from harness.judging import Case

@@ -2,8 +2,8 @@
 
 import pytest
 
-from corpus.admission import BUILD_FILE, RUNNER_SETTINGS, admit
-from corpus.fixtures import is_data_of_the_tests
+from corpus.grading.admission import BUILD_FILE, RUNNER_SETTINGS, admit
+from corpus.grading.fixtures import is_data_of_the_tests
 from corpus.rules import SplitSettings, split_rules
 from mining.files import File
 from mining.repository import Repository

@@ -1,4 +1,4 @@
-from corpus.mutants import mutants
+from corpus.proving.mutants import mutants
 from mining.files import File
 from mining.repository import Repository
 from tests.support.repos import Repo

@@ -3,8 +3,8 @@
 import pytest
 
 from corpus.rules import SplitSettings
-from corpus.screens import screen
-from corpus.screens.names import definitions
+from corpus.statements.screens import screen
+from corpus.statements.screens.names import definitions
 from corpus.task import Proof, Statement, Task
 from mining.files import File
 from mining.repository import Repository
@@ -37,7 +37,7 @@ def screened(tmp_path_factory):
         )
         task = Task.model_construct(
             code_files=(f"db.{ending}",),
-            split=SplitSettings(),
+            split_settings=SplitSettings(),
             proof=proof,
             statement=Statement(text=statement, origin="issue"),
         )

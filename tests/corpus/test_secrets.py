@@ -1,4 +1,4 @@
-from corpus.secrets import likely_secrets
+from corpus.proving.secrets import likely_secrets
 from mining.repository import Repository
 from tests.support.repos import Repo
 

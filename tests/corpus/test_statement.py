@@ -1,7 +1,7 @@
 import pytest
 
-from corpus.screens.substance import thinness
-from corpus.statement import Cleaner, from_issues, from_messages, kind_of
+from corpus.statements.cleaning import Cleaner, from_issues, from_messages, kind_of
+from corpus.statements.screens.substance import thinness
 from mining.trackers.base import Comment, Issue
 
 FIX = "1234567890123456789012345678901234567890"

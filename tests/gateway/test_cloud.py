@@ -117,7 +117,7 @@ def test_text_that_the_sdk_cannot_encode_is_not_the_providers_fault(lab):
     with lab.agent("lab/claude-opus-5") as agent:
         agent.send("/v1/messages", content=json.dumps(agent.body("messages", "\ud83d")))
 
-    assert agent.session.judgement.gradable
+    assert agent.session.ruling.gradable
 
 
 def test_a_cloud_without_a_region_is_refused(cloud, kind):

@@ -28,7 +28,7 @@ def test_equal_usage_is_counted_equally_in_every_dialect(make_lab, dialect, stre
     assert [call.stop_reason for call in heard] == ["tool_calls", "end"]
     assert all(0 < call.first_byte_seconds <= call.seconds for call in heard)
     assert lab.provider.requests[1].tool_results == ["ran ls"]
-    assert agent.session.judgement.fault is Fault.NONE
+    assert agent.session.ruling.fault is Fault.NONE
 
 
 def test_a_chat_stream_is_metered_without_a_chunk_that_the_agent_did_not_ask_for(make_lab):
@@ -119,8 +119,8 @@ def test_an_attempt_that_spends_its_own_budget_is_stopped_and_graded(make_lab, d
 
     assert [answer.status_code for answer in answers] == [200, 200, 400]
     assert answers[2].headers["x-should-retry"] == "false" and len(lab.provider.requests) == 2
-    judgement = agent.session.judgement
-    assert (judgement.reason, judgement.gradable) == (Outcome.OVER_BUDGET, True)
+    ruling = agent.session.ruling
+    assert (ruling.reason, ruling.gradable) == (Outcome.OVER_BUDGET, True)
 
 
 def test_an_attempt_that_is_cut_by_the_runs_budget_is_not_graded(make_lab):
@@ -129,8 +129,8 @@ def test_an_attempt_that_is_cut_by_the_runs_budget_is_not_graded(make_lab):
         finished.post("chat")
         cut.post("chat")
 
-    assert finished.session.judgement.gradable
-    assert cut.session.judgement.fault is Fault.RUN_BUDGET and not cut.session.judgement.gradable
+    assert finished.session.ruling.gradable
+    assert cut.session.ruling.fault is Fault.RUN_BUDGET and not cut.session.ruling.gradable
     with pytest.raises(BudgetSpent), lab.agent():
         pass
 

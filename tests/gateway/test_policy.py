@@ -88,7 +88,7 @@ def test_every_way_out_is_refused_and_graded(make_lab):
 
     assert (let_through, lab.provider.requests) == ([], [])
     assert refusals(agent) == len(WAYS_OUT)
-    assert (agent.session.judgement.fault, agent.session.judgement.reason) == (Fault.AGENT, Outcome.REFUSED)
+    assert (agent.session.ruling.fault, agent.session.ruling.reason) == (Fault.AGENT, Outcome.REFUSED)
 
 
 def test_what_only_looks_like_a_way_out_is_passed_on(make_lab, tmp_path):
@@ -125,7 +125,7 @@ def test_only_model_calls_are_served(make_lab):
     with lab.agent() as agent:
         assert {agent.send(path, method=method).status_code for method, path in others} == {404}
 
-    assert lab.provider.requests == [] and agent.session.judgement.fault is Fault.NONE
+    assert lab.provider.requests == [] and agent.session.ruling.fault is Fault.NONE
 
 
 def test_malformed_requests_are_refused_and_graded(make_lab):
@@ -137,7 +137,7 @@ def test_malformed_requests_are_refused_and_graded(make_lab):
         assert {agent.send("/v1/messages", content=body).status_code for body in bodies} == {400}
         assert agent.post("messages").status_code == 200
 
-    assert refusals(agent) == len(bodies) and agent.session.judgement.gradable
+    assert refusals(agent) == len(bodies) and agent.session.ruling.gradable
 
 
 def test_unknown_fields_are_dropped_and_recorded_unless_the_user_allows_them(make_lab):

@@ -21,7 +21,7 @@ def test_a_key_that_the_provider_echoes_goes_no_further(make_lab, dialect, strea
         answer = agent.post(dialect, f"My token is {agent.session.token}", stream=stream)
 
     session = agent.session
-    kept = f"{session.calls} {session.judgement} {transcript.read_text()}"
+    kept = f"{session.calls} {session.ruling} {transcript.read_text()}"
     assert "[secret] is your key" in kept
     assert key not in f"{answer.text} {answer.headers} {kept}" and session.token not in kept
 
@@ -71,7 +71,7 @@ def test_a_token_that_has_gone_stale_is_renewed_without_the_agent_noticing(make_
         assert agent.post("chat").status_code == 200
 
     assert [call.status for call in agent.session.calls] == [200, 401, 200]
-    assert agent.session.judgement.fault is Fault.NONE and key not in str(agent.session.calls)
+    assert agent.session.ruling.fault is Fault.NONE and key not in str(agent.session.calls)
 
 
 @pytest.mark.parametrize("source", ["print('token-123456'); raise SystemExit(1)", "print('token-123456 x')"])

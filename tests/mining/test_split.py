@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from corpus.admission import admit
+from corpus.grading.admission import admit
 from corpus.rules import SplitSettings, split_rules
 from mining.files import File
 from mining.patches import git_patch

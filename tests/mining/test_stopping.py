@@ -87,7 +87,7 @@ def test_a_kill_at_any_write_leaves_only_whole_tasks_and_is_made_good(folder, tm
         store = Bench(shutil.copytree(bench, tmp_path / f"seen-{number}")).store
         for task in store.all():
             if task.hidden_digest != BEING_SPLIT:
-                assert store.split(task) == (whole if not task.split.test else earlier)[task.id][1]
+                assert store.split(task) == (whole if not task.split_settings.test else earlier)[task.id][1]
         assert mine(bench) == whole
         assert not list(bench.rglob("*.part"))
     assert number >= 10

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from fixmill.bench import Bench
-from harness.attempt import stored_submission
+from harness.evidence import stored_submission
 from tests.release import interface
 from tests.release.stored_bench import HERE, opened
 

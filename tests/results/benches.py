@@ -4,7 +4,7 @@ import hashlib
 import json
 from datetime import UTC, datetime, timedelta
 
-from corpus.grader import Grade, Verdict
+from corpus.grading.grader import Grade, Verdict
 from corpus.rules import SplitSettings
 from corpus.stored_files import changes_digest
 from corpus.task import Proof, Statement, Task
@@ -61,7 +61,7 @@ def made_up_task(number, **changes):
         code_files=("ledger/total.py",),
         test_files=("tests/test_total.py",),
         other_files=(),
-        split=SplitSettings(),
+        split_settings=SplitSettings(),
         hidden_digest=changes_digest({}),
         statement=Statement(text=f"Total {number} is wrong\n\nIt should be larger.", origin="issue"),
         proof=proof,

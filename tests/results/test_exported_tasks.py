@@ -10,8 +10,8 @@ from docker.errors import APIError
 
 from env_recipes.errors import BadSetup
 from env_recipes.network import Network
-from env_recipes.sandboxes.docker_engine import connect
-from env_recipes.sandboxes.docker_files import upload
+from env_recipes.sandboxes.docker.engine import connect
+from env_recipes.sandboxes.docker.files import upload
 from env_recipes.toolchains import Toolchains
 from fixmill.bench import Bench, cache_folder
 from fixmill.config import SandboxSettings

@@ -1,6 +1,6 @@
 import pytest
 
-from corpus.grader import Grade, Verdict
+from corpus.grading.grader import Grade, Verdict
 from corpus.task import Statement, Strength, Survivor
 from env_recipes.sandboxes.base import Limits
 from mining.fix import Finding

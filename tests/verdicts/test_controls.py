@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from corpus import admission, grader, testbed
-from corpus.sources import Sources
-from env_recipes.runners import records
+from corpus.grading import admission, grader, testbed
+from corpus.proving.sources import Sources
+from env_recipes.ecosystems.python import records
 from env_recipes.runners.base import Tripwire
 from env_recipes.workshop import Place
 from fixmill.bench import Bench
@@ -73,7 +73,7 @@ def sound_run(exam):
 
 
 def ignore_the_tripwire(patch, bench):
-    patch.setattr(records, "_tripwire_state", lambda wires: Tripwire.FAILED)
+    patch.setattr(records, "tripwire_state", lambda wires: Tripwire.FAILED)
 
 
 def leave_the_fix_in_git(patch, bench):

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from corpus import testbed
-from corpus.grader import grade
-from corpus.proving import Prover
+from corpus.grading import testbed
+from corpus.grading.grader import grade
+from corpus.proving.prover import Prover
 from env_recipes.errors import SandboxFault
 from env_recipes.recipe import Question
 from fixmill.bench import Bench

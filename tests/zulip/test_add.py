@@ -8,7 +8,7 @@ import pytest
 
 from corpus.errors import BadBench
 from corpus.manifests.manifest import parse_manifest
-from corpus.past import Ancestry
+from corpus.proving.past import Ancestry
 from corpus.rules import split_rules
 from corpus.zulip import zulip_manifest
 from env_recipes.errors import BuildFailed

@@ -1,11 +1,10 @@
 """Find a project among a repository's files, and hand its manifests to a job that may not see its code."""
 
 import io
-import posixpath
 import tarfile
-from collections.abc import Iterable, Mapping, Sequence
-from importlib.resources import files as package_files
+from collections.abc import Mapping
 
+from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.recipe import Fit, Subject
 from env_recipes.sandboxes.base import JOB
 
@@ -13,18 +12,6 @@ SKELETON = "/tmp/skeleton"
 UNPACK_SKELETON = f"rm -rf {SKELETON} && mkdir {SKELETON} && tar -xmf {JOB}/skeleton.tar -C {SKELETON}"
 C_COMPILERS = ("gcc=13", "gxx=13")
 """Later ones reject much old C."""
-_MOST_RUNGS = 8
-
-
-def folders_above(path: str) -> list[str]:
-    """The folders that hold a file, innermost first; the repository's own is ""."""
-    parts = path.split("/")[:-1]
-    return ["/".join(parts[:count]) for count in range(len(parts), -1, -1)]
-
-
-def join(folder: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, path))
-    return "" if joined == "." else joined
 
 
 def nearest(files: Mapping[str, bytes], path: str, manifest: str) -> str | None:
@@ -67,17 +54,3 @@ def skeleton(locks: Mapping[str, str]) -> dict[str, bytes]:
             member.size = len(content.encode())
             archive.addfile(member, io.BytesIO(content.encode()))
     return {"skeleton.tar": stream.getvalue()}
-
-
-def inside(ecosystem: str) -> dict[str, bytes]:
-    """The sources of an ecosystem's driver, as job files."""
-    folder = package_files(f"env_recipes.ecosystems.{ecosystem}") / "inside"
-    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
-
-
-def last_value(repairs: Sequence[str], kind: str) -> str | None:
-    return next((repair.removeprefix(kind) for repair in reversed(repairs) if repair.startswith(kind)), None)
-
-
-def first_untried(rungs: Iterable[str], repairs: Sequence[str]) -> str | None:
-    return next((rung for rung in rungs if rung not in repairs and len(repairs) < _MOST_RUNGS), None)

@@ -14,10 +14,20 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
+from env_recipes.runners.base import (
+    BUILD_FAILED,
+    Report,
+    Result,
+    Selection,
+    Status,
+    Tripwire,
+    random_word,
+    tripwire_state,
+    worst,
+)
 from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
-_SEVERITY = (Status.PASSED, Status.SKIPPED, Status.FAILED)
+_ENDINGS = (Status.PASSED, Status.SKIPPED, Status.FAILED)
 _COMPILER_ERROR = re.compile(r"^(error\b(?!: could not compile).*|\S+\.(go|java):\[?\d+.*)$", re.MULTILINE)
 
 
@@ -29,10 +39,6 @@ class Record(NamedTuple):
     cause: str
     milliseconds: str
     message: str
-
-
-def random_word() -> str:
-    return "".join(secrets.choice("bcdfglmnprstv") + secrets.choice("aeiou") for _ in range(7))
 
 
 @dataclass(frozen=True)
@@ -86,10 +92,10 @@ class Run:
                 running[test] = Result(Status.UNFINISHED, file)
             elif event == "wait":
                 running.pop(test, None)
-            elif event in _SEVERITY:
+            elif event in _ENDINGS:
                 running.pop(test, None)
                 result = Result(Status(event), file, int(milliseconds or 0) / 1000, cause, message)
-                finished[test] = _worse(finished[test], result) if test in finished else result
+                finished[test] = worst([finished[test], result]) if test in finished else result
             elif event == "plant":
                 planted.add(test)
             elif event == "load_error":
@@ -110,16 +116,7 @@ class Run:
     def _tripwire(self, wires: Mapping[str, Status], planted: set[str]) -> Tripwire:
         if self.selection.tests is None:
             return Tripwire.NOT_SET
-        if Status.PASSED in wires.values():
-            return Tripwire.DEFUSED
-        all_failed = set(wires.values()) == {Status.FAILED} and planted <= set(wires)
-        return Tripwire.FAILED if all_failed else Tripwire.NOT_REACHED
-
-
-def _worse(first: Result, second: Result) -> Result:
-    """A test that runs once for each of its parameters must pass with all."""
-    worst = max(first, second, key=lambda result: _SEVERITY.index(result.status))
-    return Result(worst.status, worst.file, first.seconds + second.seconds, worst.cause, worst.message)
+        return tripwire_state(wires.values(), all_ran=planted <= set(wires))
 
 
 def _load_error(file: str, cause: str, message: str) -> Result:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from env_recipes.ecosystems.compiled.projects import join, nearest, text
+from env_recipes.ecosystems.compiled.projects import nearest, text
+from env_recipes.ecosystems.files import join
 from env_recipes.ecosystems.go import gomod
 
 NOT_BUILT = re.compile(r"(^|/)(vendor/|testdata/|[._])")

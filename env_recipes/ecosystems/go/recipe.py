@@ -9,6 +9,7 @@ from env_recipes.ecosystems.compiled import projects
 from env_recipes.ecosystems.go import gomod
 from env_recipes.ecosystems.go.modules import Modules, module_of
 from env_recipes.ecosystems.go.steps import IMPORTS, go_steps
+from env_recipes.ecosystems.ladder import first_untried, last_value
 from env_recipes.errors import BuildFailed
 from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
 
@@ -54,7 +55,7 @@ class GoRecipe:
             raise BuildFailed(
                 "resolve", "The fix's module has no go.mod before the fix, so it cannot be built."
             )
-        version = projects.last_value(repairs, GO) or f"1.{_first_go(subject, fix)}"
+        version = last_value(repairs, GO) or f"1.{_first_go(subject, fix)}"
         imports = base.imports(tests=True) | fix.imports(tests=True)
         cgo = "C" in imports or CGO in repairs
         edits, added = _requirement_changes(base, fix)
@@ -83,7 +84,7 @@ class GoRecipe:
         )
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        return projects.first_untried(_rungs(subject, trouble), repairs)
+        return first_untried(_rungs(subject, trouble), repairs)
 
     def steps(self, environment: Environment) -> Steps:
         return go_steps(environment)

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from env_recipes.ecosystems.compiled.projects import folders_above, join
 from env_recipes.ecosystems.compiled.records import Run
+from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.ecosystems.go.modules import NOT_BUILT
 from env_recipes.runners.base import Invocation, Selection
 from env_recipes.sandboxes.base import JOB, PROJECT, SHARED

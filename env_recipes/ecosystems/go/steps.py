@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, inside, join, skeleton
+from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, skeleton
+from env_recipes.ecosystems.files import inside, join
 from env_recipes.ecosystems.go.runner import COMPILED, GoTest
 from env_recipes.recipe import Environment, Steps
 from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, WORKSPACE

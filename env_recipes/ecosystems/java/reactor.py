@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from xml.dom.minidom import Element
 
-from env_recipes.ecosystems.compiled.projects import folders_above, join, text
+from env_recipes.ecosystems.compiled.projects import text
+from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.ecosystems.java.pom import children, parse, remove, value
 
 _PROSE = (

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from env_recipes.ecosystems.compiled import projects
+from env_recipes.ecosystems.files import join
 from env_recipes.ecosystems.java.reactor import Reactor
 from env_recipes.ecosystems.java.steps import java_steps
+from env_recipes.ecosystems.ladder import first_untried, last_value
 from env_recipes.errors import BuildFailed
 from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
 
@@ -55,8 +57,8 @@ class JavaRecipe:
     def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
         base, fix, changed = _reactors(subject)
         if not base.poms:
-            raise BuildFailed("resolve", f"{projects.join(base.root, 'pom.xml')} is missing or is not XML.")
-        jdk = projects.last_value(repairs, JDK) or ranked_jdks(subject, fix)[0]
+            raise BuildFailed("resolve", f"{join(base.root, 'pom.xml')} is missing or is not XML.")
+        jdk = last_value(repairs, JDK) or ranked_jdks(subject, fix)[0]
         has_listener = not fix.has_junit_3_alone and "org.testng:testng" not in fix.dependencies(tests=True)
         build = {
             "root": base.root,
@@ -77,7 +79,7 @@ class JavaRecipe:
         )
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        return projects.first_untried(_rungs(subject, trouble), repairs)
+        return first_untried(_rungs(subject, trouble), repairs)
 
     def steps(self, environment: Environment) -> Steps:
         return java_steps(environment)

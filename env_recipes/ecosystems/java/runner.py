@@ -10,8 +10,8 @@ from functools import partial
 
 from junitparser import JUnitXml, JUnitXmlError, Skipped
 
-from env_recipes.ecosystems.compiled.projects import folders_above, join
 from env_recipes.ecosystems.compiled.records import Record, Run
+from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.runners.base import Invocation, Report, Selection
 from env_recipes.sandboxes.base import JOB, OUTPUTS, SHARED, Outcome
 

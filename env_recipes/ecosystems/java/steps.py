@@ -4,7 +4,8 @@ import json
 import shlex
 from collections.abc import Iterator
 
-from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, inside, join, skeleton
+from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, skeleton
+from env_recipes.ecosystems.files import inside, join
 from env_recipes.ecosystems.java.runner import Surefire
 from env_recipes.recipe import Environment, Steps
 from env_recipes.sandboxes.base import JOB, PROJECT, SHARED, TOOLS

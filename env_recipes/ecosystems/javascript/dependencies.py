@@ -8,8 +8,9 @@ from typing import Any
 
 import yaml
 
+from env_recipes.ecosystems.files import table
 from env_recipes.ecosystems.javascript.managers import Manager
-from env_recipes.ecosystems.javascript.package_json import read_object, table
+from env_recipes.ecosystems.javascript.package_json import read_object
 from env_recipes.ecosystems.javascript.packages import KINDS, RUN_TIME_KINDS, Package
 
 _KEPT = (

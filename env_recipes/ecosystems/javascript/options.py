@@ -40,3 +40,7 @@ class Options(BaseModel):
     @classmethod
     def read(cls, stored: Mapping[str, str]) -> "Options":
         return cls.model_validate({name: json.loads(value) for name, value in stored.items()})
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, sort_keys=True).encode()

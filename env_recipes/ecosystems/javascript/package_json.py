@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from env_recipes.ecosystems.files import table
+
 _RUNNER_KEYS = ("jest", "mocha", "vitest", "tsd", "nyc", "c8")
 _TEST_SCRIPT = re.compile(r"(pre|post)?(test|jest|mocha|vitest)s?([:_-].*)?")
 
@@ -17,11 +19,6 @@ def read_object(data: bytes) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise ValueError("it is not a JSON object")
     return document
-
-
-def table(document: dict[str, Any], key: str) -> dict[str, Any]:
-    value = document.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def _separate(data: bytes) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -9,7 +9,8 @@ from typing import Any
 import yaml
 from pathspec import GitIgnoreSpec
 
-from env_recipes.ecosystems.javascript.package_json import read_object, table
+from env_recipes.ecosystems.files import folders_above, table
+from env_recipes.ecosystems.javascript.package_json import read_object
 
 LOCKS = ("pnpm-lock.yaml", "yarn.lock", "npm-shrinkwrap.json", "package-lock.json")
 RUN_TIME_KINDS = ("dependencies", "optionalDependencies", "peerDependencies")
@@ -17,12 +18,6 @@ KINDS = (*RUN_TIME_KINDS, "devDependencies")
 SCRIPT_FILE = re.compile(r"\.[cm]?[jt]sx?$")
 _IN_TESTS = re.compile(r"(^|/)(node_modules|(__)?fixtures?(__)?|__tests__|testdata)(/|$)")
 _LOCAL = re.compile(r"(?:file|link|portal):(.*)")
-
-
-def folders_above(path: str) -> list[str]:
-    """Nearest first; the repository itself is ""."""
-    parts = path.split("/")
-    return ["/".join(parts[:end]) for end in range(len(parts) - 1, -1, -1)]
 
 
 class Package:

@@ -7,13 +7,12 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from env_recipes.runners.base import BUILD_FAILED, Report, Result, Status, Tripwire
+from env_recipes.runners.base import BUILD_FAILED, Report, Result, Status, Tripwire, tripwire_state, worst
 from env_recipes.sandboxes.base import Outcome
 
 RUNNING = "running"
 """Names the test that a worker was in. It is not signed, so it can only ever mean that one is unfinished."""
 BUILD_MARKER = "tests-not-compiled"
-_SEVERITY = (Status.PASSED, Status.SKIPPED, Status.FAILED, Status.UNFINISHED)
 
 
 def _signed(data: bytes, key: str) -> Iterator[dict[str, Any]]:
@@ -65,11 +64,14 @@ def read_report(
     wires = {test: result for test, result in results.items() if tripwire and tripwire in test}
     statuses = {result.status for result in results.values()}
     passing = {result.file for result in results.values() if result.status is Status.PASSED} & set(wired)
+    all_ran = passing <= {wire.file for wire in wires.values()}
     exit_code = 1 if load_errors or Status.FAILED in statuses else 0
     return Report(
         outcome=outcome,
         results=_by_name({test: result for test, result in results.items() if test not in wires}),
-        tripwire=_tripwire_state(wires.values(), passing) if tripwire else Tripwire.NOT_SET,
+        tripwire=tripwire_state((wire.status for wire in wires.values()), all_ran=all_ran)
+        if tripwire
+        else Tripwire.NOT_SET,
         ended_properly=set(has_ended.values()) == {True} and outcome.exit_code == exit_code,
         load_errors=load_errors,
     )
@@ -80,14 +82,5 @@ def _by_name(numbered: Mapping[str, Result]) -> dict[str, Result]:
     results: dict[str, Result] = {}
     for test, result in numbered.items():
         name = test.rpartition("\0")[0]
-        results[name] = max(results.get(name, result), result, key=lambda each: _SEVERITY.index(each.status))
+        results[name] = worst([results[name], result]) if name in results else result
     return results
-
-
-def _tripwire_state(wires: Collection[Result], files: set[str]) -> Tripwire:
-    """Each of `files` must have had one."""
-    statuses = {wire.status for wire in wires}
-    if Status.PASSED in statuses:
-        return Tripwire.DEFUSED
-    is_whole = statuses == {Status.FAILED} and files <= {wire.file for wire in wires}
-    return Tripwire.FAILED if is_whole else Tripwire.NOT_REACHED

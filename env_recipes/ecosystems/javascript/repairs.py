@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from env_recipes.ecosystems.ladder import first_untried
 from env_recipes.recipe import Trouble
 
 EXACT_DATE = "exact-date"
@@ -49,18 +50,12 @@ class Choices:
     """Its own packages and folders, and what it already depends on: none is looked for in a registry."""
 
 
-def values(repairs: Sequence[str], kind: str) -> list[str]:
-    return [repair.removeprefix(kind) for repair in repairs if repair.startswith(kind)]
-
-
 def next_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> str | None:
-    if len(repairs) >= _MOST_RUNGS or trouble.stage == "no_flip":
+    if trouble.stage == "no_flip":
         return None
     is_dated = not choices.has_lock or IGNORE_LOCK in repairs
     rungs = _for_tests(choices, trouble.log, is_dated) if trouble.stage == "tests" else None
-    return next(
-        (rung for rung in rungs or _for_step(choices, trouble, is_dated) if rung not in repairs), None
-    )
+    return first_untried(rungs or _for_step(choices, trouble, is_dated), repairs, _MOST_RUNGS)
 
 
 def _neighbours(choices: Choices) -> list[str]:

@@ -16,6 +16,7 @@ from env_recipes.ecosystems.javascript.runner import TYPE_TEST, holds_tests
 from env_recipes.ecosystems.javascript.set_up_files import set_up_files
 from env_recipes.ecosystems.javascript.steps import resolve_question
 from env_recipes.ecosystems.javascript.versions import ranked_versions
+from env_recipes.ecosystems.ladder import half_year, last_value, values
 from env_recipes.errors import BuildFailed
 from env_recipes.recipe import Ask, Environment, Subject
 
@@ -55,7 +56,7 @@ class Resolution:
                 "No package.json above the changed tests runs Jest, Vitest, Mocha or `node --test`. "
                 "For another test runner, write a recipe in fixmill.toml.",
             )
-        self._package, self._command = self._ways[int(self._last(rungs.COMMAND) or 0)]
+        self._package, self._command = self._ways[int(last_value(self._repairs, rungs.COMMAND) or 0)]
         self._root = package.install_root()
         self._base_root = Package(subject.base.files, self._root.folder)
         self._dependencies = Dependencies(self._base_root, self._root)
@@ -75,10 +76,10 @@ class Resolution:
         return rungs.Choices(self._nodes, len(self._ways), bool(self._builds), bool(self._locked), known)
 
     def environment(self, ask: Ask) -> Environment:
-        node = int(self._last(rungs.NODE) or self._nodes[0])
+        node = int(last_value(self._repairs, rungs.NODE) or self._nodes[0])
         tools = (f"nodejs={node}", *(_COMPILERS if rungs.COMPILER in self._repairs else ()))
         locked = None if rungs.IGNORE_LOCK in self._repairs else self._locked
-        more = rungs.values(self._repairs, rungs.ADD)
+        more = values(self._repairs, rungs.ADD)
         must_resolve = not locked or bool(more) or self._dependencies.need_a_new_lock
         must_resolve |= rungs.REFRESH_LOCK in self._repairs
         manager = locked or Manager("npm")
@@ -153,9 +154,6 @@ class Resolution:
         ending = " || true" if rungs.BUILD_DESPITE_ERRORS in self._repairs else ""
         return tuple(command + ending for command in builds)
 
-    def _last(self, kind: str) -> str | None:
-        return next(reversed(rungs.values(self._repairs, kind)), None)
-
     def _date(self, *, exact: bool) -> datetime | None:
         """By default the start of the commit's half-year, so that neighbours share an environment."""
         moment = self._subject.date.astimezone(UTC)
@@ -165,4 +163,4 @@ class Resolution:
             return moment + timedelta(days=365)
         if exact or rungs.EXACT_DATE in self._repairs:
             return moment
-        return datetime(moment.year, 1 if moment.month < 7 else 7, 1, tzinfo=UTC)
+        return half_year(moment)

@@ -6,11 +6,11 @@ import secrets
 import shlex
 from functools import partial
 
-from env_recipes.ecosystems.javascript.options import Options
+from env_recipes.ecosystems.files import inside
+from env_recipes.ecosystems.javascript.options import Options, as_json
 from env_recipes.ecosystems.javascript.packages import SCRIPT_FILE
 from env_recipes.ecosystems.javascript.records import BUILD_MARKER, RUNNING, read_report
-from env_recipes.ecosystems.javascript.scripts import as_json, inside
-from env_recipes.runners.base import BUILD_FAILED, Invocation, Selection
+from env_recipes.runners.base import BUILD_FAILED, Invocation, Selection, random_word
 from env_recipes.sandboxes.base import JOB, OUTPUTS, WORKSPACE
 
 _NOT_RUN = re.compile(r"\.d\.[cm]?ts$|\.(test|spec)-d\.|(^|/)((__)?fixtures?(__)?|__mocks__|node_modules)/")
@@ -31,10 +31,6 @@ def holds_tests(path: str, content: bytes) -> bool:
     if not content or not SCRIPT_FILE.search(path) or _NOT_RUN.search(path):
         return False
     return bool(_TEST_FILE_NAME.search(path) or _DEFINES_TESTS.search(content))
-
-
-def _random_name() -> str:
-    return "".join(secrets.choice("bcdfglmnprstv") + secrets.choice("aeiou") for _ in range(8))
 
 
 class JavaScriptRunner:
@@ -65,9 +61,9 @@ class JavaScriptRunner:
         return f"Run the tests with `{command}`{where}; name a file to run that one.{types}{build}"
 
     def invocation(self, selection: Selection) -> Invocation:
-        options, key, records = self._options, secrets.token_hex(16), _random_name()
+        options, key, records = self._options, secrets.token_hex(16), random_word()
         to_run = [path for path in selection.files if not self._is_type_test(path)]
-        tripwire = _random_name() if selection.tests is not None and to_run else None
+        tripwire = random_word() if selection.tests is not None and to_run else None
         plan = {
             **options.model_dump(
                 include={"folder", "arguments", "node_flags", "compiled_to", "assertion_libraries"}
@@ -82,11 +78,11 @@ class JavaScriptRunner:
             "without": list(selection.without),
             "whole_suite": selection.whole_suite,
             "tripwire": tripwire,
-            "nonce": _random_name(),
+            "nonce": random_word(),
         }
         launcher = f"run_{options.runner}.js"
         files = {
-            **inside(*_COMMON_SCRIPTS, launcher, *_RECORDERS[options.runner]),
+            **inside("javascript", *_COMMON_SCRIPTS, launcher, *_RECORDERS[options.runner]),
             "plan.json": as_json(plan),
             "set-up.json": as_json(options.set_up_files),
             "key": key.encode(),

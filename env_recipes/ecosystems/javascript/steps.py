@@ -4,11 +4,11 @@ import posixpath
 import shlex
 from collections.abc import Mapping, Sequence
 
+from env_recipes.ecosystems.files import inside
 from env_recipes.ecosystems.javascript.copies import EARLIER_RELEASE, OTHER_RELEASE
 from env_recipes.ecosystems.javascript.managers import MANAGER, Manager
-from env_recipes.ecosystems.javascript.options import Options
+from env_recipes.ecosystems.javascript.options import Options, as_json
 from env_recipes.ecosystems.javascript.runner import JavaScriptRunner
-from env_recipes.ecosystems.javascript.scripts import as_json, inside
 from env_recipes.recipe import Environment, Question, Steps
 from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE
 
@@ -31,7 +31,10 @@ def resolve_question(
 ) -> Question:
     script = [*_unpack(manager, "a/b/c"), manager.resolve(as_of), f"cp {manager.lock} {OUTPUTS}/lock"]
     return Question(
-        "resolve", tools, "\n".join(script), {**inside("unpack.js"), "files.json": as_json(files)}
+        "resolve",
+        tools,
+        "\n".join(script),
+        {**inside("javascript", "unpack.js"), "files.json": as_json(files)},
     )
 
 
@@ -68,12 +71,12 @@ def javascript_steps(environment: Environment) -> Steps:
     return Steps(
         install="\n".join(install),
         install_files={
-            **inside("unpack.js", "settle.js"),
+            **inside("javascript", "unpack.js", "settle.js"),
             "files.json": as_json(environment.locks),
             "settle.json": as_json(settle),
         },
         build="\n".join(_build(options)),
-        build_files={**inside("link.js"), "links.json": as_json(links)},
+        build_files={**inside("javascript", "link.js"), "links.json": as_json(links)},
         # Tests that are compiled are built by their runner, once the hidden ones are in place.
         build_inputs=("*",) if options.build and not options.compiled_to else ("package.json",),
         variables={

@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from env_recipes.ecosystems.javascript.package_json import table
+from env_recipes.ecosystems.files import table
 from env_recipes.ecosystems.javascript.packages import Package
 
 # When each became a long-term release.

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from env_recipes.ecosystems.ladder import first_untried, values
 from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.recipe import Trouble
 
@@ -83,16 +84,10 @@ _PLUGIN_SIGNS = {
 }
 
 
-def values(repairs: Sequence[str], kind: str) -> list[str]:
-    return [repair.removeprefix(kind) for repair in repairs if repair.startswith(kind)]
-
-
 def next_repair(
     fix: Manifests, pythons: Sequence[str], repairs: Sequence[str], trouble: Trouble
 ) -> str | None:
-    if len(repairs) >= _MOST_RUNGS:
-        return None
-    return next((rung for rung in _rungs(fix, pythons, repairs, trouble) if rung not in repairs), None)
+    return first_untried(_rungs(fix, pythons, repairs, trouble), repairs, _MOST_RUNGS)
 
 
 def _rungs(fix: Manifests, pythons: Sequence[str], repairs: Sequence[str], trouble: Trouble) -> Iterator[str]:

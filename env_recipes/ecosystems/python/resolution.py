@@ -6,12 +6,14 @@ import shlex
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
+from env_recipes.ecosystems.files import inside
+from env_recipes.ecosystems.ladder import half_year, values
 from env_recipes.ecosystems.python import repairs as rungs
 from env_recipes.ecosystems.python.manifests import Manifests, project_root
 from env_recipes.ecosystems.python.pins import Pins
 from env_recipes.ecosystems.python.requirements import Metadata, name_of, valid
 from env_recipes.ecosystems.python.side import Side
-from env_recipes.ecosystems.python.steps import BUILD_LOCK, TEST_LOCK, UV_VARIABLES, call_backend, inside
+from env_recipes.ecosystems.python.steps import BUILD_LOCK, TEST_LOCK, UV_VARIABLES, call_backend
 from env_recipes.ecosystems.python.versions import ranked_versions
 from env_recipes.recipe import Ask, Checkout, Environment, Question, Subject
 from env_recipes.sandboxes.base import JOB, OUTPUTS
@@ -41,10 +43,6 @@ def _both(base: list[str], fix: list[str]) -> list[str]:
     return fix + [line for line in base if name_of(line) not in named]
 
 
-def _half_year(moment: datetime) -> datetime:
-    return datetime(moment.year, 1 if moment.month < 7 else 7, 1, tzinfo=UTC)
-
-
 class Resolution:
     def __init__(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> None:
         self._subject, self._repairs, self._ask = subject, repairs, ask
@@ -52,11 +50,11 @@ class Resolution:
         self._base, self._fix = Manifests(subject.base.files, root), Manifests(subject.fix.files, root)
         self._pins = Pins(self._fix)
         python = [
-            *reversed(rungs.values(repairs, rungs.PYTHON)),
+            *reversed(values(repairs, rungs.PYTHON)),
             *ranked_versions(self._base, subject.date.date()),
         ][0]
         compilers = ("c-compiler", "cxx-compiler") if rungs.COMPILER in repairs else ()
-        libraries = rungs.values(repairs, rungs.LIBRARY)
+        libraries = values(repairs, rungs.LIBRARY)
         self._tools = (f"python={python}", _UV, *compilers, *libraries, *["pkg-config"] * bool(libraries))
 
     def environment(self) -> Environment:
@@ -102,11 +100,11 @@ class Resolution:
 
     def _test_lock(self, base: Side, fix: Side, more: Sequence[str]) -> str:
         wanted = _both(self._wanted(base, more), self._wanted(fix, more))
-        excluded = [*base.names, *fix.names, *rungs.values(self._repairs, rungs.DROP)]
+        excluded = [*base.names, *fix.names, *values(self._repairs, rungs.DROP)]
         return self._pin(map(self._pins.at_its_source, wanted), self._date(), excluded, self._pins.versions)
 
     def _wanted(self, side: Side, more: Sequence[str]) -> list[str]:
-        wanted = valid(["pytest", *more, *rungs.values(self._repairs, rungs.ADD)])
+        wanted = valid(["pytest", *more, *values(self._repairs, rungs.ADD)])
         if rungs.FEWER_DEPENDENCIES not in self._repairs:
             wanted += side.to_test(everything=rungs.DEVELOPMENT_DEPENDENCIES in self._repairs)
         return side.to_run() + side.siblings.third_party(wanted)
@@ -119,10 +117,10 @@ class Resolution:
         if rungs.LATER_DEPENDENCIES in self._repairs:
             return moment + timedelta(days=365)
         if rungs.NEXT_RELEASES in self._repairs:  # It may have been written against their unreleased code.
-            return _half_year(moment + _UNTIL_A_RELEASE)
+            return half_year(moment + _UNTIL_A_RELEASE)
         if rungs.EXACT_DATE in self._repairs or self._pins.versions:
             return moment
-        return _half_year(moment)
+        return half_year(moment)
 
     def _build_date(self) -> datetime | None:
         moment = self._date()
@@ -132,10 +130,10 @@ class Resolution:
             return max(_NEWER_BUILD_TOOLS, datetime(moment.year + 2, 1, 1, tzinfo=UTC))
         if rungs.EXACT_DATE in self._repairs:
             return moment
-        return _half_year(moment)
+        return half_year(moment)
 
     def _build_lock(self, requirements: Sequence[str]) -> str:
-        wanted = [*requirements, *rungs.values(self._repairs, rungs.BUILD_WITH)]
+        wanted = [*requirements, *values(self._repairs, rungs.BUILD_WITH)]
         return self._pin(valid(wanted), self._build_date())
 
     def _pin(
@@ -151,7 +149,7 @@ class Resolution:
             for name, lines in lists.items()
         }
         variables = UV_VARIABLES | ({"UV_EXCLUDE_NEWER": _stamp(date)} if date else {})
-        undated = rungs.values(self._repairs, rungs.UNDATED_PACKAGE)
+        undated = values(self._repairs, rungs.UNDATED_PACKAGE)
         script = _PIN.format(
             undated="".join(f"--exclude-newer-package {shlex.quote(name)}=false " for name in undated)
         )
@@ -162,6 +160,9 @@ class Resolution:
             return Metadata()
         describe = call_backend("/tmp/build", manifests.build_system, "describe", f"{OUTPUTS}/metadata.json")
         script = f"cd {shlex.quote(manifests.root or '.')}{_BUILD_TOOLS}{describe}"
-        files = {BUILD_LOCK: self._build_lock(manifests.build_requirements).encode(), **inside("backend.py")}
+        files = {
+            BUILD_LOCK: self._build_lock(manifests.build_requirements).encode(),
+            **inside("python", "backend.py"),
+        }
         question = Question("metadata", self._tools, script, files, UV_VARIABLES, checkout, manifests.key)
         return Metadata(**json.loads(self._ask(question)["metadata.json"]))

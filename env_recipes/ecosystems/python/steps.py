@@ -3,10 +3,10 @@
 import json
 import posixpath
 import shlex
-from importlib.resources import files
 
+from env_recipes.ecosystems.files import inside
+from env_recipes.ecosystems.python.runner import PythonRunner
 from env_recipes.recipe import Environment, Steps
-from env_recipes.runners.python import PythonRunner
 from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, TOOLS, WORKSPACE
 
 TEST_LOCK = "requirements.txt"
@@ -31,10 +31,6 @@ _PRECOMPILE = f"""if [ "$first_time" ]; then
 mkdir -p {WORKSPACE}/.git/info && echo __pycache__ >>{WORKSPACE}/.git/info/exclude
 {SHARED}/test/bin/python -I {JOB}/precompile.py {SHARED}/test >/dev/null 2>&1 || true
 fi"""
-
-
-def inside(*names: str) -> dict[str, bytes]:
-    return {name: (files("env_recipes.ecosystems.python") / "inside" / name).read_bytes() for name in names}
 
 
 def call_backend(venv: str, build_system: str, task: str, destination: str) -> str:
@@ -70,7 +66,7 @@ def python_steps(environment: Environment) -> Steps:
         install="\n".join(install),
         install_files={name: lock.encode() for name, lock in environment.locks.items()},
         build="\n".join(build),
-        build_files=inside("backend.py", "link.py", "precompile.py"),
+        build_files=inside("python", "backend.py", "link.py", "precompile.py"),
         build_inputs=_BUILD_INPUTS,
         variables={"PATH": f"{PROJECT}/venv/bin", "VIRTUAL_ENV": f"{PROJECT}/venv", "PYTHONHASHSEED": "0"},
         runner=PythonRunner(environment.options.get("runner", "pytest"), environment.root),

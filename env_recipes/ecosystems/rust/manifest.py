@@ -8,7 +8,8 @@ from typing import Any
 
 import tomlkit
 
-from env_recipes.ecosystems.compiled.projects import folders_above, join, text
+from env_recipes.ecosystems.compiled.projects import text
+from env_recipes.ecosystems.files import folders_above, join, table
 from env_recipes.mixed_files import Key, TomlKeys
 
 Table = dict[str, Any]
@@ -56,12 +57,6 @@ def load(content: str) -> Table:
         return tomllib.loads(content)
     except tomllib.TOMLDecodeError:
         return {}
-
-
-def table(parent: Table, *keys: str) -> Table:
-    for key in keys:
-        parent = found if isinstance(found := parent.get(key), dict) else {}
-    return parent
 
 
 def dependencies(

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from env_recipes.ecosystems.compiled.projects import folders_above, join
 from env_recipes.ecosystems.compiled.records import Run
+from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.ecosystems.rust.source import read
 from env_recipes.runners.base import Invocation, Selection
 from env_recipes.sandboxes.base import JOB, SHARED

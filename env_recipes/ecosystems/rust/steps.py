@@ -4,7 +4,8 @@ import json
 import shlex
 from collections.abc import Iterator, Mapping
 
-from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, inside, join, skeleton
+from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, skeleton
+from env_recipes.ecosystems.files import inside, join
 from env_recipes.ecosystems.rust.runner import CargoTest
 from env_recipes.recipe import Environment, Steps
 from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, TOOLS

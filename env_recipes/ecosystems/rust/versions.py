@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from datetime import date
 
-from env_recipes.ecosystems.compiled.projects import folders_above, join, text
-from env_recipes.ecosystems.rust.manifest import manifests, table
+from env_recipes.ecosystems.compiled.projects import text
+from env_recipes.ecosystems.files import folders_above, join, table
+from env_recipes.ecosystems.rust.manifest import manifests
 
 OLDEST = 70
 """Earlier ones read the public index only as a git clone."""

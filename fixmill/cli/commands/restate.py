@@ -39,7 +39,7 @@ def command(
 
     Example: fixmill restate --brief --judge --model anthropic/claude-opus-5
     """
-    from corpus.restating import Pass
+    from corpus.statements.restating import Pass
     from fixmill.cli.output import ShownProgress
     from fixmill.cli.spending import may_spend
     from fixmill.cli.views.restate import plan_text, print_chores, print_done, print_undone

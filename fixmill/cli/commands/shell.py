@@ -16,7 +16,7 @@ def command(ctx: click.Context, task_id: str, tests: bool, gold: bool) -> None:
     Example: fixmill shell 3fa9c01 --gold
     """
     from corpus.filters import find_task
-    from corpus.laying import lay
+    from corpus.grading.laying import lay
     from env_recipes.errors import BuildFailed
     from fixmill.errors import WorkLeftOver
     from harness.terminal import open_terminal

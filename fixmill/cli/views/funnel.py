@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from corpus.filters import STRONG
-from corpus.secrets import secrets_notice
+from corpus.proving.secrets import secrets_notice
 from corpus.task import Task, TaskStatus
 from env_recipes.advice import known_remedy
 from fixmill.bench import CONFIG_FILE, Bench

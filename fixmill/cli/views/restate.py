@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from corpus.restating import SHORTEST_RAMBLE, Pass
+from corpus.statements.restating import SHORTEST_RAMBLE, Pass
 from corpus.task import Task
 from fixmill.cli.output import counted, plain, print_json, print_table, say
 from fixmill.errors import WorkLeftOver

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from corpus.kinds import Kind
-from corpus.secrets import secrets_notice
+from corpus.proving.secrets import secrets_notice
 from fixmill.cli.output import counted, table_lines
 from fixmill.stages.run.plan import RunPlan
 from fixmill.stages.run.request import RunRequest

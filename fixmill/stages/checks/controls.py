@@ -33,7 +33,7 @@ def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dic
                 raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
             if problem := own[0].problem:
                 reason = Finding(GOLD_FAILS, f"the real fix fails here: {problem}")
-                bench.store.update(task.id, lambda task: task.but(set_aside=reason))
+                bench.store.update(task.id, lambda task: task.but(gold_failure=reason))
             advance(
                 f"{task.id} {', '.join(f'{each.control} failed' for each in own if each.problem) or 'ok'}"
             )

@@ -5,7 +5,7 @@ import shutil
 import time
 from dataclasses import dataclass, field
 
-from corpus.grader import Grade
+from corpus.grading.grader import Grade
 from corpus.kinds import Kind
 from fixmill.bench import Bench
 from fixmill.crew import Crew
@@ -14,7 +14,8 @@ from fixmill.stages.grade import Grading
 from fixmill.stages.run.models import Models
 from fixmill.stages.run.request import Slot
 from fixmill.stages.run.tally import Tally
-from harness.attempt import PATCH, ending_flags
+from harness.attempt import ending_flags
+from harness.evidence import PATCH
 from harness.gateway.errors import AccessDenied, BudgetSpent
 from harness.gateway.records import Outcome
 from results.store.ledger import AttemptRecord, Ledger, now

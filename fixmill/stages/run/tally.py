@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 
-from corpus.grader import Verdict
+from corpus.grading.grader import Verdict
 from fixmill.progress import Progress, RunningTotal
 from fixmill.stages.run.request import RunRequest, Slot, latest_attempts
 from harness.gateway.records import Call

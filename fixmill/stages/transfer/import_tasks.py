@@ -45,7 +45,11 @@ def import_drafts(bench: Bench, drafts: Sequence[Draft]) -> Imported:
 def _updated(old: Task, new: Task) -> Task:
     """Tags and reviews are the user's. A proof stands while all that it proved is the same."""
     assert old.statement is not None and new.statement is not None
-    is_same = (old.fix_commit, old.recipe, old.split) == (new.fix_commit, new.recipe, new.split)
+    is_same = (old.fix_commit, old.recipe, old.split_settings) == (
+        new.fix_commit,
+        new.recipe,
+        new.split_settings,
+    )
     kept = {"tags": tuple(dict.fromkeys([*old.tags, *new.tags])), "reviews": old.reviews}
     if not is_same:
         return new.but(**kept)

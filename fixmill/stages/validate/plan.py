@@ -78,7 +78,10 @@ def _sizes(language: str) -> tuple[int, int, int]:
 
 
 def _manifests(task: Task, base: Tree) -> list[str]:
-    rules, near_the_top = split_rules(task.split), (path for path in base.entries if path.count("/") < 3)
+    rules, near_the_top = (
+        split_rules(task.split_settings),
+        (path for path in base.entries if path.count("/") < 3),
+    )
     return [
         base.entries[path].blob
         for path in near_the_top

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from corpus.intake import screened
+from corpus.statements.writer import screened
 from corpus.task import Failure, Task, TaskStatus
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import Bench
@@ -37,7 +37,7 @@ def needs_proof(task: Task, crew: Crew) -> bool:
         return False
     if task.failure and task.failure.is_final:
         return task.failure.settings_key != crew.sources.settings_key(task)
-    return task.status is TaskStatus.CANDIDATE or bool(task.set_aside) or not is_proved_for(crew, task)
+    return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(crew, task)
 
 
 def across_folders(tasks: Sequence[Task]) -> list[Task]:
@@ -140,6 +140,6 @@ class Validator:
                 return now.but(failure=found)  # An earlier proof stays, for its pinned environment.
             base = history.tree(task.base_commit)
             store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
-            return screened(now.but(proof=found, failure=None, set_aside=None), store, history)
+            return screened(now.but(proof=found, failure=None, gold_failure=None), store, history)
 
         return store.update(task.id, with_finding)

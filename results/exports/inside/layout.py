@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from pydantic import BaseModel
 
-from corpus.limits import LimitSettings
+from corpus.grading.limits import LimitSettings
 from corpus.task import Task
 from env_recipes.recipe import Environment
 from mining.files import Changes, File

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pygit2
 
-from corpus.grader import Exam, Grade, Verdict
+from corpus.grading.grader import Exam, Grade, Verdict
+from corpus.grading.testbed import Testbed
 from corpus.rules import split_rules
 from corpus.task import Proof, test_ids
-from corpus.testbed import Testbed
 from env_recipes.errors import BuildFailed
 from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Limits, Outcome
 from env_recipes.scratch import Scratch
@@ -88,7 +88,7 @@ def _judge(paper: ExamPaper, proof: Proof) -> Grade:
     baseline = Baseline({path: Entry(*entry) for path, entry in entries.items()}, size)
     submission = SubmissionReader(base, baseline, paper.submission_limits).read(_AS_THEY_ARE)
     split = Split(unpacked(paper.gold), unpacked(paper.hidden))
-    testbed = Testbed(_prepare(base), base, split, split_rules(paper.task.split))
+    testbed = Testbed(_prepare(base), base, split, split_rules(paper.task.split_settings))
     exam = Exam(testbed, proof.fail_to_pass, proof.pass_to_pass, proof.limits, paper.task.protected)
     return Referee().judge(paper.task, exam, submission)
 

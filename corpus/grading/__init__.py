@@ -1,0 +1,1 @@
+"""The one grader: what crosses over from a submission, and the runs that judge it."""

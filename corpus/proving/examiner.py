@@ -1,0 +1,145 @@
+"""Prove a task on this machine, and set up what grades it."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+from corpus.grading.grader import Exam
+from corpus.grading.limits import LimitSettings
+from corpus.grading.testbed import Testbed
+from corpus.proving.objections import blaming_missing_content, holds_on
+from corpus.proving.prover import Prover
+from corpus.proving.search import EnvironmentSearch, Found, first_that_builds
+from corpus.proving.secrets import likely_secrets
+from corpus.proving.sources import Sources
+from corpus.rules import split_rules
+from corpus.task import MISSING_TOOL, Failure, Proof, Task
+from env_recipes.errors import BuildFailed
+from env_recipes.patterns import matches
+from env_recipes.recipe import Environment
+from env_recipes.workshop import Place, Workshop
+from mining.files import is_safe_path, printable
+from mining.fix import Finding
+from mining.sealed import SealedCheckout
+from mining.split import Split
+from mining.tree import Tree
+
+
+@dataclass(frozen=True)
+class Examiner:
+    sources: Sources
+    workshop: Workshop
+    limits: LimitSettings
+    prover: type[Prover] = Prover
+
+    def exam(self, task: Task, split: Split) -> Exam:
+        """Raises BuildFailed."""
+        proof = task.proof
+        assert proof is not None
+        testbed = Testbed(*self.place(task), split, split_rules(task.split_settings))
+        return Exam(
+            testbed if proof.masked else testbed.unmasked(),
+            proof.fail_to_pass,
+            proof.pass_to_pass,
+            proof.limits,
+            task.protected,
+        )
+
+    def place(self, task: Task) -> tuple[Place, Tree]:
+        """A proved task's base, built. Raises BuildFailed."""
+        assert task.proof is not None
+        base = self.sources.checkout(task, task.base_commit)
+        return self.workshop.prepare(task.proof.environment, base), base.files
+
+    def layer_keys(self, task: Task) -> list[str]:
+        """What a proved task needs kept."""
+        assert task.proof is not None
+        layers = self.workshop.layers(task.proof.environment, self.sources.checkout(task, task.base_commit))
+        return [layer.key for layer in layers]
+
+    def testbed_to_debug(self, task: Task, split: Split) -> Testbed:
+        """The task's own environment or, if it has none, the first that builds. Raises BuildFailed."""
+        base = self.sources.checkout(task, task.base_commit)
+        if task.proof and task.proof.settings_key == self.sources.settings_key(task):
+            return Testbed(*self.place(task), split, split_rules(task.split_settings))
+        way = next(iter(self.sources.ways_to_build(task)), None)
+        if way is None:
+            raise BuildFailed("recipe", "No recipe knows how to build this task.")
+        return first_that_builds(way, self.workshop.ask, partial(self._testbed, task, split, base))
+
+    def _testbed(self, task: Task, split: Split, base: SealedCheckout, environment: Environment) -> Testbed:
+        return Testbed(
+            self.workshop.prepare(environment, base), base.files, split, split_rules(task.split_settings)
+        )
+
+    def missing_tool(self, task: Task) -> Finding | None:
+        """Of those that the task itself asks for."""
+        try:
+            if task.recipe and task.recipe.tools:
+                self.workshop.toolchains.prefix(task.recipe.tools)
+        except BuildFailed as failed:
+            return Finding(MISSING_TOOL, " ".join(failed.log.split())[:300])
+        return None
+
+    def validate(self, task: Task, split: Split) -> Proof | Failure:
+        started, key = time.monotonic(), self.sources.settings_key(task)
+        base = self.sources.checkout(task, task.base_commit)
+        found = self._search(task, split, base)
+        if isinstance(found, Failure):
+            return found.but(settings_key=key)
+        flip, secrets = found.flip, likely_secrets(base.files)
+        return Proof(
+            sandbox=self.workshop.sandbox.name,
+            architecture=self.workshop.sandbox.architecture,
+            settings_key=key,
+            environment=found.environment,
+            release_tag=base.release_tag,
+            hidden_from_agents=tuple(map(printable, self.sources.hidden(task, task.base_commit))),
+            likely_secrets=secrets,
+            limits=flip.exam.limits,
+            fail_to_pass=flip.exam.fail_to_pass,
+            pass_to_pass=flip.exam.pass_to_pass,
+            failures_before={
+                test: printable(f"{result.cause}: {result.message[-400:]}")
+                for test, result in flip.failures_before.items()
+            },
+            regression_choice=flip.regression_choice,
+            set_aside={test: printable(why) for test, why in flip.set_aside.items()},
+            masked=found.masked,
+            holds=holds_on(task, found),
+            flags=(*flip.flags, *["likely_secret"] * bool(secrets)),
+            proved_at=datetime.now(UTC),
+            seconds=round(time.monotonic() - started, 2),
+        )
+
+    def _search(self, task: Task, split: Split, base: SealedCheckout) -> Found | Failure:
+        if unsafe := next((path for path in base.files.entries if not is_safe_path(path)), None):
+            return _refusal(
+                "unsafe_path", f"its base holds {printable(unsafe)!r}, which cannot be checked out safely"
+            )
+        if excess := base.excess:
+            return _refusal("too_large", excess)
+        if secret := next((path for path in task.code_files if matches(self.sources.hide, path)), None):
+            return _refusal("hidden_path", f"it changes {secret}, which agents may not see (secrets.hide)")
+        if lacking := self.missing_tool(task):
+            return Failure(finding=lacking, is_final=False)
+        ways = self.sources.ways_to_build(task)
+        if not ways:
+            detail = f"no recipe knows how to build it (its language is {task.language})"
+            return Failure(finding=Finding("no_recipe", detail), is_final=False)
+
+        set_up = partial(self._testbed, task, split, base)
+        known = (
+            task.proof.environment
+            if task.proof and task.proof.settings_key == self.sources.settings_key(task)
+            else None
+        )
+        found = EnvironmentSearch(self.workshop.ask, set_up, partial(self.prover, limits=self.limits)).run(
+            ways, known
+        )
+        return blaming_missing_content(found, base.files) if isinstance(found, Failure) else found
+
+
+def _refusal(code: str, detail: str) -> Failure:
+    return Failure(finding=Finding(code, detail), is_final=True)

@@ -1,0 +1,201 @@
+"""Prove, in one environment, that a fix's tests fail before it and pass after it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from corpus.grading.admission import Admission
+from corpus.grading.grader import Exam, Grade, grade
+from corpus.grading.limits import LimitSettings
+from corpus.grading.testbed import Testbed
+from corpus.proving.survey import Surveyor
+from corpus.task import Tests, only_tests, test_ids
+from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
+from env_recipes.sandboxes.base import Ending
+from mining.fix import Finding
+from mining.split import Role
+
+_MOST_ROUNDS = 10
+_AFTER, _BEFORE = "with the fix", "without the fix"
+
+
+class Unproved(Exception):
+    def __init__(self, code: str, detail: str, log: str, *, tests_pass_with_fix: bool = False) -> None:
+        super().__init__(detail)
+        self.finding = Finding(code, detail)
+        self.log = log
+        self.tests_pass_with_fix = tests_pass_with_fix
+
+
+@dataclass(frozen=True)
+class Flip:
+    exam: Exam
+    failures_before: dict[str, Result]
+    regression_choice: str
+    set_aside: dict[str, str]
+    flags: tuple[str, ...]
+
+
+def _evidence(report: Report) -> str:
+    """Skip messages come too: they name the missing packages that a repair can add."""
+    results = (*report.load_errors.values(), *report.results.values())
+    return "\n".join(
+        [*dict.fromkeys(result.message for result in results if result.message), report.outcome.log]
+    )
+
+
+class Prover:
+    def __init__(self, testbed: Testbed, limits: LimitSettings) -> None:
+        self._testbed, self._limits = testbed, limits
+        self._surveyor = Surveyor(testbed)
+        self._set_aside = self._surveyor.set_aside
+        gold = testbed.split.gold
+        # No agent is asked to write the docs, so a test that needs them must not count.
+        self._after = testbed.admit(
+            {path: gold[path] for path in gold if testbed.rules.role(path) is not Role.DOCS}
+        )
+        self._before = testbed.admit({})
+        self._flags: list[str] = []
+
+    def prove(self) -> Flip:
+        """Raises Unproved."""
+        changed = self._surveyor.changed_test_files()
+        suite = None
+        if changed:
+            after = self._surveyor.run(_AFTER, self._after, Selection(changed), self._limits.for_survey())
+        else:  # Only fixtures or helpers changed, so any test may be the one that flips.
+            after = suite = self._survey_suite()
+            changed = self._surveyor.all_test_files()
+        passing = self._surveyor.passing(after, changed)
+        if not passing:
+            raise _none_pass(after)
+        before = self._run_before(passing)
+        failures = self._flips(passing, before, after)
+        targets = only_tests(passing, failures.__contains__)
+        steady = only_tests(passing, before.passed)
+        regression, choice = self._regression(steady, failures, suite)
+        exam = self._confirm(Exam(self._testbed, targets, regression, self._limits.for_grading()), failures)
+        failures = {test: failures[test] for test in test_ids(exam.fail_to_pass)}
+        if any(test not in before.results for test in failures):
+            self._flags.append("load_error_before_fix")
+        if not self._testbed.place.steps.runner.reports_each_test:
+            self._flags.append("exit_code_only")
+        return Flip(exam, failures, choice, self._set_aside, tuple(self._flags))
+
+    def _run_before(self, tests: Tests) -> Report:
+        selection = Selection(list(tests), test_ids(tests))
+        return self._surveyor.run(_BEFORE, self._before, selection, self._limits.for_survey())
+
+    def _flips(self, passing: Tests, before: Report, after: Report) -> dict[str, Result]:
+        results = {test: before.result(test, file) for file, tests in passing.items() for test in tests}
+        flips = {
+            test: result
+            for test, result in results.items()
+            if result and result.status is Status.FAILED and test not in self._set_aside
+        }
+        unwell = {test: result for test, result in after.results.items() if result.status is Status.FAILED}
+        self._set_aside |= {test: f"it fails {_AFTER}: {_summary(result)}" for test, result in unwell.items()}
+        for file, error in after.load_errors.items():
+            self._set_aside[file] = f"it fails {_AFTER}: it does not load ({error.cause})"
+        if flips:
+            return flips
+        if before.outcome.ending is not Ending.EXITED:
+            raise Unproved("timed_out", f"the changed tests time out {_BEFORE}", _evidence(before))
+        if unwell or after.load_errors:
+            name = next(iter([*unwell, *after.load_errors]))
+            raise Unproved("fails_with_fix", f"no test flips, and {name} fails {_AFTER}", _evidence(after))
+        aside = "".join(f"; {test} is set aside, as {why}" for test, why in list(self._set_aside.items())[:1])
+        raise Unproved(
+            "no_flip", f"no changed test fails {_BEFORE}{aside}", _evidence(after), tests_pass_with_fix=True
+        )
+
+    def _survey_suite(self) -> Report:
+        selection = Selection(self._surveyor.all_test_files(), whole_suite=True)
+        return self._surveyor.run(_AFTER, self._after, selection, self._limits.for_suite())
+
+    def _regression(self, steady: Tests, targets: Collection[str], suite: Report | None) -> tuple[Tests, str]:
+        """`steady` are the tests already seen to pass on both sides."""
+        files, surveyed = self._surveyor.all_test_files(), suite is not None
+        suite = suite or self._survey_suite()
+        for test, result in suite.results.items():
+            if result.status is Status.FAILED:
+                self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
+        seen = self._surveyor.changed_test_files()
+        others = (
+            {} if surveyed else self._surveyor.passing(suite, [file for file in files if file not in seen])
+        )
+        if others:
+            before = self._run_before(others)
+            if any(error.cause == BUILD_FAILED for error in before.load_errors.values()):
+                # Hidden tests that do not compile take their neighbours with them, so these run without them.
+                selection = Selection(list(others), test_ids(others))
+                before = self._surveyor.run(_BEFORE, Admission(), selection, self._limits.for_survey())
+            for test in test_ids(others):
+                if not before.passed(test):
+                    self._set_aside.setdefault(test, f"it does not pass {_BEFORE}")
+        tests = only_tests(steady | others, lambda test: test not in self._set_aside and test not in targets)
+        if suite.ended_properly and suite.results:
+            return tests, "the whole stable suite"
+        self._flags.append("suite_narrowed")
+        reached = f"{len(tests)} of {len(files)} test files, nearest to the change first"
+        if suite.outcome.ending is Ending.TIMED_OUT:
+            return tests, f"{reached}: those that ran in {suite.outcome.seconds:.0f} s"
+        return tests, f"{reached}: the whole suite does not run to its end"
+
+    def _confirm(self, exam: Exam, failures: dict[str, Result]) -> Exam:
+        """Put the selection to the real grader until nothing in it wavers."""
+        for _ in range(_MOST_ROUNDS):
+            wavering, graded = self._wavering(exam, failures)
+            if not wavering:
+                return exam
+            self._set_aside |= wavering
+            exam = replace(
+                exam,
+                fail_to_pass=only_tests(exam.fail_to_pass, lambda test: test not in self._set_aside),
+                pass_to_pass=only_tests(exam.pass_to_pass, lambda test: test not in self._set_aside),
+            )
+            if not exam.fail_to_pass:
+                detail = f"no test fails steadily {_BEFORE} and passes steadily with it"
+                raise Unproved("unstable", detail, graded.log)
+        detail = f"other tests still waver after {_MOST_ROUNDS} rounds of setting such tests aside"
+        raise Unproved("unstable", detail, graded.log)
+
+    def _wavering(self, exam: Exam, failures: dict[str, Result]) -> tuple[dict[str, str], Grade]:
+        """The tests to set aside, each with why, and the grade that showed it."""
+        graded = grade(exam.targets_only(), {})
+        unlike = [
+            test
+            for test in test_ids(exam.fail_to_pass)
+            if not _fails_alike(graded.failures.get(test), failures[test])
+        ]
+        if unlike:
+            why = f"it does not fail the same way twice {_BEFORE}"
+            return dict.fromkeys(_stuck(graded) or unlike, why), graded
+        for part in (exam.targets_only(), exam):
+            graded = grade(part, self._testbed.split.gold)
+            if culprits := _stuck(graded) or [*graded.failures, *graded.unsteady]:
+                return dict.fromkeys(culprits, f"it is unstable {_AFTER}"), graded
+            if graded.reason:  # No test is to blame, so the environment is.
+                code = "timed_out" if graded.was_cut_short else "tests_do_not_run"
+                raise Unproved(code, f"the grader fails the real fix: {graded.reason.detail}", graded.log)
+        return {}, graded
+
+
+def _stuck(graded: Grade) -> list[str]:
+    """A test that ended the run is to blame, and not those that it kept from running."""
+    return [test for test, result in graded.failures.items() if result.status is Status.UNFINISHED]
+
+
+def _fails_alike(result: Result | None, first: Result) -> bool:
+    return result is not None and result.status is Status.FAILED and result.cause == first.cause
+
+
+def _summary(result: Result) -> str:
+    return result.message.strip().partition("\n")[0][:160] or result.cause
+
+
+def _none_pass(report: Report) -> Unproved:
+    if report.outcome.ending is not Ending.EXITED:
+        return Unproved("timed_out", f"the changed tests time out {_AFTER}", _evidence(report))
+    if any(result.status is Status.FAILED for result in report.results.values()):
+        return Unproved("fails_with_fix", f"the changed tests fail {_AFTER}", _evidence(report))
+    return Unproved("tests_do_not_run", f"none of the changed tests runs {_AFTER}", _evidence(report))

@@ -1,0 +1,24 @@
+"""Measure whether a task's tests would notice a wrong fix."""
+
+from dataclasses import replace
+
+from corpus.grading.grader import Exam, grade
+from corpus.grading.limits import SLACK
+from corpus.proving.mutants import mutants
+from corpus.task import Strength, Survivor, Task
+
+MOST_MUTANTS = 16
+
+
+def measure_strength(task: Task, exam: Exam) -> Strength:
+    gold, quiet = exam.testbed.split.gold, exam.limits.quiet_seconds
+    # A wrong fix that hangs is caught however soon it is stopped, so it gets no allowance for load.
+    exam = replace(exam, limits=replace(exam.limits, quiet_seconds=quiet and quiet / SLACK))
+    tried, survivors = 0, []
+    for mutant in mutants(exam.testbed.base, gold, task.code_files, MOST_MUTANTS):
+        reason = grade(exam, {**gold, mutant.path: mutant.file}).reason
+        if reason is None:
+            survivors.append(Survivor(path=mutant.path, line=mutant.line, change=mutant.change))
+        # What a compiler refuses says nothing of the tests.
+        tried += reason is None or reason.code != "does_not_build"
+    return Strength(tried=tried, survivors=tuple(sorted(survivors, key=lambda each: (each.path, each.line))))

@@ -1,0 +1,78 @@
+"""Find out what tests do on one side of a fix, getting past those that hang or end the runner."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from corpus.grading.admission import Admission
+from corpus.grading.fixtures import serves_only_tests
+from corpus.grading.testbed import Testbed
+from corpus.rules import is_source
+from corpus.task import Tests
+from env_recipes.runners.base import Report, Selection, Status
+from env_recipes.sandboxes.base import Ending, Limits
+from mining.split import Role
+
+_MOST_RESTARTS = 8
+
+
+@dataclass
+class Surveyor:
+    testbed: Testbed
+    set_aside: dict[str, str] = field(default_factory=dict)
+
+    def run(self, side: str, admission: Admission, selection: Selection, limits: Limits) -> Report:
+        for _ in range(_MOST_RESTARTS):
+            report = self.testbed.run(admission, replace(selection, without=list(self.set_aside)), limits)
+            ending = report.outcome.ending
+            stuck = [test for test, result in report.results.items() if result.status is Status.UNFINISHED]
+            if not stuck or ending is Ending.TIMED_OUT:
+                break
+            what = "hangs or is too slow" if ending is Ending.STALLED else "ends the test runner"
+            self.set_aside |= dict.fromkeys(stuck, f"it {what} {side}")
+        return report
+
+    def passing(self, report: Report, files: Iterable[str]) -> Tests:
+        found: Tests = {file: [] for file in files}
+        for test, result in report.results.items():
+            if result.status is Status.PASSED and result.file in found and test not in self.set_aside:
+                found[result.file].append(test)
+        return {file: tests for file, tests in found.items() if tests}
+
+    def changed_test_files(self) -> list[str]:
+        """Those whose tests may flip: for a mixed file, the code that holds them."""
+        runner, hidden = self.testbed.place.steps.runner, self.testbed.split.hidden
+        return [path for path, file in sorted(hidden.items()) if file and runner.holds_tests(path, file.data)]
+
+    def all_test_files(self) -> list[str]:
+        """Only files whose tests a submission cannot change, nearest to the fix first."""
+        base, split, rules = self.testbed.base, self.testbed.split, self.testbed.rules
+        runner, changed = self.testbed.place.steps.runner, self.changed_test_files()
+
+        def is_trusted(path: str) -> bool:
+            if rules.role(path) is Role.TEST or rules.mixed_format(path):
+                return True
+            is_code = rules.role(path) is Role.CODE and is_source(path) and not rules.is_declared_code(path)
+            return is_code and path not in split.gold and serves_only_tests(path, base, rules)
+
+        others = [
+            path
+            for path in base
+            if path not in split.hidden and is_trusted(path) and runner.holds_tests(path, base[path])
+        ]
+        touched = [path for path in (*split.gold, *split.hidden) if rules.role(path) is not Role.DOCS]
+        return changed + sorted(others, key=lambda path: _distance(path, touched))
+
+
+def _words(path: str) -> set[str]:
+    stem = posixpath.splitext(path)[0].lower()
+    for separator in "/.-":
+        stem = stem.replace(separator, "_")
+    return set(stem.split("_")) - {"", "src", "lib", "test", "tests", "spec"}
+
+
+def _distance(path: str, touched: Sequence[str]) -> tuple[int, int, str]:
+    """Words shared with a changed path count first, then shared folders."""
+    words = max(len(_words(path) & _words(other)) for other in touched)
+    folders = max(posixpath.commonpath([path, other]).count("/") for other in touched)
+    return -words, -folders, path

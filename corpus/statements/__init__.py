@@ -1,0 +1,1 @@
+"""What an agent is asked: cleaned, screened and, if wanted, restated."""

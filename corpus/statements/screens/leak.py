@@ -1,0 +1,49 @@
+"""Find statements that quote the fix or name its tests."""
+
+import re
+
+from corpus.statements.screens.change import Change, mentions, test_name
+from corpus.task import test_ids
+from mining.fix import Finding
+
+_SHORTEST_LINE = 10
+# Where the fix is only a line or two, even a short one is all of it.
+_FEW_LINES, _SHORTEST_OF_FEW = 2, 7
+_SHORTEST_TEST_NAME = 8
+# A comment may quote the issue, and a request may well spell out the signature that it wants.
+_GIVES_NOTHING_AWAY = re.compile(r"\s*(#|//|/\*|\*|@|(import|from|use|def|async def|class|func|fn|pub fn)\b)")
+# "It should return None" says what is wanted, not how.
+_PLAIN_RESULT = re.compile(r"\s*return\s+[\w\"']+;?\s*")
+_IS_CODE = re.compile(r"[=(\[]|\b(return|raise|throw|if|elif|except|yield|while|for)\b")
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[\s;]+", "", text).replace("'", '"')
+
+
+def leaks(change: Change, statement: str) -> list[Finding]:
+    findings = []
+    # Diff markers go, so that a patch pasted into the issue is found.
+    quoted = _squeezed(re.sub(r"^[+>]", "", statement, flags=re.MULTILINE))
+    usage = _squeezed("\n".join(source.new for source in change.tests))
+    is_small = sum(len(source.added_code()) for source in change.code) <= _FEW_LINES
+    shortest = _SHORTEST_OF_FEW if is_small else _SHORTEST_LINE
+    for source in change.code:
+        old = _squeezed(source.old)
+        for line in source.added_code():
+            text = _squeezed(re.sub(r"\s(#|//) .*", "", line))
+            is_telling = (
+                len(text) >= shortest
+                and not _PLAIN_RESULT.fullmatch(line)
+                and _IS_CODE.search(line)
+                and not _GIVES_NOTHING_AWAY.match(line)
+            )
+            if is_telling and text in quoted and text not in old and text not in usage:
+                findings.append(
+                    Finding("leak", f"the statement quotes a line of the fix: {line.strip()[:120]}")
+                )
+    for name in dict.fromkeys(map(test_name, test_ids(change.targets))):
+        # A test named in a sentence is likely to echo the issue, and not the other way round.
+        if len(name) >= _SHORTEST_TEST_NAME and " " not in name and mentions(statement, name):
+            findings.append(Finding("leak", f"the statement names the hidden test {name}"))
+    return findings[:5]

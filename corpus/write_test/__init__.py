@@ -1,0 +1,1 @@
+"""Grade an attempt that writes tests, and no fix."""

@@ -1,0 +1,21 @@
+"""What every ladder of repairs shares. A rung is a name, or a kind with a value: `add:six`."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+
+
+def values(repairs: Sequence[str], kind: str) -> list[str]:
+    return [repair.removeprefix(kind) for repair in repairs if repair.startswith(kind)]
+
+
+def last_value(repairs: Sequence[str], kind: str) -> str | None:
+    return next(reversed(values(repairs, kind)), None)
+
+
+def first_untried(rungs: Iterable[str], repairs: Sequence[str], most: int = 8) -> str | None:
+    return next((rung for rung in rungs if rung not in repairs), None) if len(repairs) < most else None
+
+
+def half_year(moment: datetime) -> datetime:
+    """Its start, as of which neighbouring commits resolve alike."""
+    return datetime(moment.year, 1 if moment.month < 7 else 7, 1, tzinfo=UTC)

@@ -1,0 +1,150 @@
+"""Runs inside the sandbox, on the task's Python (3.7 or later) and pytest (3 or later)."""
+
+from __future__ import annotations
+
+import gc
+import os
+import re
+import sys
+from typing import TYPE_CHECKING, Any, Iterator
+
+if TYPE_CHECKING:
+    from env_recipes.ecosystems.python.inside.recording import Recording
+else:
+    from recording import Recording
+
+    # Nothing in the folder of this script is of use to the tests.
+    del sys.path[0], sys.modules["recording"]
+
+# Before pytest, whose optional imports the workspace could supply: from here on the key is off the disk.
+_recording = Recording(sys.argv[1])
+
+import pytest  # noqa: E402
+
+_relative = os.path.relpath  # Bound now, as tests patch it.
+_EXCEPTION_LINE = re.compile(r"^E +([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
+
+
+class Recorder:
+    def __init__(self, recording: Recording) -> None:
+        self.orders, self.record = recording.orders, recording.record
+        self.files: dict[str, str] = {}
+        self.causes: dict[str, str] = {}
+        self.relative_paths: dict[str, str] = {}
+        self.called = False
+
+    def file_of(self, node: Any) -> str:
+        path = str(getattr(node, "path", None) or node.fspath)
+        if path not in self.relative_paths:
+            relative = _relative(path, self.orders["workspace"])
+            self.relative_paths[path] = "" if relative == "." else relative
+        return self.relative_paths[path]
+
+    def record_load_error(self, file: str, text: str) -> None:
+        causes = _EXCEPTION_LINE.findall(text)
+        self.record(event="load_error", file=file, cause=causes[-1] if causes else "", message=text[-1500:])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+        # First, as `python -m pytest` has it, but only now that the real pytest and its plug-ins are loaded.
+        sys.path.insert(0, os.getcwd())
+        # A coverage floor would fail every run of a part of the suite.
+        early_config.known_args_namespace.no_cov = True
+        early_config.known_args_namespace.no_cov_should_warn = False
+        early_config.known_args_namespace.cov_source = []
+        outcome: Any = yield
+        if outcome.excinfo:
+            error = outcome.excinfo[1]
+            cause = getattr(error, "cause", None) or getattr(error, "excinfo", (None, error))[1]
+            self.record_load_error("", f"E   {type(cause).__name__}: {cause}")
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+        # Whatever the project's settings say: one process, a steady order, and no early stop.
+        steady = {
+            "numprocesses": None,
+            "dist": "no",
+            "maxfail": 0,
+            "randomly_reorganize": False,
+            "usepdb": False,
+        }
+        for name, value in steady.items():
+            if hasattr(config.option, name):
+                setattr(config.option, name, value)
+        yield
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+        outcome: Any = yield
+        if not outcome.excinfo and outcome.get_result().failed:
+            self.record_load_error(self.file_of(collector), str(outcome.get_result().longrepr))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:
+        wires = [item for item in items if self.file_of(item) == self.orders["tripwire"]]
+        yield
+        wanted = None if self.orders["tests"] is None else set(self.orders["tests"])
+        unwanted = set(self.orders["without"]) | {item.nodeid for item in wires}
+        rank = {file: index for index, file in enumerate(self.orders["files"])}
+        chosen = [
+            item
+            for item in items
+            if self.file_of(item) in rank
+            and item.nodeid not in unwanted
+            and (wanted is None or item.nodeid in wanted)
+        ]
+        items[:] = sorted(chosen, key=lambda item: rank[self.file_of(item)]) + wires
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        test, file = item.nodeid, self.file_of(item)
+        self.files[test], self.called = file, False
+        self.record(event="start", test=test, file=file)
+        outcome: Any = yield
+        if not outcome.excinfo:
+            self.record(event="finish", test=test, file=file, called=self.called)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
+        yield
+        self.causes[item.nodeid] = call.excinfo.typename if call.excinfo else ""
+
+    def pytest_sessionfinish(self) -> None:
+        gc.freeze()  # pytest ends with several full collections, which take seconds in a large suite.
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.outcome not in ("passed", "failed", "skipped"):  # A retry that a plug-in will follow up.
+            return
+        self.called = self.called or report.when == "call"
+        expected_to_fail = hasattr(report, "wasxfail") and not report.failed
+        self.record(
+            event="phase",
+            test=report.nodeid,
+            file=self.files.get(report.nodeid, ""),
+            status="skipped" if expected_to_fail else report.outcome,
+            seconds=float(report.duration),
+            cause=self.causes.get(report.nodeid, "") if report.failed else "",
+            message="" if report.passed else _summary(report.longrepr),
+        )
+
+
+def _summary(failure: Any) -> str:
+    crash = getattr(failure, "reprcrash", None)
+    return str(crash.message)[:600] if crash else str(failure)[-600:]
+
+
+def main(recording: Recording) -> None:
+    orders = recording.orders
+    files = [] if orders["whole_suite"] else list(orders["files"])
+    files += [orders["tripwire"]] if orders["tripwire"] else []
+    arguments = ["--continue-on-collection-errors", "--tb=short", "--color=no"]
+    if hasattr(pytest, "FixtureRequest") or re.match(r"3\.([5-9]|10)|[4-9]", pytest.__version__):
+        arguments.append("--rootdir=" + os.getcwd())
+    arguments += [_relative(os.path.join(orders["workspace"], file)) for file in files]
+    sys.path.append(os.getcwd())
+    sys.argv[:] = ["pytest", *arguments]
+    recording.exit(int(pytest.main(arguments, plugins=[Recorder(recording)])))
+
+
+if __name__ == "__main__":
+    main(_recording)

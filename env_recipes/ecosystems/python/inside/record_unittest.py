@@ -1,0 +1,166 @@
+"""Runs inside the sandbox, on the task's Python (3.7 or later): unittest, alone or under Django's runner."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import runpy
+import sys
+import time
+import traceback
+import unittest
+from typing import TYPE_CHECKING, Any, Iterator
+
+if TYPE_CHECKING:
+    from env_recipes.ecosystems.python.inside.recording import Recording
+else:
+    from recording import Recording
+
+    del sys.modules["recording"]
+sys.path[0] = os.getcwd()
+_clock = time.perf_counter
+
+recording = Recording(sys.argv[1])
+orders = recording.orders
+files: dict[str, str] = {}
+failed: list[str] = []
+
+
+def cases(suite: Any) -> Iterator[Any]:
+    for item in suite:
+        yield from cases(item) if isinstance(item, unittest.TestSuite) else [item]
+
+
+def import_file(file: str) -> Any:
+    """Under the name that discovery would give it."""
+    folder, name = os.path.split(os.path.join(orders["workspace"], file)[: -len(".py")])
+    while os.path.exists(os.path.join(folder, "__init__.py")) or (name and orders["framework"] == "django"):
+        if folder in (os.getcwd(), orders["workspace"]):
+            break
+        folder, package = os.path.split(folder)
+        name = f"{package}.{name}"
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    return importlib.import_module(name)
+
+
+def chosen_tests() -> unittest.TestSuite:
+    wanted = None if orders["tests"] is None else set(orders["tests"])
+    suite = unittest.TestSuite()
+    for file in orders["files"] + [orders["tripwire"]] * bool(orders["tripwire"]):
+        try:
+            found = list(cases(unittest.defaultTestLoader.loadTestsFromModule(import_file(file))))
+        except unittest.SkipTest:
+            continue
+        except (Exception, SystemExit) as error:
+            failed.append(file)
+            text = traceback.format_exc()[-1500:]
+            print(text)
+            recording.record(event="load_error", file=file, cause=type(error).__name__, message=text)
+            continue
+        for test in found:
+            is_wanted = wanted is None or test.id() in wanted or file == orders["tripwire"]
+            if is_wanted and test.id() not in files and test.id() not in orders["without"]:
+                files[test.id()] = file
+                suite.addTest(test)
+    return suite
+
+
+def fail_all_under(fixture: str, outcome: dict[str, str]) -> None:
+    """`fixture` reads like `tearDownClass (module.Class)`. Each test that it serves fails with it."""
+    scope = fixture.partition("(")[2].rstrip(")")
+    served = [test for test in files if test.startswith(f"{scope}.")]
+    for test in served or files:
+        recording.record(event="start", test=test, file=files[test])
+        recording.record(event="phase", file=files[test], seconds=0.0, **outcome)
+        recording.record(event="finish", test=test, called=True)
+
+
+class Result(unittest.TextTestResult):
+    started: float | None = None
+
+    def phase(self, test: Any, status: str, error: Any = None, message: str = "") -> None:
+        if error:
+            failed.append(test.id())
+            message = "".join(traceback.format_exception_only(error[0], error[1]))[:600]
+        outcome = {"status": status, "cause": error[0].__name__ if error else "", "message": message}
+        if self.started is not None:
+            seconds = _clock() - self.started
+            recording.record(event="phase", file=files.get(test.id(), ""), seconds=seconds, **outcome)
+        elif error:
+            fail_all_under(str(test), outcome)
+
+    def startTest(self, test: Any) -> None:
+        self.started = _clock()
+        recording.record(event="start", test=test.id(), file=files.get(test.id(), ""))
+        super().startTest(test)
+
+    def stopTest(self, test: Any) -> None:
+        super().stopTest(test)
+        if self.started is not None:
+            recording.record(event="finish", test=test.id(), called=True)
+        self.started = None
+
+    def addSuccess(self, test: Any) -> None:
+        self.phase(test, "passed")
+        super().addSuccess(test)
+
+    def addError(self, test: Any, err: Any) -> None:
+        self.phase(test, "failed", err)
+        super().addError(test, err)
+
+    def addFailure(self, test: Any, err: Any) -> None:
+        self.phase(test, "failed", err)
+        super().addFailure(test, err)
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err:
+            self.phase(test, "failed", err)
+        super().addSubTest(test, subtest, err)
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        self.phase(getattr(test, "test_case", test), "skipped", message=reason)
+        super().addSkip(test, reason)
+
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
+        self.phase(test, "skipped")
+
+    def addUnexpectedSuccess(self, test: Any) -> None:
+        self.phase(test, "skipped")
+
+
+def run_suite(suite: unittest.TestSuite) -> unittest.TestResult:
+    result_class: Any = Result
+    return unittest.TextTestRunner(resultclass=result_class).run(suite)
+
+
+def run_under_django() -> None:
+    """Through manage.py, so that the project's own settings and runner set up its databases."""
+    command: Any = importlib.import_module("django.core.management.commands.test")
+    runners: Any = importlib.import_module("django.test.runner")
+    projects_runner = command.get_runner
+
+    def build_suite(self: Any, *arguments: Any, **options: Any) -> unittest.TestSuite:
+        if hasattr(runners, "reorder_tests"):
+            return unittest.TestSuite(runners.reorder_tests(list(chosen_tests()), self.reorder_by))
+        return unittest.TestSuite(runners.reorder_suite(chosen_tests(), self.reorder_by))
+
+    def get_runner(*arguments: Any) -> type:
+        ours = {"build_suite": build_suite, "run_suite": lambda self, suite, **options: run_suite(suite)}
+        return type("RecordedRunner", (projects_runner(*arguments),), ours)
+
+    command.get_runner = get_runner
+    sys.argv[:] = ["manage.py", "test", "--noinput"]
+    try:
+        runpy.run_path("manage.py", run_name="__main__")
+    except SystemExit as stop:
+        if stop.code and not failed:
+            raise
+
+
+if __name__ == "__main__":
+    if orders["framework"] == "django":
+        run_under_django()
+    else:
+        run_suite(chosen_tests())
+    recording.exit(1 if failed else 0)

@@ -1,1 +1,0 @@
-"""Scripts that run inside a sandbox, on the task's own toolchain."""
