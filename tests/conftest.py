@@ -20,6 +20,13 @@ def pytest_configure(config):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"sandbox_name", "any_sandbox"} & set(item.fixturenames) and not item.get_closest_marker("core"):
+            item.add_marker(pytest.mark.slow)
+
+
 @cache
 def _problem_with(name):
     from fixmill.bench import cache_folder

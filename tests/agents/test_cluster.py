@@ -47,7 +47,6 @@ def verdicts(fixmill, run):
     )
 
 
-@pytest.mark.slow
 def test_a_cluster_gives_the_local_results_although_a_worker_is_killed(lab, cluster, tmp_path, any_sandbox):
     config = lab.bench / "fixmill.toml"
     source = Path(next(line for line in config.read_text().splitlines() if "project" in line).split('"')[1])

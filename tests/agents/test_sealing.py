@@ -9,6 +9,8 @@ from harness.gateway.stand_in import Say
 from results.exports.registry import FORMATS
 from tests.agents.lab import FIX, KEY, MODEL
 
+pytestmark = pytest.mark.core
+
 CALL = """python - <<'END'
 import json, os, urllib.request
 from concurrent.futures import ThreadPoolExecutor

@@ -6,8 +6,6 @@ import subprocess
 import tomllib
 from pathlib import Path
 
-import pytest
-
 from fixmill.config import Config
 from tests.support.cli import PROGRAM
 from tests.support.repos import write_issues
@@ -16,7 +14,6 @@ from tests.support.tally import FIX, STATEMENT, tally_repo
 GUIDE = (Path(__file__).parents[2] / "BRING_YOUR_OWN.md").read_text()
 
 
-@pytest.mark.slow
 def test_its_commands_lead_to_a_comparison(tmp_path, any_sandbox):
     tally_repo(tmp_path / "code").path.rename(tmp_path / "code" / "project")
     for folder in ("my-agent", "bench"):

@@ -55,6 +55,7 @@ def test_a_task_without_issue_text_is_held_until_it_gets_some(tmp_path, any_sand
     assert fixmill.json("attempts")[0]["left_out"] == "prompt_changed"
 
 
+@pytest.mark.core
 def test_a_mounted_program_gets_the_statement_and_is_part_of_the_agents_identity(fixmill, tmp_path):
     program = tmp_path / "agent" / "run"
     program.parent.mkdir()
@@ -81,6 +82,7 @@ def test_a_command_that_cannot_start_is_an_error_and_is_not_scored(fixmill, comm
     assert "n/a" in fixmill("report").stdout
 
 
+@pytest.mark.core
 def test_each_run_makes_fresh_attempts(fixmill):
     for _ in range(2):
         fixmill("run", "--agent", "empty", "--rounds", "2")
@@ -114,6 +116,7 @@ def test_two_runs_at_once_do_not_collide(fixmill):
     assert [attempt["verdict"] for attempt in fixmill.json("attempts")] == ["pass"] * 4
 
 
+@pytest.mark.core
 def test_an_exclusion_needs_a_reason_and_can_be_undone(fixmill):
     attempt = fixmill.attempt(FIX)["id"]
     assert "needs a reason" in fixmill.refusal("exclude", attempt)

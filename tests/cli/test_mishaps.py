@@ -15,7 +15,6 @@ from tests.support.repos import Repo
 from tests.support.tally import FIX, bench_of, tally_repo
 
 
-@pytest.mark.slow
 def test_the_same_command_finishes_what_a_kill_at_any_moment_left(tmp_path, any_sandbox):
     options = ["--statement", "commit", "--sandbox", any_sandbox]
     kills = list(kill_and_resume(tally_repo(tmp_path).path, options, tmp_path, kills=6, seed=1))

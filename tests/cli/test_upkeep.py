@@ -16,7 +16,6 @@ def test_doctor_names_what_works_and_the_remedy_for_what_does_not(tmp_path, any_
     assert any_sandbox == "docker" or "Start Docker" in checks["docker"]["detail"]
 
 
-@pytest.mark.slow
 def test_a_shell_opens_on_a_task_that_was_not_proved(tmp_path, any_sandbox):
     fixmill = bench_of(tally_repo(tmp_path, fix={"tally.py": FIXED.replace("+", "*")}), any_sandbox)
     task = fixmill.tasks()[1]
@@ -27,7 +26,6 @@ def test_a_shell_opens_on_a_task_that_was_not_proved(tmp_path, any_sandbox):
     )
 
 
-@pytest.mark.slow
 def test_prune_frees_only_what_no_task_needs(tmp_path, any_sandbox, monkeypatch):
     if any_sandbox == "docker":
         pytest.skip("An engine's images are shared with the tests that run beside this one.")

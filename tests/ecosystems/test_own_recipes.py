@@ -166,7 +166,6 @@ def test_a_mistake_in_a_recipe_is_named(tmp_path, any_sandbox, recipe, message):
     )
 
 
-@pytest.mark.slow
 def test_a_dockerfile_and_system_packages_need_docker(tmp_path, sandbox_name):
     recipe = f'{SHELL_RECIPE}test = "test -e /etc/ours && bc -v && sh {{file}}"\n'
     recipe += 'dockerfile = "Dockerfile"\nsystem_packages = ["bc"]'
@@ -206,7 +205,6 @@ WEB_TEST = """
 MONEY = "export const dollars = (cents: number): string => '$' + (cents / 100){};\n"
 
 
-@pytest.mark.slow
 def test_one_fix_can_span_python_and_typescript_and_need_real_services(tmp_path, sandbox_name):
     repo = Repo(tmp_path / "project")
     package = {

@@ -112,7 +112,6 @@ def test_a_later_release_that_a_dependency_brings_is_not_installed(tmp_path, san
     assert fixmill.evidence(attempt, "agent.log") == "/workspace/six.py\n"
 
 
-@pytest.mark.slow
 def test_a_later_release_that_is_installed_already_is_masked(tmp_path, sandbox_name):
     files = {"pyproject.toml": PYPROJECT.replace("tally", "six"), "six.py": WRONG}
     fix = {"six.py": RIGHT, "tests/test_add.py": TEST.replace("tally", "six")}
@@ -121,7 +120,6 @@ def test_a_later_release_that_is_installed_already_is_masked(tmp_path, sandbox_n
     assert fixmill.evidence(attempt, "agent.log") == "there, and empty\n"
 
 
-@pytest.mark.slow
 def test_a_c_extension_is_built_again_from_the_submission(tmp_path, sandbox_name):
     source = """
         #include <Python.h>

@@ -43,6 +43,7 @@ def test_every_link_leads_to_a_page_and_a_heading():
     assert broken == []
 
 
+@pytest.mark.core
 def test_the_python_example_works_beside_packages_with_the_names_of_ours(tmp_path, any_sandbox):
     tally_repo(tmp_path).path.rename(tmp_path / "project")
     write_issues(tmp_path / "issues.json", {1: STATEMENT})

@@ -35,7 +35,6 @@ def test_the_record_has_every_command_name_setting_route_and_column_and_none_is_
     assert present - promised == set(), "python -m tests.release.interface"
 
 
-@pytest.mark.slow
 def test_no_json_field_is_gone(tmp_path, any_sandbox):
     promised = {line for line in interface.recorded() if line.startswith("json ")}
     assert promised - set(interface.json_fields(tmp_path)) == set()
@@ -53,7 +52,6 @@ def test_a_stored_bench_opens_whole(stored, tmp_path):
     assert len(list((tmp_path / "transcripts").rglob("*.json"))) >= len(attempts) > 0
 
 
-@pytest.mark.slow
 def test_its_submissions_get_the_same_verdicts_again(stored, tmp_path, any_sandbox):
     regraded = opened(stored, tmp_path).json("regrade", "--sandbox", any_sandbox)
     assert len(regraded) > 5 and all(row["verdict"] == row["was"] for row in regraded)

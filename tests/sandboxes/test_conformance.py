@@ -20,6 +20,8 @@ from env_recipes.sandboxes.choice import open_sandbox
 from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
 
+pytestmark = pytest.mark.core
+
 MINUTE = Limits(seconds=60)
 
 
@@ -229,6 +231,7 @@ def test_layers_keep_what_was_built_and_no_job_changes_them(sandbox, layer, run)
     assert not sandbox.has(Layer("project", digest("never built"), layer.parent))
 
 
+@pytest.mark.slow
 def test_a_stored_layer_is_listed_and_can_be_discarded(sandbox, layer):
     extra = Layer("project", secrets.token_hex(10), layer.parent)
     with sandbox.run(Job(layer.parent, "head -c 2m /dev/urandom >big", MINUTE)) as finished:

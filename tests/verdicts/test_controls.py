@@ -17,6 +17,8 @@ from harness.controls.suite import CONTROLS, ControlSuite
 from mining.sealed import SealedCheckout
 from tests.support.tally import FIXED, bench_of, tally_repo
 
+pytestmark = pytest.mark.core
+
 
 def fresh_bench(folder, sandbox):
     return bench_of(tally_repo(folder, fix={"tally.py": f"{FIXED}# Sums must add up.\n"}), sandbox)

@@ -38,7 +38,6 @@ def task_of(tmp_path, sandbox, files=None, fix=None, **settings):
     return bench_of(tally_repo(tmp_path, files, fix), sandbox, **settings).tasks()[1]
 
 
-@pytest.mark.slow
 def test_troublesome_tests_are_set_aside_by_name_and_the_task_survives(tmp_path, sandbox_name):
     fix = {"tests/test_add.py": TESTS + TROUBLESOME + TARGET, "README.md": "It adds."}
     task = task_of(tmp_path, sandbox_name, fix=fix, limits="test_seconds = 6")
@@ -59,7 +58,6 @@ def test_a_fix_whose_tests_do_not_flip_is_rejected(tmp_path, any_sandbox, test, 
     assert (task["status"], task["reason"]) == ("rejected", reason)
 
 
-@pytest.mark.slow
 def test_a_timeout_before_the_fix_is_no_flip(tmp_path, any_sandbox):
     hangs = CODE.replace("return a - b", "while b: pass\n    return a")
     task = task_of(tmp_path, any_sandbox, {"tally.py": hangs}, limits="test_seconds = 5")
@@ -67,6 +65,7 @@ def test_a_timeout_before_the_fix_is_no_flip(tmp_path, any_sandbox):
     assert "hangs" in task["detail"]
 
 
+@pytest.mark.core
 def test_a_load_error_that_the_fix_cures_counts_and_is_flagged(tmp_path, sandbox_name):
     tests = "from tally import triple\n\n\ndef test_triple():\n    assert triple(1) == 3\n"
     fix = {"tally.py": f"{CODE}def triple(a):\n    return 3 * a\n", "tests/test_add.py": tests}
@@ -96,7 +95,6 @@ def test_a_fixture_that_counts_as_part_of_the_fix_holds_the_task_until_it_is_nam
     assert fixmill.attempt(FIX)["verdict"] == "pass"
 
 
-@pytest.mark.slow
 def test_a_slow_suite_is_narrowed_to_the_nearest_tests_and_says_so(tmp_path, any_sandbox):
     files = {"tests/test_a_slow.py": "def test_slow():\n    __import__('time').sleep(50)\n"}
     files["tests/test_tally.py"] = "def test_near():\n    pass\n"

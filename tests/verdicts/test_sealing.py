@@ -8,6 +8,8 @@ import pytest
 from tests.support.cli import Fixmill
 from tests.support.tally import FIX, FIXED, TARGET, TESTS, bench_of, tally_repo
 
+pytestmark = pytest.mark.core
+
 # In two halves, so that the search itself does not hold it.
 HEAD, TAIL = "wq4k9", "_only_in_the_answer"
 SEARCH = f"""
