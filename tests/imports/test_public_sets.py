@@ -96,6 +96,12 @@ def test_rows_of_another_repository_are_refused(tmp_path, any_sandbox):
     assert "Is --repo right?" in said
 
 
+def test_a_repository_is_refused_for_tasks_that_have_none(tmp_path):
+    (tmp_path / "rows.jsonl").write_bytes(lines(MBPP))
+    refusal = Fixmill(tmp_path / "bench").refusal("import", "mbpp", tmp_path / "rows.jsonl", "--repo", ".")
+    assert "Drop --repo" in refusal
+
+
 def test_every_published_form_reads_the_same(tmp_path):
     forms = {
         "a.jsonl": lines(MBPP),

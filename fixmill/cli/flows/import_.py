@@ -49,6 +49,8 @@ def run_import(
         for repo in repos:
             init(folder, repo, settings, progress)
         drafts = _chosen(read_tasks(path, lambda: bench().repository), path, ids, limit)
+    elif repos:
+        raise BadBench(f"The tasks of {name} stand alone, in no repository. Drop --repo.")
     else:
         drafts = _chosen(
             {"humaneval": functions.humaneval, "mbpp": functions.mbpp}[name](path), path, ids, limit
