@@ -5,12 +5,21 @@ import threading
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import PurePosixPath
 from typing import Protocol
 
 from env_recipes.ecosystems import from_each
 from env_recipes.errors import SandboxFault
-from env_recipes.sandboxes.base import OUTPUTS, SHARED, Job, Layer, Limits, Mask, Sandbox, read_outputs
+from env_recipes.sandboxes.base import (
+    OUTPUTS,
+    SHARED,
+    Job,
+    Layer,
+    Limits,
+    Mask,
+    Sandbox,
+    outermost,
+    read_outputs,
+)
 from env_recipes.sandboxes.bubblewrap.system_notes import SEEN, Borrower, Listing
 
 _SYSTEM = "/ -path /opt/tools -prune -o -path /opt/env -prune -o"
@@ -118,8 +127,7 @@ class CopyFinder:
             masks.update(likeness.copies_among(listing["files"]))
             masks.update(Mask(path, False) for path in listing["archives"])
             masks.update(Mask(path, True) for path in listing["repositories"])
-        folders = {PurePosixPath(mask.path) for mask in masks if mask.is_folder}
-        return tuple(sorted(mask for mask in masks if folders.isdisjoint(PurePosixPath(mask.path).parents)))
+        return tuple(sorted(outermost(masks)))
 
     def _look(self, layer: Layer, key: str, start: str, likeness: Likeness) -> Listing:
         question = (key, start, likeness.pattern, *likeness.archive_members)

@@ -4,7 +4,7 @@ A sandbox runs one job at a time on a stack of layers, and every process of the 
 All sandboxes show a job the same folders, so a recipe never needs to know which one it is in.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -65,6 +65,12 @@ class Mask(NamedTuple):
 
     path: str
     is_folder: bool
+
+
+def outermost(masks: Collection[Mask]) -> list[Mask]:
+    """Each once, less those that lie in a masked folder."""
+    folders = {Path(mask.path) for mask in masks if mask.is_folder}
+    return [mask for mask in dict.fromkeys(masks) if folders.isdisjoint(Path(mask.path).parents)]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.ecosystems.test_java import pom
+from tests.support.poms import pom
 from tests.support.repos import Repo
 from tests.support.tally import bench_of
 

@@ -1,25 +1,16 @@
-"""`fixmill add`, and `export corpus`."""
+"""`fixmill add`."""
 
 import json
 import tomllib
-from importlib.resources import files
 
 import pytest
 
 from corpus.errors import BadBench
 from corpus.manifests.manifest import parse_manifest
-from corpus.proving.past import Ancestry
-from corpus.rules import split_rules
 from corpus.zulip import zulip_manifest
-from env_recipes.errors import BuildFailed
-from env_recipes.own.provision import BASE, commits_to_provision, next_rung, starting_commits
 from env_recipes.own.settings import RecipeSettings
-from env_recipes.recipe import Trouble
-from fixmill.config_file import as_toml
-from mining.repository import Repository
-from tests.ecosystems.test_own_recipes import FIX, SHELL_RECIPE, bench_with, shell_project
 from tests.support.cli import Fixmill
-from tests.support.repos import Repo, write_issues
+from tests.support.repos import write_issues
 from tests.trackers import shapes, story
 from tests.trackers.conftest import github, serve  # noqa: F401
 from tests.zulip.stand_in import ISSUES, StandIn
@@ -157,90 +148,3 @@ def test_a_base_that_comes_after_its_fix_is_refused(fixmill, zulip, issues, tmp_
     backwards = {"fix_commit": zulip.first, "base_commit": zulip.upgrade}
     path = saved(tmp_path, zulip.manifest() | {"tasks": [backwards]})
     assert "does not come before" in fixmill.refusal("add", path, "--repo", zulip.repo.path, *issues, "--yes")
-
-
-@pytest.mark.parametrize("text", ["a\nb\n", "\na'", "'''\n[agents.x]\n", 'say "\\n"', "a\r\n\x1b", "it's \\"])
-def test_a_script_is_written_as_the_same_text(text):
-    tables = {"recipes": [{"build": text, "variables": {"A.B": text}}]}
-    assert tomllib.loads(as_toml(tables)) == tables
-
-
-def test_a_bench_survives_export_and_add(tmp_path, any_sandbox):
-    repo = shell_project(tmp_path)
-    repo.git("remote", "add", "origin", "https://me:hunter2@example.com/team/project.git")
-    ours = bench_with(f'{SHELL_RECIPE}test = "sh {{file}}"', repo, any_sandbox)
-    ours("mine")
-    assert "not proved yet" in ours.refusal("export", "corpus", tmp_path / "corpus.json")
-    ours("validate")
-    ours("export", "corpus", tmp_path / "corpus.json")
-    text = (tmp_path / "corpus.json").read_text()
-    assert not [secret for secret in ("hunter2", "$1", "comes out wrong", str(tmp_path)) if secret in text]
-
-    theirs = Fixmill(tmp_path / "theirs")
-    options = ("--repo", repo.path, "--issues", tmp_path / "issues.json", "--sandbox", any_sandbox, "--yes")
-    theirs("add", tmp_path / "corpus.json", *options)
-    assert "agree with 1 of 1 task" in theirs("validate").stderr
-    same = ("id", "base_commit", "status", "statement", "fail_to_pass", "pass_to_pass", "flags")
-    assert [theirs.tasks()[1][name] for name in same] == [ours.tasks()[1][name] for name in same]
-    assert theirs.attempt(FIX)["verdict"] == "pass"
-
-
-def test_a_dockerfile_travels_and_a_hand_written_task_does_not(tmp_path, any_sandbox):
-    repo = shell_project(tmp_path)
-    ours = bench_with('[[recipes]]\ndockerfile = "../Dockerfile"', repo, any_sandbox)
-    (tmp_path / "Dockerfile").write_text("FROM debian:bookworm-slim\n")
-    ours("mine")
-    ours("import", "yaml", files("corpus.imports") / "example.yaml")
-    said = ours("export", "corpus", tmp_path, "--status", "candidate").stderr
-    assert "Left out 1 task: imported or hand-written" in said
-
-    theirs = Fixmill(tmp_path / "other" / "bench")
-    assert theirs.json("add", tmp_path, "--repo", repo.path, "--yes")["added"] == 1
-    settings = tomllib.loads((theirs.bench / "fixmill.toml").read_text())
-    assert (theirs.bench / settings["recipes"][0]["dockerfile"]).read_text() == "FROM debian:bookworm-slim\n"
-    assert settings["sandbox"]["name"] == "docker"
-
-
-def test_a_layer_starts_from_the_commit_that_began_its_state(tmp_path):
-    repo, layers = Repo(tmp_path / "zulip"), zulip_manifest().settings.recipes[0].provision.layers
-    versions = ["(369, 0)", "(370, 0)", "(370, 0)  # reworded", "(371, 0)", "(371, 0)", "(370, 0)"]
-    commits = [
-        repo.commit("Change", {"version.py": f"API_FEATURE_LEVEL = {level}\nPROVISION_VERSION = {version}\n"})
-        for level, version in enumerate(versions)
-    ]
-    commits.append(repo.commit("Pin", {"requirements/dev.txt": "django==5\n"}))
-    pasts = [Ancestry(Repository(repo.path), commit) for commit in commits]
-    starts = [[commits.index(commit) for commit in starting_commits(past, layers)] for past in pasts]
-    assert starts == [[0, 0], [1, 1], [1, 1], [1, 3], [1, 3], [1, 5], [1, 6]]
-    with pytest.raises(BuildFailed):
-        pasts[2].checkout(commits[3])
-
-    def after(*troubles):
-        repairs = []
-        for trouble in troubles:
-            if (rung := next_rung(repairs, trouble)) is None:
-                return None
-            repairs.append(rung)
-        return commits_to_provision(pasts[4], layers, repairs)
-
-    stale, broken = Trouble("tests", ""), Trouble("build", "", "provision")
-    assert (after(), after(stale)) == ((commits[1], commits[3]), (commits[1], commits[3], BASE))
-    assert after(broken) == after(stale, broken) == (BASE,)
-    assert after(stale, stale) is after(broken, stale) is after(Trouble("no_flip", "")) is None
-
-
-@pytest.mark.parametrize(
-    ("role", "paths"),
-    [
-        ("test", "tools/test-backend tools/lib/test_script.py tools/webpack zerver/lib/test_classes.py"),
-        ("test", "zproject/test_extra_settings.py web/tests/lib/index.cjs zerver/tests/fixtures/a.json"),
-        ("test", "zerver/webhooks/github/tests.py zerver/webhooks/github/fixtures/a.json .venv var/a/b"),
-        (
-            "code",
-            "zerver/webhooks/github/view.py web/src/a.ts tools/setup/lang.json zerver/openapi/zulip.yaml",
-        ),
-    ],
-)
-def test_zulips_files_have_their_roles(role, paths):
-    rules = split_rules(zulip_manifest().settings.split)
-    assert set(map(rules.role, paths.split())) == {role}

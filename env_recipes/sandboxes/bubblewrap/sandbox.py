@@ -13,7 +13,7 @@ from pathlib import Path
 
 from env_recipes.errors import BadSetup, SandboxFault
 from env_recipes.sandboxes import base, host_files
-from env_recipes.sandboxes.base import FinishedJob, FoundFile, Job, Layer, Mask, Outcome
+from env_recipes.sandboxes.base import FinishedJob, FoundFile, Job, Layer, Mask, Outcome, outermost
 from env_recipes.sandboxes.bubblewrap.process import is_watchable, run_job
 from env_recipes.sandboxes.bubblewrap.system_notes import SystemNotes
 from env_recipes.sandboxes.bubblewrap.watcher import DiskWatcher, folder_bytes
@@ -137,7 +137,7 @@ class Bubblewrap:
             arguments += ["--ro-bind", str(mount), str(mount)]
         for name, kit in job.kits.items():
             arguments += ["--ro-bind", str(kit), f"{base.KITS}/{name}"]
-        for mask in _outermost([*self._hidden, *job.masks]):
+        for mask in outermost([*self._hidden, *job.masks]):
             # Read-only, as files in such a folder would take memory that the watcher does not see.
             empty_folder = ["--tmpfs", mask.path, "--remount-ro", mask.path]
             arguments += empty_folder if mask.is_folder else ["--ro-bind", "/dev/null", mask.path]
@@ -179,11 +179,6 @@ def _copy(source: Path, destination: Path) -> None:
     done = subprocess.run(["cp", "-a", "--reflink=auto", source, destination], capture_output=True, text=True)
     if done.returncode:
         raise SandboxFault(f"The workspace could not be copied: {done.stderr.strip()[-300:]}")
-
-
-def _outermost(masks: list[Mask]) -> list[Mask]:
-    folders = {Path(mask.path) for mask in masks if mask.is_folder}
-    return [mask for mask in dict.fromkeys(masks) if folders.isdisjoint(Path(mask.path).parents)]
 
 
 def _system_arguments() -> list[str]:
