@@ -10,6 +10,7 @@ from corpus.proving.search import Found
 from corpus.task import Failure, Task
 from mining.files import SUBMODULE, printable
 from mining.fix import Finding
+from mining.split import Role
 from mining.tree import Tree
 
 
@@ -38,7 +39,7 @@ def _fixtures_in_gold(testbed: Testbed) -> list[Finding]:
     return [
         Finding("fixture_in_gold", f"{printable(path)} seems to belong to the tests, {advice}")
         for path in split.gold
-        if path in changed and not rules.is_declared_code(path)
+        if path in changed and rules.role(path) is Role.CODE and not rules.is_declared_code(path)
         if is_data_of_the_tests(path, files, rules) or serves_only_tests(path, files, rules)
     ][:3]
 
@@ -57,4 +58,6 @@ def holds_on(task: Task, found: Found) -> tuple[Finding, ...]:
         holds.append(Finding("later_release", "its tests need another release, which may hold the fix"))
     if added := ", ".join(found.environment.added_dependencies):
         holds.append(Finding("added_dependency", f"the fix adds {added}, and its being installed is a hint"))
-    return (*holds, *_fixtures_in_gold(found.flip.exam.testbed))
+    if task.source != "yaml":  # Its author may ask for a file that only the tests read.
+        holds += _fixtures_in_gold(found.flip.exam.testbed)
+    return tuple(holds)
