@@ -116,8 +116,8 @@ def test_a_later_release_that_is_installed_already_is_masked(tmp_path, sandbox_n
     files = {"pyproject.toml": PYPROJECT.replace("tally", "six"), "six.py": WRONG}
     fix = {"six.py": RIGHT, "tests/test_add.py": TEST.replace("tally", "six")}
     fixmill, _ = built(tmp_path, sandbox_name, files, fix, settings='[[recipes]]\ntools = ["six"]\n')
-    attempt = fixmill.attempt("cat /opt/tools/lib/*/site-packages/six.py && echo there, and empty")
-    assert fixmill.evidence(attempt, "agent.log") == "there, and empty\n"
+    attempt = fixmill.attempt("cd /opt/tools/lib/python3.12/site-packages; ls six.py; cat six.py 2>&-; true")
+    assert fixmill.evidence(attempt, "agent.log") == "six.py\n"
 
 
 def test_a_c_extension_is_built_again_from_the_submission(tmp_path, sandbox_name):
