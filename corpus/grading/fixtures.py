@@ -9,6 +9,8 @@ from env_recipes.conventions import conventions
 from mining.split import TRUSTED, Role, SplitRules
 
 _NAMED_FOR_TESTS = re.compile(r"(^|/)[^/]*(fixture|golden|snapshot|expected)[^/]*/", re.IGNORECASE)
+# Frameworks load these by convention, so no code need name them.
+_OF_THE_PRODUCT = re.compile(r"(^|/)(migrations?|migrate|templates|locales?|static)/")
 
 
 def serves_only_tests(path: str, files: Mapping[str, bytes], rules: SplitRules) -> bool:
@@ -21,6 +23,8 @@ def serves_only_tests(path: str, files: Mapping[str, bytes], rules: SplitRules) 
 def is_data_of_the_tests(path: str, files: Mapping[str, bytes], rules: SplitRules) -> bool:
     """Whether tests name this file or a folder of it that holds no source, and no code does."""
     if is_source(path) or is_manifest(path) or rules.role(path) is not Role.CODE:
+        return False
+    if _OF_THE_PRODUCT.search(path):
         return False
     sources = list(filter(is_source, files))
     code = [each for each in sources if rules.role(each) is Role.CODE]
