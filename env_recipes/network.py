@@ -22,7 +22,7 @@ _PASSED_ON = re.compile(
     r"|PIP_(EXTRA_)?INDEX_URL|MAVEN_MIRROR_(URL|USER|PASSWORD)|GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)"
 )
 _PIP_TO_UV = {"PIP_INDEX_URL": "UV_INDEX_URL", "PIP_EXTRA_INDEX_URL": "UV_EXTRA_INDEX_URL"}
-_URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)([^/@\s]+)@")
+URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)([^/@\s]+)@")
 _HEADER_CREDENTIALS = re.compile(r"(?i)authorization:\s*\w+\s+(\S+)")
 _UNMISTAKABLE_LENGTH = 16
 
@@ -49,12 +49,12 @@ class Network:
     def redact(self, text: str) -> str:
         for secret in sorted(self._secrets(), key=len, reverse=True):
             text = text.replace(secret, "***")
-        return _URL_CREDENTIALS.sub("***@", text)
+        return URL_CREDENTIALS.sub("***@", text)
 
     def without_secrets(self, lock: str) -> str:
         """For a text that must go on working: a short password may be part of a package's name."""
         secrets = self._secrets()
-        lock = _URL_CREDENTIALS.sub(
+        lock = URL_CREDENTIALS.sub(
             lambda login: "" if login[1].rpartition(":")[2] in secrets else login[0], lock
         )
         for secret in secrets:
@@ -66,7 +66,7 @@ class Network:
         secrets |= self._named_secrets
         for value in self.variables.values():
             secrets.update(_HEADER_CREDENTIALS.findall(value))
-            for login in _URL_CREDENTIALS.findall(value):
+            for login in URL_CREDENTIALS.findall(value):
                 password = login.rpartition(":")[2]
                 secrets |= {password, unquote(password), base64.b64encode(unquote(login).encode()).decode()}
         return {secret for secret in secrets if len(secret) >= 4}

@@ -45,7 +45,7 @@ class NewFolders:
         waiting: dict[str, list[tuple[str, File]]] = defaultdict(list)
         sizes: Counter[str] = Counter()
         for path, file in changed:
-            folder = min((each for each in parents(path) if each not in self._known), key=len, default=None)
+            folder = next((each for each in parents(path) if each not in self._known), None)
             if folder is None:
                 yield path, file
             elif folder not in self.left_out:

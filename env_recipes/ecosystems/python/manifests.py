@@ -11,6 +11,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from env_recipes.ecosystems.files import join
 from env_recipes.keys import digest
 from env_recipes.mixed_files import read_ini
 
@@ -91,8 +92,7 @@ class Manifests:
         return above if dig(above.pyproject, "tool", "uv", "workspace") else above.workspace
 
     def at(self, folder: str) -> "Manifests":
-        root = posixpath.normpath(posixpath.join(self.root, folder))
-        return Manifests(self._files, "" if root == "." else root)
+        return Manifests(self._files, join(self.root, folder))
 
     @cached_property
     def requirements_files(self) -> list[str]:

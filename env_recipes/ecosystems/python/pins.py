@@ -11,9 +11,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from env_recipes.ecosystems.python.manifests import Manifests, dig
+from env_recipes.network import URL_CREDENTIALS
 
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock")
-_LOGIN = re.compile(r"(?<=://)(?!git@)[^/@\s]+@")
 _NamedTable = tuple[str, Any]
 
 
@@ -32,7 +32,7 @@ class Pins:
         return sorted(
             {
                 f"{canonicalize_name(name)}=={str(package['version']).lstrip('=')}"
-                for name, package in self._locked()
+                for name, package in self._locked
                 if "version" in package
                 and not {"editable", "virtual", "directory"} & set(dig(package, "source"))
             }
@@ -44,12 +44,12 @@ class Pins:
         if url := self._git_urls.get(canonicalize_name(requirement.name), requirement.url):
             extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
             marker = f" ; {requirement.marker}" if requirement.marker else ""
-            return f"{requirement.name}{extras} @ {_LOGIN.sub('', url)}{marker}"
+            return f"{requirement.name}{extras} @ {URL_CREDENTIALS.sub('', url)}{marker}"
         return line
 
     @cached_property
     def _git_urls(self) -> dict[str, str]:
-        urls = ((name, _git_url(table)) for name, table in (*self._declared(), *self._locked()))
+        urls = ((name, _git_url(table)) for name, table in (*self._declared(), *self._locked))
         return {canonicalize_name(name): url for name, url in urls if url}
 
     def _declared(self) -> Iterator[_NamedTable]:
@@ -63,7 +63,11 @@ class Pins:
             ):
                 yield from table.items()
 
-    def _locked(self) -> Iterator[_NamedTable]:
+    @cached_property
+    def _locked(self) -> list[_NamedTable]:
+        return list(self._read_locks())
+
+    def _read_locks(self) -> Iterator[_NamedTable]:
         for name in _LOCKS[:-1]:
             for package in self._locker.toml(name).get("package", []):
                 yield package["name"], package

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from packaging.requirements import Requirement
 
@@ -22,7 +23,7 @@ class Project:
     manifests: Manifests
     metadata: Metadata
 
-    @property
+    @cached_property
     def needs(self) -> Needs:
         return Needs(self.manifests, self.metadata)
 

@@ -11,7 +11,7 @@ import tomlkit
 from env_recipes.ecosystems.compiled import projects
 from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON
 from env_recipes.ecosystems.files import folders_above, join, table
-from env_recipes.ecosystems.ladder import last_value
+from env_recipes.ecosystems.ladder import last_value, values
 from env_recipes.ecosystems.rust import manifest, versions
 from env_recipes.ecosystems.rust.steps import ONLINE
 from env_recipes.recipe import Ask, Environment, Question, Subject
@@ -62,8 +62,7 @@ class Resolution:
         self._root = workspace_root(subject.fix.files, changed_packages(subject)[0])
         minor = versions.chosen(subject.fix.files, self._root, moment_of(subject, repairs).date())
         rust = last_value(repairs, RUST) or f"1.{minor}"
-        more = [repair.removeprefix(TOOL) for repair in repairs if repair.startswith(TOOL)]
-        self._tools = (f"rust={rust}", *projects.C_COMPILERS, *more)
+        self._tools = (f"rust={rust}", *projects.C_COMPILERS, *values(repairs, TOOL))
         self._is_locked = join(self._root, "Cargo.lock") in subject.fix.files
 
     def environment(self) -> Environment:
