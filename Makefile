@@ -1,14 +1,17 @@
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint lock reference sandbox
+.PHONY: demo install test test-slow lint lock reference sandbox
 
-demo: .venv/installed sandbox
+demo: sandbox .venv/installed
 	$(BIN)/fixmill -C demo-bench demo
 
-test: .venv/installed-dev sandbox
+install: sandbox
+	@sh scripts/setup.sh tool
+
+test: sandbox .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope -m "not slow"
 
-test-slow: .venv/installed-dev sandbox
+test-slow: sandbox .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope -m slow
 
 lint: .venv/installed-dev
@@ -27,6 +30,7 @@ lock:
 	$(COMPILE) --group dev --all-extras -o requirements-dev.lock
 	$(COMPILE) --group build --constraints requirements-dev.lock -o requirements.lock
 
+# First wherever it is needed, so that its question does not come after a long wait.
 sandbox:
 	@sh scripts/setup.sh sandbox
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What `make demo` and `make test` need: `venv LOCK` fills .venv, `sandbox` sees that tests can be sealed.
+# For the Makefile: `venv LOCK` fills .venv, `sandbox` sees that tests can be sealed, `tool` installs fixmill.
 set -eu
 
 fail() {
@@ -9,7 +9,7 @@ fail() {
 
 # Asks first, unless this is root or CI.
 install_system_package() {
-    for manager in "apt-get install -y" "dnf install -y" "pacman -S --noconfirm" "zypper install -y" "apk add" ""; do
+    for manager in "apt-get install -y --no-install-recommends" "dnf install -y" "pacman -S --noconfirm" "zypper install -y" "apk add" ""; do
         [ -n "$manager" ] || fail "fixmill needs $1. Install it, and run this again."
         command -v "${manager%% *}" >/dev/null && break
     done
@@ -21,7 +21,7 @@ install_system_package() {
         case $answer in [yY]*) ;; *) fail "Nothing was installed. Run that command yourself, then this again." ;; esac
     fi
     case $manager in apt-get*) $sudo apt-get update -qq ;; esac
-    $sudo env DEBIAN_FRONTEND=noninteractive $manager "$1"
+    $sudo env DEBIAN_FRONTEND=noninteractive $manager "$1" >/dev/null
 }
 
 find_python() {
@@ -52,7 +52,20 @@ find_sandbox() {
     fi
 }
 
+# Isolated, since the names of its packages are common words.
+install_tool() {
+    if command -v uv >/dev/null; then
+        uv tool install --reinstall .
+    else
+        find_python
+        command -v pipx >/dev/null || install_system_package pipx
+        pipx install --force --python "$(command -v "$python")" .
+    fi
+    command -v fixmill >/dev/null || echo 'To use it in this shell, run: export PATH="$HOME/.local/bin:$PATH"' >&2
+}
+
 case $1 in
+tool) install_tool ;;
 venv) make_venv "$2" ;;
 sandbox) find_sandbox ;;
 esac

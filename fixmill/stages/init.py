@@ -127,8 +127,8 @@ def _with_sandbox(config: Config, progress: Progress) -> Config:
     try:
         with opening as (sandbox, _):
             return config.model_copy(update={"sandbox": settings.model_copy(update={"name": sandbox.name})})
-    except BadSetup as problem:
+    except BadSetup:
         if settings.name:
             raise
-        progress.note(f"Mining works, but validation will not yet. {problem}")
+        progress.note("Mining works, but validation needs a sandbox. `fixmill doctor` says how to get one.")
         return config

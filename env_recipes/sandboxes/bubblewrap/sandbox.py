@@ -15,6 +15,7 @@ from env_recipes.errors import BadSetup, SandboxFault
 from env_recipes.sandboxes import base, host_files
 from env_recipes.sandboxes.base import FinishedJob, FoundFile, Job, Layer, Mask, Outcome, outermost
 from env_recipes.sandboxes.bubblewrap.process import is_watchable, run_job
+from env_recipes.sandboxes.bubblewrap.remedies import install_command, remedy
 from env_recipes.sandboxes.bubblewrap.system_notes import SystemNotes
 from env_recipes.sandboxes.bubblewrap.watcher import DiskWatcher, folder_bytes
 from env_recipes.sandboxes.supervision import SCRIPT_NAME, Guard, input_bytes, script_text
@@ -201,13 +202,6 @@ def _settings_arguments(folder: Path, online: bool) -> list[str]:
     return arguments
 
 
-def install_command() -> str:
-    for manager, verb in (("dnf", "install"), ("pacman", "-S"), ("zypper", "install"), ("apk", "add")):
-        if shutil.which(manager):
-            return f"sudo {manager} {verb} bubblewrap"
-    return "sudo apt-get install bubblewrap"
-
-
 def _working_program() -> str:
     if platform.system() != "Linux":
         raise BadSetup("bubblewrap runs only on Linux. Start Docker, and use --sandbox docker.")
@@ -217,9 +211,9 @@ def _working_program() -> str:
     trial = [program, *_ISOLATION, *_system_arguments(), "/bin/sh", "-c", ":"]
     done = subprocess.run(trial, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     if done.returncode:
+        complaint = done.stderr.strip()
         raise BadSetup(
-            f"bubblewrap cannot make a sandbox here ({done.stderr.strip()}). It needs unprivileged user "
-            "namespaces: on Ubuntu, run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; "
-            "in a container, start it with `--privileged`. Or start Docker, and use --sandbox docker."
+            f"bubblewrap cannot make a sandbox here ({complaint}). {remedy(complaint)} "
+            "Or start Docker, and use --sandbox docker."
         )
     return program
