@@ -24,7 +24,7 @@ _REMEDIES = {
     ),
     r"No space left on device": "The disk is full. `fixmill prune` frees what no task needs.",
 }
-_OTHERWISE = "To say how to build it, add a [[recipes]] table to fixmill.toml; BRING_YOUR_OWN.md shows how."
+ADD_A_RECIPE = "Say what is needed in a [[recipes]] table of fixmill.toml; BRING_YOUR_OWN.md shows how."
 
 
 def known_remedy(log: str) -> str | None:
@@ -32,7 +32,7 @@ def known_remedy(log: str) -> str | None:
 
 
 def remedy_for(log: str) -> str:
-    return known_remedy(log) or _OTHERWISE
+    return known_remedy(log) or ADD_A_RECIPE
 
 
 def suggested_services(files: Mapping[str, bytes]) -> dict[str, str]:

@@ -23,7 +23,7 @@ def ways_to_build(subject: Subject, own: Sequence[RecipeSettings]) -> list[Part]
             rest = [path for path in rest if path not in tests]
             mine = replace(subject, tests=tests, code=list(filter(covers, subject.code)))
             detected = next(iter(_detected(mine)), None)
-            if detected or settings.replaces_detection:
+            if detected or settings.has_runner:
                 recipe = OwnRecipe(settings, detected.recipe if detected else None)
                 parts.append(Part(recipe, detected.subject if detected else mine, settings.paths or ("*",)))
     if not parts:

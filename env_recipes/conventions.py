@@ -50,9 +50,22 @@ _ANY_ECOSYSTEM = Conventions(
         *("test_fixtures/", "test-fixtures/"),
         *("__snapshots__/", "*.snap", "*.golden"),
     ),
+    # For runners that only a recipe of the user's can name. `--dry-run` in .rspec would pass every test.
+    runner_settings=(".rspec", ".rspec-local", ".proverc", ".busted", "phpunit*.xml*", "*.runsettings"),
     generated=("*.lock", "*_generated.*", "*.gen.*", "*.generated.*", "__generated__/", "/dist/", "/vendor/"),
     by_products=("*.so", "*.o"),
-    languages={".c": "c", ".h": "c", ".cc": "c++", ".cpp": "c++", ".rb": "ruby", ".sh": "shell"},
+    languages={
+        **dict.fromkeys((".c", ".h"), "c"),
+        **dict.fromkeys((".cc", ".cpp", ".cxx", ".hh", ".hpp"), "c++"),
+        ".cs": "c#",
+        ".ex": "elixir",
+        ".lua": "lua",
+        ".php": "php",
+        ".pm": "perl",
+        ".rb": "ruby",
+        ".sh": "shell",
+        ".swift": "swift",
+    },
 )
 
 _DOC_FOLDERS = (

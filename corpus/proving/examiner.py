@@ -126,7 +126,7 @@ class Examiner:
             return Failure(finding=lacking, is_final=False)
         ways = self.sources.ways_to_build(task)
         if not ways:
-            detail = f"no recipe knows how to build it (its language is {task.language})"
+            detail = f"no recipe knows how to run its tests ({printable(', '.join(task.test_files[:3]))})"
             return Failure(finding=Finding("no_recipe", detail), is_final=False)
 
         set_up = partial(self._testbed, task, split, base)

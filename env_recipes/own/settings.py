@@ -173,6 +173,11 @@ class RecipeSettings(BaseModel):
         return self.install is not None or self.provision is not None
 
     @property
+    def has_runner(self) -> bool:
+        """With one, it needs nothing to be detected."""
+        return bool(self.runner or self.test or self.suites)
+
+    @property
     def needs_docker(self) -> bool:
         return bool(self.image or self.dockerfile or self.system_packages or self.provision)
 
@@ -204,7 +209,7 @@ class RecipeSettings(BaseModel):
             "give `image` or `dockerfile`, not both": self.image and self.dockerfile,
             "give only one of `runner`, `test` and `suites`": runners > 1,
             "`install` and `provision` replace what is detected, so give `test` or `runner` too": (
-                self.replaces_detection and not runners
+                self.replaces_detection and not self.has_runner
             ),
             "`report` goes with `test`": self.report != "exit_code" and not self.test,
             "`environment_files` go with `install`": self.environment_files and self.install is None,

@@ -16,7 +16,8 @@ def recipe_notes(head: Tree) -> Iterator[str]:
         f"{name} ({count} files)" for name, count in languages.most_common(4) if name != "other"
     )
     yield f"## Detected: {found or 'no language that fixmill knows'}."
-    yield "## Each fix is built from its own commit's manifests, as of its date. `fixmill show ID` says how."
+    yield "## Python, JavaScript, Go, Rust and Maven projects are built from each commit's own manifests,"
+    yield "## as of its date, and `fixmill show ID` says how. Any other needs `test` and `test_files` below."
     services = suggested_services(head)
     for name, path in services.items():
         yield f"## {path!r} starts {name}. If the tests need it, turn on [[recipes]] and `services` below."

@@ -179,3 +179,12 @@ def test_a_plan_spends_nothing_and_a_target_stops_early(tmp_path, any_sandbox):
     assert fixmill.json("build", "--deadline", "0s")["candidate"] == {"not_validated": 2}
     funnel = fixmill.json("build", "--target", "1")
     assert (funnel["validated"], funnel["candidate"]) == (1, {"not_validated": 1})
+
+
+def test_a_history_with_few_links_is_told_of_pull_requests(tmp_path):
+    repo, fixmill = tally_repo(tmp_path), Fixmill(tmp_path / "bench")
+    fixmill("init", repo.path, "--statement", "commit")
+    assert "--pull-requests" not in fixmill("mine").stdout
+    for number in range(31):
+        repo.commit("Work", {"work.py": f"x = {number}\n"})
+    assert "mine --pull-requests" in fixmill("mine").stdout

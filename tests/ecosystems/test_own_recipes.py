@@ -46,11 +46,20 @@ def test_the_controls_find_a_runner_that_a_submission_can_replace(tmp_path, any_
 
 def test_a_project_with_no_recipe_stays_a_candidate_until_it_gets_one(tmp_path, any_sandbox):
     fixmill = bench_with("", shell_project(tmp_path), any_sandbox)
-    assert "[[recipes]]" in fixmill("build", code=3).stderr
+    assert fixmill("build", "--plan").stdout.startswith("No recipe knows how to build 1 task.")
+    message = fixmill("build", code=3).stderr
+    assert "(tests/add.sh)" in message and "[[recipes]]" in message and "the log" not in message
     assert fixmill.tasks()[1]["reason"] == "no_recipe"
-    add_settings(fixmill, f'{SHELL_RECIPE}test = "sh {{file}}"')
+    add_settings(fixmill, '[[recipes]]\ntest = "sh {file}"\ntest_files = ["tests/*.sh"]')
     fixmill("validate")
     assert fixmill.tasks()[1]["status"] == "validated"
+
+
+def test_a_submission_cannot_change_the_settings_of_a_well_known_runner(tmp_path, any_sandbox):
+    recipe = f'{SHELL_RECIPE}test = "grep -qs dry-run .rspec || sh {{file}}"'
+    fixmill = bench_with(recipe, shell_project(tmp_path), any_sandbox)
+    fixmill("build")
+    assert fixmill.attempt("echo --dry-run >.rspec")["verdict"] == "fail"
 
 
 def test_a_failed_install_shows_its_step_and_log_but_not_its_secret(tmp_path, any_sandbox):

@@ -36,9 +36,16 @@ def connect() -> docker.DockerClient:
         client = docker.from_env(timeout=_FIRST_ANSWER_SECONDS, max_pool_size=64, use_ssh_client=True)
         client.ping()
     except (*_ENGINE_ERRORS, ValueError) as error:
-        raise BadSetup(f"No Docker engine answers ({error}). Start Docker, or set DOCKER_HOST.") from error
+        raise BadSetup(_why_no_engine(str(error))) from error
     client.api.timeout = _CALL_SECONDS
     return client
+
+
+def _why_no_engine(error: str) -> str:
+    if "Permission denied" in error:
+        return "This user may not use Docker. Run `sudo usermod -aG docker $USER`, and log in again."
+    cause = "" if "No such file or directory" in error else f" ({error})"
+    return f"No Docker engine answers{cause}. Start Docker, or set DOCKER_HOST."
 
 
 def base_image_id(client: docker.DockerClient, name: str) -> str:

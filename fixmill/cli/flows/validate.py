@@ -64,9 +64,9 @@ def refuse_if_unproved(tasks: Sequence[Task]) -> None:
         return
     task, failure = failures[0]
     log = textwrap.indent("\n".join(failure.log.strip().splitlines()[-_LOG_LINES:]), "    ")
+    evidence = f":\n{log}\n`{command_line(f'show {task.id}')}` has more of the log. " if log else ".\n"
     raise WorkLeftOver(
         f"{counted(len(failures), 'task')} could not be proved here, and stayed `candidate`. "
-        f"For {task.id}, {failure.finding.detail}:\n{log}\n"
-        f"`{command_line(f'show {task.id}')}` has more of the log. {remedy_for(failure.log)} "
+        f"For {task.id}, {failure.finding.detail}{evidence}{remedy_for(failure.log)} "
         f"Then run `{command_line('validate')}`."
     )

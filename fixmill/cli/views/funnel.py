@@ -11,6 +11,8 @@ from env_recipes.advice import known_remedy
 from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.cli.output import command_line, counted, print_json, say
 
+_FEW_LINKS = 30
+
 
 def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) -> None:
     tasks = bench.store.all()
@@ -29,10 +31,19 @@ def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) ->
         for reason, count in counts[status].items():
             say(f"{-count:>7,}    {status}: {reason}")
     say(f"{counts['validated']:>7,}  validated")
-    for notice in filter(None, [_strength_notice(tasks), secrets_notice(tasks), _rejections_notice(tasks)]):
+    notices = [_strength_notice(tasks), secrets_notice(tasks), _rejections_notice(tasks)]
+    for notice in filter(None, [*notices, _links_notice(bench, counts) if with_next_step else None]):
         say(f"\n{notice}")
     if with_next_step:
         say(f"\n{_next_step(tasks)}")
+
+
+def _links_notice(bench: Bench, counts: Mapping[str, Any]) -> str | None:
+    """Many projects name only the pull request in a commit, which leaves few fixes."""
+    mining, unlinked = bench.config.mine, counts["passed_over"].get("no_issue_link", 0)
+    if mining.pull_requests or mining.limit or not 0 < counts["listed"] * _FEW_LINKS < unlinked:
+        return None
+    return f"Few changes close an issue. For more fixes: {command_line('mine --pull-requests')}"
 
 
 def _strength_notice(tasks: Sequence[Task]) -> str | None:

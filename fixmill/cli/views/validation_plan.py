@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from env_recipes.advice import ADD_A_RECIPE
 from fixmill.cli.output import counted
 from fixmill.stages.validate.plan import ValidationPlan
 
@@ -21,4 +22,7 @@ def plan_text(plan: ValidationPlan) -> str:
             f"To provision: {counted(whole, 'whole system')} and {counted(sum(later), 'layer')} on top, "
             "at the sizes and times that the recipe expects.",
         )
+    if plan.without_recipe:
+        lacking = f"No recipe knows how to build {counted(plan.without_recipe, 'task')}. {ADD_A_RECIPE}"
+        lines = [*lines, lacking] if plan.tasks else [lacking]
     return "\n".join(lines)

@@ -76,7 +76,7 @@ def _keys(providers: Mapping[str, ProviderSettings]) -> Iterator[Check]:
             route = find_route(f"{name}/any", providers)
             Credentials(route, Secrets())
         except BadProvider as problem:
-            yield Check("key", "warning", f"{problem} Only its models need that.")
+            yield Check("key", "warning", f"{problem} Until then, only its models cannot run.")
         else:
             source = route.settings.key_env or "no variable"
             yield Check("key", "ok", f"{name} has what it needs ({source}); it was not tried")

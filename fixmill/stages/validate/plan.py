@@ -35,9 +35,12 @@ class ValidationPlan:
     seconds_are_measured: bool
     provisionings: tuple[int, ...] = ()
     """How many layers are still to be provisioned: first whole systems, then those that lie on them."""
+    without_recipe: int = 0
+    """Tasks that nothing can build yet. No other figure counts them."""
 
 
-def plan_validation(bench: Bench, tasks: Sequence[Task]) -> ValidationPlan:
+def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
+    tasks = list(filter(bench.sources().ways_to_build, wanted))
     provisioned = provision_plan(bench, tasks)
     layers = provisioned.unbuilt.values()
     environments: dict[str, str] = {}
@@ -70,6 +73,7 @@ def plan_validation(bench: Bench, tasks: Sequence[Task]) -> ValidationPlan:
         seconds=round(seconds / max(1, min(jobs, len(tasks)))),
         seconds_are_measured=bool(measured),
         provisionings=tuple(depths[depth] for depth in range(max(depths, default=-1) + 1)),
+        without_recipe=len(wanted) - len(tasks),
     )
 
 
