@@ -18,6 +18,7 @@ from env_recipes.sandboxes.base import TOOLS
 _PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64", "ppc64le": "linux-ppc64le"}
 # The oldest C library among the distributions still supported, so that one toolchain suits every sandbox.
 _SYSTEM = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}
+_TRIPLE_END = "-conda-linux-gnu-"
 
 
 def _restore_source_times(prefix: Path) -> None:
@@ -28,6 +29,14 @@ def _restore_source_times(prefix: Path) -> None:
             flags, modified, size = struct.unpack("<4xIII", stream.read(16))
             if flags == 0 and size == source.stat().st_size:
                 os.utime(source, (modified, modified))
+
+
+def _give_plain_names(prefix: Path) -> None:
+    """conda-forge's compilers bring `ar` and `ld` only under long names, which no Makefile knows."""
+    for program in list(prefix.glob(f"bin/*{_TRIPLE_END}*")):
+        plain = program.with_name(program.name.partition(_TRIPLE_END)[2])
+        if not os.path.lexists(plain):
+            plain.symlink_to(program.name)
 
 
 class Toolchains:
@@ -57,6 +66,7 @@ class Toolchains:
                     if specs:
                         asyncio.run(self._install(specs, unfinished))
                     _restore_source_times(unfinished)
+                    _give_plain_names(unfinished)
                     unfinished.rename(prefix)
         return prefix
 

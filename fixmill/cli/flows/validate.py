@@ -18,6 +18,7 @@ from fixmill.stages.validate.plan import plan_validation
 from fixmill.stages.validate.validator import Goal, Validator, needs_proof
 
 _LOG_LINES = 12
+_LONG_SECONDS = 1800
 
 
 def validate_and_sum_up(
@@ -43,6 +44,8 @@ def validate_and_sum_up(
                 f"Free some with `fixmill prune`, set FIXMILL_CACHE to a larger disk, "
                 "take fewer tasks with --limit, or go on anyway with --yes."
             )
+        if estimate.seconds > _LONG_SECONDS and goal == Goal():
+            progress.note(f"{plan_text(estimate)}\nCtrl-C keeps what is proved; --target N stops sooner.")
         validator = Validator(bench, crew, progress, afresh=again)
         tried = validate_after_a_pilot(validator, todo, goal)
         if strength:
