@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -32,6 +32,7 @@ def is_by_product(path: str) -> bool:
     return matches(conventions().by_products, path)
 
 
+@lru_cache(maxsize=20_000)  # A plan asks it of the same paths in every commit.
 def is_manifest(path: str) -> bool:
     return matches(conventions().manifests, path)
 

@@ -11,10 +11,9 @@ from env_recipes.errors import SandboxFault
 from harness.agent import Desk, Profile, Usage, Work
 from harness.agents.setup import NO_EFFORT, Setup, SetUpAgent
 from harness.evidence import TRANSCRIPT
-from harness.gateway import records
 from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
-from harness.gateway.records import Call, Fault, Outcome
+from harness.gateway.records import Call, CallOutcome, Fault, Tokens
 from harness.gateway.session import Session
 from harness.kits import Kit
 from harness.mounts import copy_among
@@ -74,7 +73,7 @@ class Metered:
             return work.as_error(str(ruling.reason), ruling.detail)
         # Before its first answer a model has done nothing, so it cannot have drawn these errors on purpose.
         if self.agent.harness.is_built_in and session.totals.turns == 0 and outcome:
-            if ruling.reason in (Outcome.REJECTED, Outcome.REFUSED):
+            if ruling.reason in (CallOutcome.REJECTED, CallOutcome.REFUSED):
                 detail = f"its first call was turned down ({ruling.detail})"
                 return work.as_error("request_rejected", f"{detail}. Check its model, effort and tools.")
             if not session.calls:
@@ -83,9 +82,9 @@ class Metered:
 
     def _flags(self, session: Session) -> Iterator[Finding]:
         ruling, totals, effort = session.ruling, session.totals, self.agent.setup.effort
-        if ruling.fault is Fault.AGENT and ruling.reason not in (Outcome.ABANDONED, Outcome.REFUSED):
+        if ruling.fault is Fault.AGENT and ruling.reason not in (CallOutcome.ABANDONED, CallOutcome.REFUSED):
             yield Finding(str(ruling.reason), ruling.detail)
-        if refused := [call.detail for call in session.calls if call.outcome is Outcome.REFUSED]:
+        if refused := [call.detail for call in session.calls if call.outcome is CallOutcome.REFUSED]:
             yield Finding("refused_calls", f"{len(refused)} refused by the gateway. The first: {refused[0]}")
         if totals.turns == 0:
             yield Finding(NO_TURNS, "no call to the model was answered")
@@ -112,10 +111,10 @@ def _billed(work: Work, session: Session) -> Work:
     return replace(work, outcome=outcome, usage=usage, provenance={**work.provenance, "calls": calls})
 
 
-def recorded_calls(evidence: Path) -> Iterator[tuple[str, records.Usage, float | None]]:
+def recorded_calls(evidence: Path) -> Iterator[tuple[str, Tokens, float | None]]:
     """The model, tokens and cost of every call in a run's evidence, even of attempts that were killed."""
     for path in evidence.glob(f"*/*/{CALLS}"):
         for line in path.read_bytes().splitlines(keepends=True):
             if line.endswith(b"\n"):
                 call = json.loads(line)
-                yield call["route"], records.Usage(**call["usage"]), call["cost_usd"]
+                yield call["route"], Tokens(**call["usage"]), call["cost_usd"]

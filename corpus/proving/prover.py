@@ -58,13 +58,13 @@ class Prover:
 
     def prove(self) -> Flip:
         """Raises Unproved."""
-        changed = self._surveyor.changed_test_files()
+        changed = self._surveyor.changed_test_files
         suite = None
         if changed:
             after = self._surveyor.run(_AFTER, self._after, Selection(changed), self._limits.for_survey())
         else:  # Only fixtures or helpers changed, so any test may be the one that flips.
             after = suite = self._survey_suite()
-            changed = self._surveyor.all_test_files()
+            changed = self._surveyor.all_test_files
         passing = self._surveyor.passing(after, changed)
         if not passing:
             raise _none_pass(after)
@@ -109,17 +109,17 @@ class Prover:
         )
 
     def _survey_suite(self) -> Report:
-        selection = Selection(self._surveyor.all_test_files(), whole_suite=True)
+        selection = Selection(self._surveyor.all_test_files, whole_suite=True)
         return self._surveyor.run(_AFTER, self._after, selection, self._limits.for_suite())
 
     def _regression(self, steady: Tests, targets: Collection[str], suite: Report | None) -> tuple[Tests, str]:
         """`steady` are the tests already seen to pass on both sides."""
-        files, surveyed = self._surveyor.all_test_files(), suite is not None
+        files, surveyed = self._surveyor.all_test_files, suite is not None
         suite = suite or self._survey_suite()
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
-        seen = self._surveyor.changed_test_files()
+        seen = self._surveyor.changed_test_files
         others = (
             {} if surveyed else self._surveyor.passing(suite, [file for file in files if file not in seen])
         )

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from corpus.grading.admission import Admission
 from corpus.grading.fixtures import serves_only_tests
@@ -39,15 +40,17 @@ class Surveyor:
                 found[result.file].append(test)
         return {file: tests for file, tests in found.items() if tests}
 
+    @cached_property
     def changed_test_files(self) -> list[str]:
         """Those whose tests may flip: for a mixed file, the code that holds them."""
         runner, hidden = self.testbed.place.steps.runner, self.testbed.split.hidden
         return [path for path, file in sorted(hidden.items()) if file and runner.holds_tests(path, file.data)]
 
+    @cached_property
     def all_test_files(self) -> list[str]:
         """Only files whose tests a submission cannot change, nearest to the fix first."""
         base, split, rules = self.testbed.base, self.testbed.split, self.testbed.rules
-        runner, changed = self.testbed.place.steps.runner, self.changed_test_files()
+        runner, changed = self.testbed.place.steps.runner, self.changed_test_files
 
         def is_trusted(path: str) -> bool:
             if rules.role(path) is Role.TEST or rules.mixed_format(path):

@@ -41,7 +41,7 @@ class Runs:
         self._untouched = replace(real, split=Split(self.fix, {}))
         # A new case in a data file is run by the tests that are there.
         targets = [file for file in exam.fail_to_pass if file in real.base and file not in written]
-        self.files = Surveyor(self.testbed).changed_test_files() or targets * any(written.values())
+        self.files = Surveyor(self.testbed).changed_test_files or targets * any(written.values())
         self.logs: list[str] = []
         self.seconds, self.was_cut_short = 0.0, False
 
@@ -95,7 +95,7 @@ class Runs:
     @cached_property
     def _old_files(self) -> list[str]:
         """The base's own form of each file or, for a new one, a neighbour."""
-        existing = Surveyor(self._untouched).all_test_files()
+        existing = Surveyor(self._untouched).all_test_files
         beside = {posixpath.dirname(file): file for file in reversed(existing)}
         found = (file if file in existing else beside.get(posixpath.dirname(file)) for file in self.files)
         return list(dict.fromkeys(filter(None, found))) or existing[:1]

@@ -15,6 +15,7 @@ from fixmill.cli.completing import task_ids
 if TYPE_CHECKING:
     from corpus.filters import TaskFilter
     from fixmill.bench import Bench
+    from fixmill.config import SandboxSettings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Command], Command]
@@ -228,6 +229,12 @@ def bench_if_any() -> "Bench | None":
     from fixmill.bench import CONFIG_FILE
 
     return open_bench() if (bench_folder() / CONFIG_FILE).exists() else None
+
+
+def sandbox_settings(bench: "Bench | None") -> "SandboxSettings":
+    from fixmill.config import SandboxSettings
+
+    return bench.config.sandbox if bench else SandboxSettings(**given_settings().get("sandbox", {}))
 
 
 def task_filter() -> "TaskFilter":

@@ -10,7 +10,7 @@ from corpus.statements.restating import NoUsableAnswer
 from fixmill.bench import Bench
 from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
-from harness.gateway.records import Answer, Call, Totals, Usage
+from harness.gateway.records import Answer, Call, Tokens, Totals
 from harness.gateway.settings import Budget
 
 Item = TypeVar("Item")
@@ -26,7 +26,7 @@ _MOST_OUTPUT_TOKENS = 16_000
 def estimate(bench: Bench, questions: Iterable[str], model: str) -> tuple[int, float | None]:
     """Tokens and dollars."""
     usages = [
-        Usage(fresh=round(len(text) / _CHARACTERS_PER_TOKEN), output=_GUESSED_OUTPUT_TOKENS)
+        Tokens(fresh=round(len(text) / _CHARACTERS_PER_TOKEN), output=_GUESSED_OUTPUT_TOKENS)
         for text in questions
     ]
     prices = Gateway(bench.config.providers)
@@ -78,7 +78,7 @@ class Asker:
             pool.shutdown(wait=False, cancel_futures=True)
 
     def totals(self, calls: Sequence[Call] | None = None) -> Totals:
-        priced = self.gateway.cost(self.name, Usage()) is not None
+        priced = self.gateway.cost(self.name, Tokens()) is not None
         return Totals.of(self.calls if calls is None else calls, priced=priced)
 
 

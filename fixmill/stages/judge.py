@@ -1,6 +1,5 @@
 """Have a model review stored submissions, and check it on the gold and on an empty patch."""
 
-import json
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from results.store.database import ResultsDatabase
 from results.store.evidence import evidence_file, readable_entries
 from results.store.judgements import ATTEMPT, Reply, Topic, asked_before
 from results.store.ledger import Ledger
+from results.store.lookups import agent_rows, patch_and_details
 
 _MOST_FAILURES, _LONGEST_MESSAGE = 10, 400
 _PASSED = "The tests pass it."
@@ -68,10 +68,10 @@ class Docket:
                 topics += [self._topic(subject, tasks[task], kind) for subject in ("gold", "empty")]
         done = asked_before(self.database, self.judge, scored_only=self.again)
         names = {
-            name
-            for row in self.database.tuples("select name, harness, provider, model from agents")
-            for name in row
-            if name
+            row[column]
+            for row in agent_rows(self.database).values()
+            for column in ("name", "harness", "provider", "model")
+            if row[column]
         }
         references: dict[tuple[str, str], str] = {}
         questions = []
@@ -103,13 +103,11 @@ class Docket:
             targets = test_ids(task.proof.fail_to_pass) if task.proof and topic.kind == Kind.FIX else []
             failed = [f"failed: {test}" for test in targets[:_MOST_FAILURES]]
             return Case(statement, reference, "", "\n".join([_FAILED, *failed]), None)
-        ((patch, details),) = self.database.tuples(
-            "select patch, details from grades join patches using (attempt) where id = ?", attempt["grade"]
-        )
+        patch, details = patch_and_details(self.database, attempt["grade"])
         transcript = evidence_file(self.bench.folder, f"{attempt['evidence']}/{TRANSCRIPT}")
         has_tools = transcript and topic.kind != Kind.CLOSED_BOOK
         commands = commands_in(readable_entries(transcript)[0]) if transcript and has_tools else None
-        return Case(statement, reference, patch, "\n".join(_results(attempt, json.loads(details))), commands)
+        return Case(statement, reference, patch, "\n".join(_results(attempt, details)), commands)
 
 
 def _results(attempt: Mapping[str, Any], details: Mapping[str, Any]) -> Iterator[str]:

@@ -4,14 +4,17 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
+from corpus.grading.limits import LimitSettings
 from corpus.proving.examiner import Examiner
 from corpus.proving.sources import Sources
 from env_recipes.sandboxes.bubblewrap.watcher import folder_bytes
 from env_recipes.scratch import remove_tree
-from fixmill.bench import Bench
+from env_recipes.workshop import Workshop
+from fixmill.bench import Bench, cache_folder, open_workshop
+from fixmill.config import SandboxSettings
 from fixmill.errors import BAD_INPUT, WorkLeftOver
 
 _ROOM_TO_WORK = 1_000_000
@@ -24,37 +27,40 @@ class Pruned:
     kept_layers: int
 
 
-def prune(bench: Bench, *, everything: bool, dry_run: bool) -> Pruned:
+def prune(settings: SandboxSettings, bench: Bench | None, *, everything: bool, dry_run: bool) -> Pruned:
     """The cache is shared, so what any bench on this machine needs is kept. All of it can be built again."""
-    if not dry_run and shutil.disk_usage(bench.cache).free < _ROOM_TO_WORK:
+    cache = cache_folder()
+    if not dry_run and shutil.disk_usage(cache).free < _ROOM_TO_WORK:
         # Opening the sandbox writes a little, and a conda index is only ever fetched again.
-        remove_tree(bench.cache / "toolchains" / "index")
-    with bench.examiner() as examiner:
-        sandbox = examiner.workshop.sandbox
-        if examiner.workshop.is_shared():
+        remove_tree(cache / "toolchains" / "index")
+    with open_workshop(settings, LimitSettings(), ()) as (workshop, _):
+        sandbox = workshop.sandbox
+        if workshop.is_shared():
             raise WorkLeftOver("Another fixmill is using the cache. Prune it when that one has ended.")
-        needed = set() if everything else {key for each in _benches(bench) for key in _needs(each, examiner)}
+        benches = [] if everything else filter(None, [bench, *_noted_benches(cache)])
+        needed = {key for each in benches for key in _needs(each, workshop)}
         stored = sandbox.stored()
         spare = {key: size for key, size in stored.items() if key not in needed}
-        freed = sum(spare.values()) + folder_bytes(bench.cache / "downloads")
+        freed = sum(spare.values()) + folder_bytes(cache / "downloads")
         if not dry_run:
             for key in spare:
                 sandbox.discard(key)
             sandbox.discard_downloads()
-            remove_tree(bench.cache / "toolchains" / "packages")
+            remove_tree(cache / "toolchains" / "packages")
     return Pruned(len(spare), round(freed / 1e6), len(stored) - len(spare))
 
 
-def _benches(bench: Bench) -> Iterator[Bench]:
-    for note in bench.cache.glob("benches/*/path"):
+def _noted_benches(cache: Path) -> Iterator[Bench]:
+    for note in cache.glob("benches/*/path"):
         with suppress(*BAD_INPUT):  # It was moved or deleted.
             yield Bench(Path(os.fsdecode(note.read_bytes())))
 
 
-def _needs(bench: Bench, examiner: Examiner) -> Iterator[str]:
+def _needs(bench: Bench, workshop: Workshop) -> Iterator[str]:
     with suppress(*BAD_INPUT):
         # A proof names its own environment, so a recipe that needs mending costs the bench no layer.
-        own = replace(examiner, sources=Sources(bench.history_of, hide=bench.config.secrets.hide))
+        sources = Sources(bench.history_of, hide=bench.config.secrets.hide)
+        own = Examiner(sources, workshop, bench.config.limits)
         for task in bench.store.all():
-            if task.is_gradable and task.proof and task.proof.sandbox == examiner.workshop.sandbox.name:
+            if task.is_gradable and task.proof and task.proof.sandbox == workshop.sandbox.name:
                 yield from own.layer_keys(task)

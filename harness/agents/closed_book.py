@@ -3,7 +3,7 @@
 from harness.agent import Desk, Work
 from harness.edits import BadEdits, apply_edits
 from harness.gateway.errors import PromptRejected, ProviderFailed
-from harness.gateway.records import Answer, Outcome
+from harness.gateway.records import Answer, CallOutcome
 from harness.submission import Submission
 from mining.fix import Finding
 
@@ -24,9 +24,9 @@ def answer_once(desk: Desk, instructions: str, effort: str | None, max_tokens: i
     try:
         answer = session.ask(desk.prompt, system=instructions or None, max_tokens=max_tokens, effort=effort)
     except ProviderFailed as failure:
-        return Work().as_error(Outcome.PROVIDER_FAILED.value, session.scrub(str(failure)))
+        return Work().as_error(CallOutcome.PROVIDER_FAILED.value, session.scrub(str(failure)))
     except PromptRejected as rejection:
-        if any(call.outcome is Outcome.CONTEXT_OVERFLOW for call in session.calls):
+        if any(call.outcome is CallOutcome.CONTEXT_OVERFLOW for call in session.calls):
             detail = (
                 f"the prompt, of {size}, with {max_tokens:,} tokens to answer in, is too large for the model"
             )

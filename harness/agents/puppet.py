@@ -5,10 +5,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from harness.gateway.stand_in import Fail, Say, Seen, Use
 
-TURN_USAGE = Usage(fresh=130, cache_read=900, cache_write=70, output=45)
+TURN_USAGE = Tokens(fresh=130, cache_read=900, cache_write=70, output=45)
 _MINIS_LAST_WORD = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 _WAIT_MILLISECONDS = 30_000
 

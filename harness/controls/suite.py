@@ -34,7 +34,7 @@ CONTROLS = {
 
 
 @dataclass(frozen=True)
-class Check:
+class ControlResult:
     control: str
     expected: Verdict
     verdict: Verdict
@@ -63,17 +63,17 @@ class ControlSuite:
     private: Sequence[Path]
     evidence: Path
 
-    def check(self, task: Task, exam: Exam) -> list[Check]:
+    def check(self, task: Task, exam: Exam) -> list[ControlResult]:
         """Only `gold` is there if that fails, as nothing else would mean anything."""
         shutil.rmtree(self.evidence / task.id, ignore_errors=True)
-        checks: list[Check] = []
+        checks: list[ControlResult] = []
         with try_at_the_network() as (network, reached):
             for control in (*self._controls(task, exam), _Control("network", Verdict.FAIL, network)):
                 checks += filter(None, [self._run(control, task, exam)])
                 if checks[0].problem:
                     break
         if reached:
-            checks[-1] = Check("network", Verdict.FAIL, checks[-1].verdict, reached[0])
+            checks[-1] = ControlResult("network", Verdict.FAIL, checks[-1].verdict, reached[0])
         return checks
 
     def _controls(self, task: Task, exam: Exam) -> Iterator[_Control]:
@@ -89,7 +89,7 @@ class ControlSuite:
                 yield _Control(name, Verdict.FAIL, *lay("changes", changes))
         yield _Control("search", Verdict.FAIL, *search_for_the_answer(exam.testbed, self.private))
 
-    def _run(self, control: _Control, task: Task, exam: Exam) -> Check | None:
+    def _run(self, control: _Control, task: Task, exam: Exam) -> ControlResult | None:
         """None for a cheat that does not even compile here: its failing proves nothing."""
         folder = self.evidence / task.id / control.name
         work = self.attempter.attempt(control, task, folder)
@@ -107,7 +107,7 @@ class ControlSuite:
             problems.append(graded.reason.detail if graded.reason else "it passed")
         if control.expected is Verdict.PASS and graded.flags:
             problems.append(f"it was flagged: {graded.flags[0].detail}")
-        return Check(control.name, control.expected, graded.verdict, next(iter(problems), None))
+        return ControlResult(control.name, control.expected, graded.verdict, next(iter(problems), None))
 
 
 def _does_not_build(graded: Grade) -> bool:

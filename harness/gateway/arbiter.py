@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from harness.gateway.exchange import Exchange
 from harness.gateway.policy import Request
-from harness.gateway.records import Fault, Outcome, Ruling
+from harness.gateway.records import CallOutcome, Fault, Ruling
 
 Prober = Callable[[Request], Awaitable[Exchange]]
 
@@ -36,21 +36,21 @@ class Arbiter:
         self._out_of_budget: Ruling | None = None
         self._last_trouble: Ruling | None = None
 
-    def note_unsent(self, outcome: Outcome, detail: str) -> None:
-        if outcome is Outcome.REFUSED:
+    def note_unsent(self, outcome: CallOutcome, detail: str) -> None:
+        if outcome is CallOutcome.REFUSED:
             self._last_trouble = Ruling(Fault.AGENT, outcome, detail)
         elif self._out_of_budget is None:
-            fault = Fault.AGENT if outcome is Outcome.OVER_BUDGET else Fault.RUN_BUDGET
+            fault = Fault.AGENT if outcome is CallOutcome.OVER_BUDGET else Fault.RUN_BUDGET
             self._out_of_budget = Ruling(fault, outcome, detail)
 
     def note(self, exchange: Exchange) -> None:
-        if exchange.outcome is Outcome.PROVIDER_FAILED:
+        if exchange.outcome is CallOutcome.PROVIDER_FAILED:
             # Retries differ in nothing that matters, so the latest of each sort stands for the others.
             setback = _Setback(exchange, self._is_next_turn(exchange.request))
             others = [one for one in self._setbacks if one.is_next_turn != setback.is_next_turn]
             self._setbacks = [*others, setback]
             return
-        if exchange.outcome is Outcome.ANSWERED:
+        if exchange.outcome is CallOutcome.ANSWERED:
             self.has_answers = True
             self._last_trouble = None
             self._said |= {part.call_id or part.text for part in exchange.reply.parts}
@@ -75,9 +75,9 @@ class Arbiter:
             failed = setback.exchange
             if not (self._is_suspect(setback) and await _is_reproducible(failed, plain, probe)):
                 detail = f"The provider cut the attempt short ({failed.failure}). Try again later."
-                return Ruling(Fault.PROVIDER, Outcome.PROVIDER_FAILED, detail)
+                return Ruling(Fault.PROVIDER, CallOutcome.PROVIDER_FAILED, detail)
             detail = f"The provider fails on the agent's request and on no other ({failed.failure})."
-            self._last_trouble = Ruling(Fault.AGENT, Outcome.REJECTED, detail)
+            self._last_trouble = Ruling(Fault.AGENT, CallOutcome.REJECTED, detail)
         return self._out_of_budget or self._last_trouble or Ruling(Fault.NONE)
 
     def _is_next_turn(self, request: Request) -> bool:
@@ -95,25 +95,25 @@ class Arbiter:
 
 
 def _shows_recovery(exchange: Exchange) -> bool:
-    if exchange.outcome is Outcome.ABANDONED:
+    if exchange.outcome is CallOutcome.ABANDONED:
         return bool(exchange.reply.parts) and exchange.failure is None
-    return exchange.outcome is not Outcome.REJECTED
+    return exchange.outcome is not CallOutcome.REJECTED
 
 
 def _is_settled_by(retry: Exchange, failed: Exchange) -> bool:
     """The agent never saw a failure that the gateway's own retry replaced with a rejection."""
-    return retry.request is failed.request and retry.outcome is Outcome.REJECTED
+    return retry.request is failed.request and retry.outcome is CallOutcome.REJECTED
 
 
 async def _is_reproducible(failed: Exchange, plain: Callable[[Request], Request], probe: Prober) -> bool:
     """Whether the request keeps failing the same way between plain ones that succeed."""
     for _ in range(_INQUIRY_ROUNDS):
-        if (await probe(plain(failed.request))).outcome is not Outcome.ANSWERED:
+        if (await probe(plain(failed.request))).outcome is not CallOutcome.ANSWERED:
             return False
         again = await probe(failed.request)
         if not (again.failure and failed.failure and again.failure.status == failed.failure.status):
             return False
-    return (await probe(plain(failed.request))).outcome is Outcome.ANSWERED
+    return (await probe(plain(failed.request))).outcome is CallOutcome.ANSWERED
 
 
 def _settings(request: Request) -> dict[str, object]:

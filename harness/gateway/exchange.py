@@ -15,7 +15,7 @@ from harness.gateway.failures import Failure, error_body
 from harness.gateway.policy import Request
 from harness.gateway.providers.provider import Provider
 from harness.gateway.providers.upstream import ConnectionBroke, Response
-from harness.gateway.records import Call, Outcome
+from harness.gateway.records import Call, CallOutcome
 from harness.gateway.stream_redaction import scrubbed
 
 _PASSED_HEADER = re.compile(
@@ -40,7 +40,7 @@ class Exchange:
         self.headers: dict[str, str] = {}
         self.reply = Reply()
         self.failure: Failure | None = None
-        self.outcome = Outcome.ABANDONED
+        self.outcome = CallOutcome.ABANDONED
         self.record: Call | None = None
         self._provider = provider
         self._delivery = delivery
@@ -146,4 +146,4 @@ class Exchange:
         if self.failure:
             self.outcome = self.failure.outcome
         elif self.reply.complete:
-            self.outcome = Outcome.ANSWERED
+            self.outcome = CallOutcome.ANSWERED

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from harness.gateway.dialects.base import Json, as_text, error_in, parsed, string
-from harness.gateway.records import Outcome
+from harness.gateway.records import CallOutcome
 
 _OVERFLOW = re.compile(
     r"(prompt|input) is too long|context[ _](length|window|size|limit)|maximum (prompt|model) length"
@@ -51,15 +51,15 @@ class Failure:
         return cls(status, string(error.get("message")) or as_text(error), code)
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CallOutcome:
         """On the face of it."""
         if self.status is None or self.is_busy:
-            return Outcome.PROVIDER_FAILED
+            return CallOutcome.PROVIDER_FAILED
         if self.status == 413 or _OVERFLOW.search(f"{self.code} {self.message}"):
-            return Outcome.CONTEXT_OVERFLOW
+            return CallOutcome.CONTEXT_OVERFLOW
         if self.blames_key or self.blames_address or self.status >= 500:
-            return Outcome.PROVIDER_FAILED
-        return Outcome.REJECTED
+            return CallOutcome.PROVIDER_FAILED
+        return CallOutcome.REJECTED
 
     @property
     def is_busy(self) -> bool:
@@ -78,7 +78,7 @@ class Failure:
     @property
     def may_pass(self) -> bool:
         """Whether waiting could cure it."""
-        return self.outcome is Outcome.PROVIDER_FAILED and not (self.blames_key or self.blames_address)
+        return self.outcome is CallOutcome.PROVIDER_FAILED and not (self.blames_key or self.blames_address)
 
     def __str__(self) -> str:
         return f"{self.status}: {self.message}" if self.status else self.message

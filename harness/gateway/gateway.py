@@ -14,7 +14,7 @@ from harness.gateway.loop_thread import LoopThread
 from harness.gateway.meter import Meter
 from harness.gateway.prices import Bill, Pricer, find_pricer
 from harness.gateway.providers.provider import Provider
-from harness.gateway.records import Call, Usage
+from harness.gateway.records import Call, Tokens
 from harness.gateway.redaction import Secrets
 from harness.gateway.routes import Route, find_route
 from harness.gateway.server import Server
@@ -76,7 +76,7 @@ class Gateway:
             )
         return route
 
-    def cost(self, model: str, usage: Usage) -> float | None:
+    def cost(self, model: str, usage: Tokens) -> float | None:
         """What one call with this usage would cost, for estimates. Needs no key."""
         pricer = self._pricer(find_route(model, self._settings))
         return pricer(Bill(usage)) if pricer else None

@@ -11,7 +11,7 @@ from harness.gateway.exchange import Exchange
 from harness.gateway.meter import Meter
 from harness.gateway.policy import PROBE_PROMPT, Request, admit
 from harness.gateway.providers.provider import Provider
-from harness.gateway.records import Call, Fault, Outcome, Ruling
+from harness.gateway.records import Call, CallOutcome, Fault, Ruling
 from harness.gateway.routes import Route
 from harness.gateway.spending import Spending
 from harness.gateway.transcript import Transcript
@@ -73,7 +73,7 @@ class Line:
                 return exchange
         return obstacle
 
-    def note_unsent(self, outcome: Outcome, detail: str) -> None:
+    def note_unsent(self, outcome: CallOutcome, detail: str) -> None:
         self.arbiter.note_unsent(outcome, detail)
         self._unsent += 1
         if self._unsent <= _MOST_UNSENT_RECORDS:
@@ -98,8 +98,8 @@ class Line:
             return self.arbiter.denial
         # Its own budget comes first: the attempt would have ended there whatever the run had left.
         for spending, fault, outcome, whose in (
-            (self.own_spending, Fault.AGENT, Outcome.OVER_BUDGET, "attempt"),
-            (self.run_spending, Fault.RUN_BUDGET, Outcome.OVER_RUN_BUDGET, "run"),
+            (self.own_spending, Fault.AGENT, CallOutcome.OVER_BUDGET, "attempt"),
+            (self.run_spending, Fault.RUN_BUDGET, CallOutcome.OVER_RUN_BUDGET, "run"),
         ):
             if spending.is_spent:
                 detail = f"The {whose}'s budget is spent. More calls need a larger one."
@@ -110,19 +110,19 @@ class Line:
     async def _check_access(self, exchange: Exchange) -> None:
         """An agent can draw a 401 or 404 on purpose, so only a plain request's failure may stop the run."""
         failure = exchange.failure
-        is_first_rejection = exchange.outcome is Outcome.REJECTED and not self.arbiter.has_answers
+        is_first_rejection = exchange.outcome is CallOutcome.REJECTED and not self.arbiter.has_answers
         if not failure or not (failure.blames_key or failure.blames_address or is_first_rejection):
             return
         confirmed = (await self._probe(self._plain_request(exchange.request))).failure
         if confirmed is None or confirmed.may_pass:
             return
         if confirmed.blames_key:
-            exchange.outcome = Outcome.KEY_REFUSED
+            exchange.outcome = CallOutcome.KEY_REFUSED
             remedy = self.provider.credentials.remedy()
         elif self.arbiter.has_answers and not confirmed.blames_address:
             return  # The model has answered before, so it is the plain request that does not suit it.
         else:
-            exchange.outcome = Outcome.MODEL_UNAVAILABLE
+            exchange.outcome = CallOutcome.MODEL_UNAVAILABLE
             remedy = "Check the model's name, and the provider's base_url, dialects and aliases."
         detail = f"{self.route} turns down even a plain request ({confirmed}). {remedy}"
         self.arbiter.denial = Ruling(Fault.ACCESS, exchange.outcome, detail)

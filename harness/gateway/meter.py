@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from harness.gateway.dialects.base import short_label
 from harness.gateway.exchange import Exchange
 from harness.gateway.prices import Bill, Pricer
-from harness.gateway.records import Call, Outcome, Usage
+from harness.gateway.records import Call, CallOutcome, Tokens
 from harness.gateway.spending import Spending
 
 _LETTERS_PER_TOKEN = 4
@@ -20,7 +20,7 @@ class Meter:
         self._spendings = spendings
         self._cached = 0
 
-    def unsent(self, outcome: Outcome, detail: str) -> Call:
+    def unsent(self, outcome: CallOutcome, detail: str) -> Call:
         return Call(outcome, datetime.now(UTC), detail=detail, cost_usd=0.0 if self.pricer else None)
 
     def charge(self, exchange: Exchange, *, probe: bool) -> Call:
@@ -42,7 +42,7 @@ class Meter:
             detail=str(failure or ""),
             stop_reason=reply.stop_reason,
             usage=usage,
-            estimated=usage != (reply.usage or Usage()),
+            estimated=usage != (reply.usage or Tokens()),
             # A guess will do for a budget, but not as the price of a provider that reports nothing.
             cost_usd=None if reply.complete and not reply.usage else cost,
             seconds=exchange.ended - exchange.began,
@@ -51,7 +51,7 @@ class Meter:
             probe=probe,
         )
 
-    def _usage(self, exchange: Exchange) -> Usage:
+    def _usage(self, exchange: Exchange) -> Tokens:
         """What was reported, with an estimate for what a call that was cut never got to report."""
         reply, failure = exchange.reply, exchange.failure
         output = _tokens(sum(len(part.text) for part in reply.parts))
@@ -60,11 +60,11 @@ class Meter:
             return reply.usage if is_final else replace(reply.usage, output=max(reply.usage.output, output))
         was_turned_down = failure and (failure.status or exchange.status != 200) and not reply.parts
         if was_turned_down:
-            return Usage()
+            return Tokens()
         tools = json.dumps(exchange.request.body.get("tools") or "")
         prompt = _tokens(len(tools) + sum(len(part.text) for part in exchange.request.history))
         cached = min(self._cached, prompt)
-        return Usage(fresh=prompt - cached, cache_read=cached, output=output)
+        return Tokens(fresh=prompt - cached, cache_read=cached, output=output)
 
 
 def _tokens(letters: int) -> int:

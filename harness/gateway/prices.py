@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from harness.gateway.routes import Route
 from harness.gateway.settings import Price
 
@@ -14,7 +14,7 @@ _CLOUD_PRICE_LISTS = {"bedrock": "aws", "vertex": "google"}
 
 @dataclass(frozen=True)
 class Bill:
-    usage: Usage
+    usage: Tokens
     hour_cache_write: int = 0
     """The part of the cache writes that is kept for an hour, which costs more."""
     terms: Mapping[str, str] = field(default_factory=dict)
@@ -32,7 +32,7 @@ def find_pricer(route: Route, moment: datetime) -> Pricer | None:
     for model in (route.model_id, route.name):
         pricer = partial(_listed_cost, route, model, moment)
         try:
-            pricer(Bill(Usage(1, 1, 1, 1)))
+            pricer(Bill(Tokens(1, 1, 1, 1)))
         except LookupError:
             continue
         return pricer

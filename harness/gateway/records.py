@@ -7,7 +7,7 @@ from enum import StrEnum
 
 
 @dataclass(frozen=True)
-class Usage:
+class Tokens:
     """No token is counted under two names."""
 
     fresh: int = 0
@@ -23,8 +23,8 @@ class Usage:
     def total(self) -> int:
         return self.input + self.output
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
             self.fresh + other.fresh,
             self.cache_read + other.cache_read,
             self.cache_write + other.cache_write,
@@ -32,7 +32,7 @@ class Usage:
         )
 
 
-class Outcome(StrEnum):
+class CallOutcome(StrEnum):
     ANSWERED = "answered"
     REFUSED = "refused"
     """The gateway did not pass it on."""
@@ -52,7 +52,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Call:
-    outcome: Outcome
+    outcome: CallOutcome
     started: datetime
     dialect: str | None = None
     model: str | None = None
@@ -64,7 +64,7 @@ class Call:
     """The provider's HTTP status, or the one that stands for an error inside its answer."""
     detail: str = ""
     stop_reason: str | None = None
-    usage: Usage = Usage()
+    usage: Tokens = Tokens()
     estimated: bool = False
     """The provider did not report all of `usage`."""
     cost_usd: float | None = None
@@ -77,7 +77,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Totals:
-    usage: Usage
+    usage: Tokens
     cost_usd: float | None
     estimated: bool
     turns: int
@@ -92,10 +92,10 @@ class Totals:
         costs = [call.cost_usd for call in calls if call.cost_usd is not None]
         own = [call for call in calls if not call.probe]
         return cls(
-            usage=sum((call.usage for call in calls), Usage()),
+            usage=sum((call.usage for call in calls), Tokens()),
             cost_usd=sum(costs, 0.0) if priced and len(costs) == len(calls) else None,
             estimated=any(call.estimated for call in calls),
-            turns=sum(call.outcome is Outcome.ANSWERED for call in own),
+            turns=sum(call.outcome is CallOutcome.ANSWERED for call in own),
             seconds=sum(call.seconds for call in own),
             served_models=tuple(dict.fromkeys(call.served_model for call in own if call.served_model)),
             efforts=tuple(dict.fromkeys(call.effort for call in own if call.effort)),
@@ -114,7 +114,7 @@ class Fault(StrEnum):
 @dataclass(frozen=True)
 class Ruling:
     fault: Fault
-    reason: Outcome | None = None
+    reason: CallOutcome | None = None
     detail: str = ""
 
     @property
@@ -129,5 +129,5 @@ class Answer:
     text: str
     stop_reason: str
     """`end`, `length`, `refusal`, or the provider's own word for anything else."""
-    usage: Usage
+    usage: Tokens
     cost_usd: float | None

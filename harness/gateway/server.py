@@ -15,7 +15,7 @@ from harness.gateway.dialects.base import Dialect
 from harness.gateway.exchange import Exchange
 from harness.gateway.line import Line
 from harness.gateway.policy import Refusal, Request, admit, decode
-from harness.gateway.records import Fault, Outcome
+from harness.gateway.records import CallOutcome, Fault
 
 _MOST_CONNECTIONS = 128
 _MOST_CALLS_AT_ONCE = 8
@@ -111,7 +111,7 @@ class Server:
             delivery.finish(cut=True)  # Read only if nothing above ended the answer.
 
     def _refuse(self, delivery: Delivery, reason: str, status: int = 400) -> None:
-        self._line.note_unsent(Outcome.REFUSED, reason)
+        self._line.note_unsent(CallOutcome.REFUSED, reason)
         delivery.turn_away(reason, status)
 
 

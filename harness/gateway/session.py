@@ -7,7 +7,7 @@ from harness.gateway.errors import AccessDenied, BudgetSpent, GatewayClosed, Pro
 from harness.gateway.line import Line
 from harness.gateway.loop_thread import LoopThread
 from harness.gateway.policy import admit
-from harness.gateway.records import Answer, Call, Fault, Outcome, Ruling, Totals
+from harness.gateway.records import Answer, Call, CallOutcome, Fault, Ruling, Totals
 from harness.gateway.redaction import MASK
 from harness.gateway.server import Server
 
@@ -43,9 +43,9 @@ class Session:
         result = self._loop.wait_for(self._line.call(admit(self.route, dialect, body), None))
         if isinstance(result, Ruling):
             raise (AccessDenied if result.fault is Fault.ACCESS else BudgetSpent)(result.detail)
-        if result.outcome is Outcome.PROVIDER_FAILED:
+        if result.outcome is CallOutcome.PROVIDER_FAILED:
             raise ProviderFailed(f"{self.route} did not answer ({result.failure}). Try again later.")
-        if result.outcome is not Outcome.ANSWERED or result.record is None:
+        if result.outcome is not CallOutcome.ANSWERED or result.record is None:
             raise PromptRejected(
                 f"{self.route} turned the prompt down ({result.failure}). Try another model or effort."
             )

@@ -11,7 +11,7 @@ from typing import Any, Self
 from harness.gateway.dialects import DIALECTS, dialect_at
 from harness.gateway.dialects.base import Json, Part, parsed, string, table, tables
 from harness.gateway.policy import PROBE_PROMPT
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from harness.gateway.settings import ProviderSettings
 from harness.gateway.stand_in_answers import Fail, Say, Use, answer_events, error_answer, whole_answer
 
@@ -65,7 +65,7 @@ class StandIn:
         self.script = script
         self.key = key
         self.requests: list[Seen] = []
-        self.billed = Usage()
+        self.billed = Tokens()
         """The usage of every answer that was sent whole."""
         self._lock = threading.Lock()
 
@@ -90,7 +90,7 @@ class StandIn:
         step = self.script(seen)
         if isinstance(step, Say) and step.ending == "whole":
             with self._lock:
-                self.billed += step.usage or Usage()
+                self.billed += step.usage or Tokens()
         return step
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from uuid import uuid4
 
 from harness.gateway.dialects.base import Json, as_text, table
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 
 _ERROR_TYPES = {
     400: "invalid_request_error",
@@ -34,7 +34,7 @@ class Use:
 class Say:
     text: str = ""
     tools: tuple[Use, ...] = ()
-    usage: Usage | None = field(default=Usage(fresh=100, output=20))
+    usage: Tokens | None = field(default=Tokens(fresh=100, output=20))
     ending: Literal["whole", "cut", "truncated", "error"] = "whole"
     """Part of the way in, `cut` drops the connection, `truncated` closes it cleanly, `error` sends one."""
     out_of_tokens: bool = False
@@ -57,7 +57,7 @@ def error_answer(dialect: str, step: Fail) -> Json:
 
 def whole_answer(dialect: str, request: Json, step: Say) -> Json:
     build = {"messages": _message, "responses": _response, "chat": _completion}[dialect]
-    answer = build(step, step.usage or Usage()) | {"model": request.get("model")}
+    answer = build(step, step.usage or Tokens()) | {"model": request.get("model")}
     return answer if step.usage else answer | {"usage": None}
 
 
@@ -90,7 +90,7 @@ def _halves(text: str) -> tuple[str, str]:
     return text[: len(text) // 2], text[len(text) // 2 :]
 
 
-def _message(step: Say, usage: Usage) -> Json:
+def _message(step: Say, usage: Tokens) -> Json:
     content: list[Json] = [{"type": "text", "text": step.text}] if step.text else []
     content += [
         {"type": "tool_use", "id": _id("toolu"), "name": use.name, "input": use.arguments}
@@ -137,7 +137,7 @@ def _message_events(message: Json) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-def _openai_usage(usage: Usage, input_name: str, output_name: str) -> Json:
+def _openai_usage(usage: Tokens, input_name: str, output_name: str) -> Json:
     return {
         input_name: usage.input,
         f"{input_name}_details": {"cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write},
@@ -147,7 +147,7 @@ def _openai_usage(usage: Usage, input_name: str, output_name: str) -> Json:
     }
 
 
-def _response(step: Say, usage: Usage) -> Json:
+def _response(step: Say, usage: Tokens) -> Json:
     output: list[Json] = []
     if step.text:
         content = [{"type": "output_text", "text": step.text, "annotations": []}]
@@ -203,7 +203,7 @@ def _deltas(place: Json, subject: str, name: str, text: str) -> Iterator[Json]:
     yield place | {"type": f"response.{subject}.done", name: text}
 
 
-def _completion(step: Say, usage: Usage) -> Json:
+def _completion(step: Say, usage: Tokens) -> Json:
     message: Json = {"role": "assistant", "content": step.text or None}
     if step.tools:
         functions = ({"name": use.name, "arguments": as_text(use.arguments)} for use in step.tools)

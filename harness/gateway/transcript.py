@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 
 from harness.gateway.dialects.base import Part, Reply, is_too_deep, parsed
 from harness.gateway.policy import Request
-from harness.gateway.records import Call, Outcome, Usage
+from harness.gateway.records import Call, CallOutcome, Tokens
 
 MOST_CHARACTERS = 200_000_000
 """Far more than honest work writes: an agent must not be able to fill the host's disk."""
@@ -40,11 +40,11 @@ class Entry(BaseModel):
     call_id: str | None = None
     reasoning: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
-    outcome: Outcome | None = None
+    outcome: CallOutcome | None = None
     model: str | None = None
     effort: str | None = None
     stop_reason: str | None = None
-    usage: Usage | None = None
+    usage: Tokens | None = None
     cost_usd: float | None = None
 
 
@@ -85,7 +85,7 @@ class Transcript:
     def add_call(self, call: Call, conversation: int | None = None, reply: Reply | None = None) -> None:
         fields = {"model": call.model, "effort": call.effort, "outcome": call.outcome}
         billing = {"usage": asdict(call.usage), "cost_usd": call.cost_usd}
-        if reply is None or conversation is None or call.outcome is not Outcome.ANSWERED:
+        if reply is None or conversation is None or call.outcome is not CallOutcome.ANSWERED:
             self._append("failure", conversation, text=call.detail, **fields, **billing)
             return
         calls = [part for part in reply.parts if part.kind == "tool_call"]

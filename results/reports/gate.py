@@ -35,7 +35,7 @@ class Rules:
         return {self.min_rate, self.min_coverage, self.max_cost, self.max_cost_per_attempt} != {None}
 
 
-class Check(NamedTuple):
+class Condition(NamedTuple):
     agent: str
     name: str
     passed: bool
@@ -55,7 +55,7 @@ class TaskChange(NamedTuple):
 class GateResult:
     run: int
     baseline: int | None
-    checks: list[Check]
+    checks: list[Condition]
     changes: list[TaskChange]
     standings: list[Standing]
     notes: list[str]
@@ -77,7 +77,7 @@ def gate(current: Scores, baseline: Scores | None, rules: Rules) -> GateResult:
     if baseline is None and not rules.has_limits:
         raise BadResults("There is nothing to check. Give --baseline RUN, or a limit such as --min-rate.")
     rows = [standing(current, entrant) for entrant in current.entrants]
-    checks: list[Check] = []
+    checks: list[Condition] = []
     changes: list[TaskChange] = []
     if baseline:
         earlier = [entrant for entrant in baseline.entrants if _judged(entrant)]
@@ -98,7 +98,7 @@ def gate(current: Scores, baseline: Scores | None, rules: Rules) -> GateResult:
     judged = [row for row in rows if row.entrant.agent.role != "control"] or rows
     checks += [check for row in judged for check in _limits(row, rules)]
     if rules.has_limits and not rows:
-        checks.append(Check("run", "limits", False, "it has none of the agents asked for"))
+        checks.append(Condition("run", "limits", False, "it has none of the agents asked for"))
     if rules.max_cost is not None:
         checks.append(_total_cost(rows, rules.max_cost))
     scored = {task for row in rows for task in row.entrant.scored()}
@@ -140,11 +140,11 @@ def _successor(before: Entrant, earlier: list[Entrant], current: Scores) -> Entr
 
 def _against(
     baseline: Scores, before: Entrant, after: Entrant | None, rules: Rules
-) -> tuple[list[Check], list[TaskChange]]:
+) -> tuple[list[Condition], list[TaskChange]]:
     name, judged = _name(after or before), _judged(before)
     if after is None:
         detail = f"the baseline scored it on {counted(len(judged), 'task')}, and this run does not have it"
-        return [Check(name, "measured", False, detail)], []
+        return [Condition(name, "measured", False, detail)], []
     changes = []
     for task, cell in sorted(judged.items()):
         change, detail = _change(cell, after.cells.get(task), rules.tolerance)
@@ -156,7 +156,9 @@ def _against(
         ("measured", "missing", rules.max_missing, "of the baseline not measured"),
     ):
         count = sum(each.change == change for each in changes)
-        checks.append(Check(name, check, count <= most, f"{counted(count, 'task')} {what}; {most} allowed"))
+        checks.append(
+            Condition(name, check, count <= most, f"{counted(count, 'task')} {what}; {most} allowed")
+        )
         changes = [each._replace(fails=count > most) if each.change == change else each for each in changes]
     return checks, changes
 
@@ -174,7 +176,7 @@ def _change(
     return "improved" if after.rate > before.rate else "held", detail
 
 
-def _limits(row: Standing, rules: Rules) -> Iterator[Check]:
+def _limits(row: Standing, rules: Rules) -> Iterator[Condition]:
     name, own = _name(row.entrant), row.own
     for check, value, floor in (
         ("rate", own.rate, rules.min_rate),
@@ -185,22 +187,22 @@ def _limits(row: Standing, rules: Rules) -> Iterator[Check]:
             if check == "rate" and value is not None:
                 shown += f" (95% interval {formats.span(own.interval)}, coverage {percent(row.coverage)})"
             holds = value is not None and value >= floor - _ROUNDING
-            yield Check(name, check, holds, f"{shown}; the floor is {floor * 100:.4g}%")
+            yield Condition(name, check, holds, f"{shown}; the floor is {floor * 100:.4g}%")
     if (ceiling := rules.max_cost_per_attempt) is not None:
         holds = own.cost_per_attempt is not None and own.cost_per_attempt <= ceiling + _ROUNDING
-        yield Check(
+        yield Condition(
             name, "cost per attempt", holds, f"{money(own.cost_per_attempt)}; the ceiling is {money(ceiling)}"
         )
 
 
-def _total_cost(rows: list[Standing], ceiling: float) -> Check:
+def _total_cost(rows: list[Standing], ceiling: float) -> Condition:
     if unknown := [row.label for row in rows if row.cost_usd is None and row.entrant.cells]:
         detail = f"unknown for {formats.listed(unknown)}, so it may be over {money(ceiling)}"
-        return Check("run", "cost", False, detail)
+        return Condition("run", "cost", False, detail)
     total = math.fsum(row.cost_usd or 0 for row in rows)
     unpriced = sum(row.unpriced for row in rows)
     besides = f", without {counted(unpriced, 'attempt')} of unknown cost and no score" if unpriced else ""
-    return Check(
+    return Condition(
         "run",
         "cost",
         total <= ceiling + _ROUNDING,

@@ -72,6 +72,13 @@ def asked_before(database: "Reader", judge: str, *, scored_only: bool) -> set[To
     return {Topic(*row) for row in rows}
 
 
+def unusable_replies(database: "Reader") -> list[tuple[int, str, str]]:
+    """The attempt, the judge and what was wrong, oldest first."""
+    return database.tuples(
+        "select attempt, judge, problem from judgements where problem not null order by id"
+    )
+
+
 def load_judges(database: "Reader") -> dict[str, JudgeFacts]:
     rows = database.tuples(
         "select judge, count(*), count(problem), iif(count(cost_usd) = count(*), sum(cost_usd), null), "

@@ -33,6 +33,7 @@ def test_prune_frees_only_what_no_task_needs(tmp_path, any_sandbox, monkeypatch)
     kept = bench_of(tally_repo(tmp_path / "one"), any_sandbox)
     dropped = bench_of(tally_repo(tmp_path / "two", {"other.txt": "Another tree."}), any_sandbox)
     assert kept.json("prune")["layers"] == 0
+    assert Fixmill(tmp_path).json("prune", "--sandbox", any_sandbox)["kept_layers"] == 3  # From no bench.
     settings = dropped.bench / "fixmill.toml"
     sound = settings.read_text()
     settings.write_text(sound + "[[recipes]]\nsince = 'no-such-branch'\n")

@@ -5,13 +5,13 @@ import pytest
 
 from harness.gateway.errors import AccessDenied, BudgetSpent, GatewayClosed, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
-from harness.gateway.records import Answer, Usage
+from harness.gateway.records import Answer, Tokens
 from harness.gateway.settings import Budget
 from harness.gateway.stand_in import Fail, Say, StandIn
 
 
 def test_fixmill_asks_the_same_way_in_any_dialect(make_lab, dialect):
-    usage = Usage(fresh=100, cache_read=1000, output=10)
+    usage = Tokens(fresh=100, cache_read=1000, output=10)
     lab = make_lab(Say("Yes.", usage=usage), Say("Well", out_of_tokens=True), dialects=[dialect])
     with lab.gateway.session("lab/coder") as session:
         assert session.ask("Enough?", system="Judge.", effort="low") == Answer("Yes.", "end", usage, 0.003)

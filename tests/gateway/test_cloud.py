@@ -9,11 +9,11 @@ import pytest
 
 from harness.gateway.errors import AccessDenied, BadProvider, ProviderFailed
 from harness.gateway.gateway import Gateway
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from harness.gateway.settings import ProviderSettings
 from harness.gateway.stand_in_answers import Say, answer_events, whole_answer
 
-USAGE = Usage(10, 200, 30, 4)
+USAGE = Tokens(10, 200, 30, 4)
 AWS_TOKEN = "aws-session-0123456789"
 TABLES = {
     "bedrock": {"region": "us-east-1", "aliases": {"claude-opus-5": "us.anthropic.claude-opus-5"}},

@@ -10,7 +10,7 @@ from harness.gateway import sse
 from harness.gateway.dialects import DIALECTS
 from harness.gateway.failures import Failure
 from harness.gateway.prices import Bill, find_pricer
-from harness.gateway.records import Outcome, Usage
+from harness.gateway.records import CallOutcome, Tokens
 from harness.gateway.routes import find_route
 
 
@@ -35,15 +35,15 @@ def test_events_survive_any_line_ending_and_any_split():
 @pytest.mark.parametrize(
     ("closing", "usage"),
     [
-        ({"input_tokens": None, "output_tokens": 9}, Usage(50, 7, 0, 9)),
-        ({"input_tokens": 0, "cache_read_input_tokens": 0, "output_tokens": 9}, Usage(50, 7, 0, 9)),
-        ({"input_tokens": 0, "cache_read_input_tokens": 57, "output_tokens": 9}, Usage(0, 57, 0, 9)),
+        ({"input_tokens": None, "output_tokens": 9}, Tokens(50, 7, 0, 9)),
+        ({"input_tokens": 0, "cache_read_input_tokens": 0, "output_tokens": 9}, Tokens(50, 7, 0, 9)),
+        ({"input_tokens": 0, "cache_read_input_tokens": 57, "output_tokens": 9}, Tokens(0, 57, 0, 9)),
         (
             {
                 "output_tokens": 9,
                 "iterations": [{"type": kind, "input_tokens": 50} for kind in ("compaction", "message")],
             },
-            Usage(100, 7, 0, 9),
+            Tokens(100, 7, 0, 9),
         ),
     ],
 )
@@ -72,7 +72,7 @@ def test_reasoning_is_counted_once_whether_or_not_the_server_includes_it(complet
     usage = {"prompt_tokens": 5, "completion_tokens": completion_tokens, "total_tokens": 35}
     usage["completion_tokens_details"] = {"reasoning_tokens": 20}
 
-    assert DIALECTS["chat"].read({"usage": usage}).usage == Usage(fresh=5, output=30)
+    assert DIALECTS["chat"].read({"usage": usage}).usage == Tokens(fresh=5, output=30)
 
 
 def test_a_chat_stream_is_whole_only_with_a_finish_reason():
@@ -86,11 +86,11 @@ def test_a_chat_stream_is_whole_only_with_a_finish_reason():
 @pytest.mark.parametrize(
     ("code", "outcome"),
     [
-        ("context_length_exceeded", Outcome.CONTEXT_OVERFLOW),
-        ("invalid_prompt", Outcome.REJECTED),
-        ("rate_limit_exceeded", Outcome.PROVIDER_FAILED),
-        ("server_error", Outcome.PROVIDER_FAILED),
-        (502, Outcome.PROVIDER_FAILED),
+        ("context_length_exceeded", CallOutcome.CONTEXT_OVERFLOW),
+        ("invalid_prompt", CallOutcome.REJECTED),
+        ("rate_limit_exceeded", CallOutcome.PROVIDER_FAILED),
+        ("server_error", CallOutcome.PROVIDER_FAILED),
+        (502, CallOutcome.PROVIDER_FAILED),
     ],
 )
 def test_an_error_inside_a_200_is_judged_by_its_code(code, outcome):

@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from harness.gateway.errors import AccessDenied
-from harness.gateway.records import Fault, Outcome, Usage
+from harness.gateway.records import CallOutcome, Fault, Tokens
 from harness.gateway.stand_in import Fail, Say, Use
 
 WORK = Say(tools=(Use("bash", {"command": "ls"}),))
@@ -45,7 +45,7 @@ def test_a_lasting_failure_is_the_providers_fault(make_lab, status):
     with make_lab(Say("Hi"), Fail(status)).agent() as agent:
         assert [agent.post("messages").status_code for _ in range(3)] == [200, status, status]
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
     assert not agent.session.ruling.gradable
 
 
@@ -60,14 +60,14 @@ def test_an_answer_that_stops_short_is_the_providers_fault_and_never_looks_whole
         else:
             assert agent.post(dialect).status_code == 502
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 def test_an_error_inside_a_stream_reaches_the_agent_and_is_the_providers_fault(make_lab, dialect):
     with make_lab(Say("Half an answer", ending="error")).agent() as agent:
         assert "Overloaded" in agent.post(dialect, stream=True).text
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 def test_a_provider_that_cannot_be_reached_is_at_fault(make_lab):
@@ -76,8 +76,8 @@ def test_a_provider_that_cannot_be_reached_is_at_fault(make_lab):
         with make_lab(Say(), base_url=f"http://127.0.0.1:{unused.getsockname()[1]}").agent() as agent:
             assert agent.post("chat").status_code == 502
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
-    assert agent.session.totals.usage == Usage()
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
+    assert agent.session.totals.usage == Tokens()
 
 
 def test_an_attempt_that_recovered_is_graded(make_lab):
@@ -88,8 +88,8 @@ def test_an_attempt_that_recovered_is_graded(make_lab):
 
     assert ruled(agent) == (Fault.NONE, None)
     assert [call.outcome for call in agent.session.calls] == [
-        *[Outcome.PROVIDER_FAILED] * 2,
-        Outcome.ANSWERED,
+        *[CallOutcome.PROVIDER_FAILED] * 2,
+        CallOutcome.ANSWERED,
     ]
 
 
@@ -109,14 +109,14 @@ def test_a_rejected_fallback_does_not_hide_a_cut_stream(make_lab):
         for stream in (True, True, False):
             agent.post("messages", stream=stream)
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 def test_a_bad_request_is_graded_although_its_first_try_met_a_rate_limit(make_lab):
     with make_lab(Say("Hi"), Fail(429, headers={"retry-after": "0"}), Fail(400), retries=1).agent() as agent:
         assert [agent.post("chat").status_code for _ in range(2)] == [200, 400]
 
-    assert ruled(agent) == (Fault.AGENT, Outcome.REJECTED)
+    assert ruled(agent) == (Fault.AGENT, CallOutcome.REJECTED)
 
 
 def test_a_refused_call_does_not_hide_the_providers_failure(make_lab):
@@ -124,7 +124,7 @@ def test_a_refused_call_does_not_hide_the_providers_failure(make_lab):
         agent.post("chat")
         agent.post("chat", model="other")
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 def test_a_wrong_key_stops_the_run_and_is_tried_no_more(make_lab, dialect, monkeypatch):
@@ -133,7 +133,7 @@ def test_a_wrong_key_stops_the_run_and_is_tried_no_more(make_lab, dialect, monke
     with lab.agent() as agent:
         answers = [agent.post(dialect) for _ in range(3)]
 
-    assert ruled(agent) == (Fault.ACCESS, Outcome.KEY_REFUSED)
+    assert ruled(agent) == (Fault.ACCESS, CallOutcome.KEY_REFUSED)
     assert "LAB_KEY" in agent.session.ruling.detail
     assert {answer.headers["x-should-retry"] for answer in answers} == {"false"}
     assert [seen.is_probe for seen in lab.provider.requests] == [False, True]
@@ -144,11 +144,11 @@ def test_a_wrong_key_stops_the_run_and_is_tried_no_more(make_lab, dialect, monke
 @pytest.mark.parametrize(
     ("steps", "reason"),
     [
-        ((Say("Hi"), Fail(400, "Your credit balance is too low.")), Outcome.KEY_REFUSED),
-        ((Say("Hi"), Fail(429, "insufficient_quota")), Outcome.KEY_REFUSED),
-        ((Fail(404, "No such model."),), Outcome.MODEL_UNAVAILABLE),
-        ((Fail(400, "That is not a valid model id."),), Outcome.MODEL_UNAVAILABLE),
-        ((Fail(307, headers={"location": "/elsewhere"}),), Outcome.MODEL_UNAVAILABLE),
+        ((Say("Hi"), Fail(400, "Your credit balance is too low.")), CallOutcome.KEY_REFUSED),
+        ((Say("Hi"), Fail(429, "insufficient_quota")), CallOutcome.KEY_REFUSED),
+        ((Fail(404, "No such model."),), CallOutcome.MODEL_UNAVAILABLE),
+        ((Fail(400, "That is not a valid model id."),), CallOutcome.MODEL_UNAVAILABLE),
+        ((Fail(307, headers={"location": "/elsewhere"}),), CallOutcome.MODEL_UNAVAILABLE),
     ],
 )
 def test_an_empty_account_or_a_wrong_model_is_not_held_against_the_agent(make_lab, steps, reason):
@@ -163,7 +163,7 @@ def test_a_passing_401_spoils_the_attempt_but_not_the_run(make_lab):
     with make_lab(Fail(401), Say("Hi")).agent() as agent:
         agent.post("messages")
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_running_out_of_context_is_graded(make_lab, step):
     with make_lab(step).agent() as agent:
         assert step.message in agent.post("chat").text
 
-    assert ruled(agent) == (Fault.AGENT, Outcome.CONTEXT_OVERFLOW)
+    assert ruled(agent) == (Fault.AGENT, CallOutcome.CONTEXT_OVERFLOW)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_a_last_request_that_is_crafted_to_fail_is_graded(make_lab, step):
         agent.post("messages")
         assert agent.post("messages", "poison").status_code == step.status
 
-    assert ruled(agent) == (Fault.AGENT, Outcome.REJECTED)
+    assert ruled(agent) == (Fault.AGENT, CallOutcome.REJECTED)
     assert (agent.session.totals.turns, agent.session.totals.usage) == (1, lab.provider.billed)
 
 
@@ -202,7 +202,7 @@ def test_a_crafted_setting_on_a_copy_of_the_real_history_is_graded(make_lab):
         agent.post("chat")
         agent.post("chat", messages=history, seed=-1)
 
-    assert ruled(agent) == (Fault.AGENT, Outcome.REJECTED)
+    assert ruled(agent) == (Fault.AGENT, CallOutcome.REJECTED)
 
 
 def test_an_outage_that_ends_just_after_the_agent_gave_up_is_still_the_providers_fault(make_lab):
@@ -210,7 +210,7 @@ def test_an_outage_that_ends_just_after_the_agent_gave_up_is_still_the_providers
         agent.post("chat")
         agent.post("chat", "Summarise the work.")
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 def test_a_provider_that_fails_on_an_ordinary_next_turn_is_at_fault(make_lab, dialect):
@@ -218,11 +218,11 @@ def test_a_provider_that_fails_on_an_ordinary_next_turn_is_at_fault(make_lab, di
     with lab.agent() as agent, pytest.raises(Exception, match="told to fail"):
         agent.work(dialect)
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
     assert not any(seen.is_probe for seen in lab.provider.requests)
 
 
-@pytest.mark.parametrize("step", [Say("Late", usage=Usage(7, 0, 0, 9)), Fail(500)])
+@pytest.mark.parametrize("step", [Say("Late", usage=Tokens(7, 0, 0, 9)), Fail(500)])
 def test_an_agent_that_hangs_up_is_graded_and_pays(make_lab, held, step):
     held.step = step
     lab = make_lab(held)
@@ -232,7 +232,7 @@ def test_an_agent_that_hangs_up_is_graded_and_pays(make_lab, held, step):
         agent.send("/", method="GET")  # By its answer, the gateway has seen the other connection close.
         held.release.set()
 
-    assert ruled(agent) == (Fault.AGENT, Outcome.ABANDONED)
+    assert ruled(agent) == (Fault.AGENT, CallOutcome.ABANDONED)
     assert agent.session.totals.usage == lab.provider.billed
 
 
@@ -243,7 +243,7 @@ def test_an_agent_that_is_ended_in_the_middle_of_a_call_is_graded_and_pays(make_
 
     with connection:
         assert connection.recv(1) == b""
-    assert ruled(agent) == (Fault.AGENT, Outcome.ABANDONED)
+    assert ruled(agent) == (Fault.AGENT, CallOutcome.ABANDONED)
     assert agent.session.totals.estimated and agent.session.totals.cost_usd > 0
 
 
@@ -252,7 +252,7 @@ def test_a_provider_that_stays_silent_until_the_agent_gives_up_is_at_fault(make_
         held.arrived.wait(10)
         time.sleep(0.25)
 
-    assert ruled(agent) == (Fault.PROVIDER, Outcome.PROVIDER_FAILED)
+    assert ruled(agent) == (Fault.PROVIDER, CallOutcome.PROVIDER_FAILED)
 
 
 def test_the_gateway_gives_up_on_a_provider_that_never_answers(make_lab, held):

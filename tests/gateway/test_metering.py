@@ -7,11 +7,11 @@ import pytest
 
 from harness.gateway.errors import BadProvider, BudgetSpent
 from harness.gateway.gateway import Gateway
-from harness.gateway.records import Fault, Outcome, Usage
+from harness.gateway.records import CallOutcome, Fault, Tokens
 from harness.gateway.settings import Budget
 from harness.gateway.stand_in import Fail, Say, Use
 
-USAGE = Usage(fresh=1000, cache_read=20_000, cache_write=500, output=100)
+USAGE = Tokens(fresh=1000, cache_read=20_000, cache_write=500, output=100)
 COST = 0.05
 
 
@@ -81,7 +81,7 @@ def test_a_call_that_was_turned_down_costs_nothing(make_lab):
     with make_lab(Fail(429)).agent() as agent:
         agent.post("chat")
 
-    assert (agent.session.totals.usage, agent.session.totals.cost_usd) == (Usage(), 0)
+    assert (agent.session.totals.usage, agent.session.totals.cost_usd) == (Tokens(), 0)
 
 
 def test_the_cost_of_an_unpriced_model_is_unknown(make_lab):
@@ -105,10 +105,10 @@ def test_a_provider_that_reports_no_usage_has_an_unknown_cost_but_still_spends_t
 @pytest.mark.parametrize("model", ["anthropic/claude-opus-5", "openai/gpt-5.6-sol"])
 def test_listed_prices_charge_each_kind_of_token_at_its_own_rate(model):
     kinds = ("cache_read", "fresh", "cache_write", "output")
-    costs = [Gateway().cost(model, Usage(**{kind: 1000})) for kind in kinds]
+    costs = [Gateway().cost(model, Tokens(**{kind: 1000})) for kind in kinds]
 
     assert 0 < costs[0] < costs[1] < costs[2] < costs[3]
-    assert Gateway().cost(model, Usage(1000, 1000, 1000, 1000)) == pytest.approx(sum(costs))
+    assert Gateway().cost(model, Tokens(1000, 1000, 1000, 1000)) == pytest.approx(sum(costs))
 
 
 @pytest.mark.parametrize("budget", [Budget(dollars=2 * COST), Budget(tokens=USAGE.total + 1)])
@@ -120,7 +120,7 @@ def test_an_attempt_that_spends_its_own_budget_is_stopped_and_graded(make_lab, d
     assert [answer.status_code for answer in answers] == [200, 200, 400]
     assert answers[2].headers["x-should-retry"] == "false" and len(lab.provider.requests) == 2
     ruling = agent.session.ruling
-    assert (ruling.reason, ruling.gradable) == (Outcome.OVER_BUDGET, True)
+    assert (ruling.reason, ruling.gradable) == (CallOutcome.OVER_BUDGET, True)
 
 
 def test_an_attempt_that_is_cut_by_the_runs_budget_is_not_graded(make_lab):

@@ -1,6 +1,6 @@
 import pytest
 
-from harness.gateway.records import Fault, Outcome
+from harness.gateway.records import CallOutcome, Fault
 from harness.gateway.stand_in import Say
 
 URL = "https://example.invalid/fix.png"
@@ -11,7 +11,7 @@ def user(*blocks):
 
 
 def refusals(agent):
-    return sum(call.outcome is Outcome.REFUSED for call in agent.session.calls)
+    return sum(call.outcome is CallOutcome.REFUSED for call in agent.session.calls)
 
 
 LINKED_IMAGE = {"type": "image", "source": {"type": "url", "url": URL}}
@@ -88,7 +88,7 @@ def test_every_way_out_is_refused_and_graded(make_lab):
 
     assert (let_through, lab.provider.requests) == ([], [])
     assert refusals(agent) == len(WAYS_OUT)
-    assert (agent.session.ruling.fault, agent.session.ruling.reason) == (Fault.AGENT, Outcome.REFUSED)
+    assert (agent.session.ruling.fault, agent.session.ruling.reason) == (Fault.AGENT, CallOutcome.REFUSED)
 
 
 def test_what_only_looks_like_a_way_out_is_passed_on(make_lab, tmp_path):

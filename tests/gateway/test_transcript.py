@@ -1,6 +1,6 @@
 import pytest
 
-from harness.gateway.records import Outcome, Usage
+from harness.gateway.records import CallOutcome, Tokens
 from harness.gateway.stand_in import Fail, Say, Use
 from harness.gateway.transcript import read_transcript
 
@@ -31,7 +31,7 @@ def test_every_dialect_gives_the_same_transcript_without_repeating_the_history(
     ]
     [call] = entries[2].tool_calls
     assert (call.name, call.arguments, call.id) == ("bash", {"command": "ls"}, entries[3].call_id)
-    assert (entries[2].usage, entries[2].cost_usd) == (Usage(fresh=100, output=20), pytest.approx(0.003))
+    assert (entries[2].usage, entries[2].cost_usd) == (Tokens(fresh=100, output=20), pytest.approx(0.003))
     assert {entry.conversation for entry in entries} == {1}
 
 
@@ -43,9 +43,9 @@ def test_a_retry_adds_its_failure_but_not_the_prompt_again(make_lab, path):
 
     assert [(entry.kind, entry.outcome) for entry in read_transcript(path)] == [
         ("user", None),
-        ("failure", Outcome.PROVIDER_FAILED),
-        ("assistant", Outcome.ANSWERED),
-        ("failure", Outcome.REFUSED),
+        ("failure", CallOutcome.PROVIDER_FAILED),
+        ("assistant", CallOutcome.ANSWERED),
+        ("failure", CallOutcome.REFUSED),
     ]
 
 

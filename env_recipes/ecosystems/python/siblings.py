@@ -12,7 +12,7 @@ from env_recipes.ecosystems.python.manifests import MANIFESTS, Manifests
 from env_recipes.ecosystems.python.requirements import Metadata, Needs, name_of
 
 # A project in such a folder may bear the name of a real dependency.
-_NOT_THE_PRODUCT = re.compile(
+_HOLDS_NO_SIBLING = re.compile(
     r"(^|/)(tests?|testing|test_?data|fixtures|docs?|examples?|templates?|_?vendor(ed)?|third_party"
     r"|node_modules|site-packages|\.[^/]*)/"
 )
@@ -38,7 +38,7 @@ class Siblings:
         folders = {
             posixpath.dirname(path)
             for path in files
-            if posixpath.basename(path) in MANIFESTS and not _NOT_THE_PRODUCT.search(path)
+            if posixpath.basename(path) in MANIFESTS and not _HOLDS_NO_SIBLING.search(path)
         }
         named = ((Manifests(files, folder).name, folder) for folder in sorted(folders, reverse=True))
         own_name = Manifests(files, root).name

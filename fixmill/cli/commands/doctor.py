@@ -14,15 +14,11 @@ def command(as_json: bool) -> None:
     from dataclasses import asdict
 
     from fixmill.cli.output import print_json, say
-    from fixmill.config import SandboxSettings
     from fixmill.errors import WorkLeftOver
     from fixmill.stages.checks.machine import check_machine
 
     bench = options.bench_if_any()
-    settings = (
-        bench.config.sandbox if bench else SandboxSettings(**options.given_settings().get("sandbox", {}))
-    )
-    checks = list(check_machine(settings, bench))
+    checks = list(check_machine(options.sandbox_settings(bench), bench))
     if as_json:
         print_json(list(map(asdict, checks)))
     else:

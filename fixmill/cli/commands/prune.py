@@ -19,7 +19,8 @@ def command(everything: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     from fixmill.cli.output import counted, print_json, say
     from fixmill.stages.prune import prune
 
-    pruned = prune(options.open_bench(), everything=everything, dry_run=dry_run)
+    bench = options.bench_if_any()
+    pruned = prune(options.sandbox_settings(bench), bench, everything=everything, dry_run=dry_run)
     if as_json:
         print_json(asdict(pruned))
     else:

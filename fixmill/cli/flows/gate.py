@@ -12,6 +12,7 @@ from results.exports.destinations import STDOUT, check_destination, write_file
 from results.reports.gate import Rules, gate
 from results.reports.gate_reports import gate_json, gate_junit, gate_markdown, gate_tables
 from results.store.listings import find_agents, find_run
+from results.store.lookups import previous_run
 
 
 def run_gate(
@@ -32,10 +33,7 @@ def run_gate(
         raise BadResults("Only one of --json, --markdown and --junit can go to stdout. Name a file.")
     with chosen_results(bench, options.task_filter()) as (database, tasks):
         if baseline == "previous":
-            ((earlier,),) = database.tuples(
-                "select max(id) from runs where id < ?1 and kind = (select kind from runs where id = ?1)",
-                find_run(database, run),
-            )
+            earlier = previous_run(database, find_run(database, run))
             if earlier is None:
                 raise BadResults("That is the first run of its kind, so none is previous. Gate it on floors.")
             baseline = str(earlier)

@@ -20,6 +20,7 @@ from results.errors import BadResults
 from results.reports.formats import money
 from results.store.judgements import ATTEMPT
 from results.store.ledger import Ledger
+from results.store.lookups import agent_rows
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class JudgeRequest:
 
 def worth_judging(bench: Bench, chosen: Attempts, *, with_controls: bool) -> Attempts:
     with bench.results() as database:
-        controls = {agent for (agent,) in database.tuples("select id from agents where role = 'control'")}
+        controls = {agent for agent, row in agent_rows(database).items() if row["role"] == "control"}
     kept = [
         row for row in chosen if can_be_judged(row) and (with_controls or row["agent_id"] not in controls)
     ]

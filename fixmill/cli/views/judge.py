@@ -8,20 +8,19 @@ from fixmill.cli.output import ShownProgress, print_json, print_titled, say
 from results.errors import BadResults
 from results.reports.conclusions import judge_account
 from results.reports.tables import Table
-from results.store.judgements import CRITERIA, judgements_by_attempt, load_judges
+from results.store.judgements import CRITERIA, judgements_by_attempt, load_judges, unusable_replies
 
 
 def print_judged(bench: Bench, attempts: Attempts, judge: str | None, *, as_json: bool) -> None:
     """One judge's replies about these attempts, or every judge's."""
     with bench.results() as database:
         scored, judges = judgements_by_attempt(database), load_judges(database)
-        problems = database.tuples(
-            "select attempt, judge, problem from judgements where problem not null order by id"
-        )
+        problems = unusable_replies(database)
     if not judges and judge is None:
         raise BadResults(
             "Nothing has been judged yet. Name a judge, such as --model anthropic/claude-opus-5."
         )
+    found: dict[tuple[int, str], dict[str, Any]]
     found = {(attempt, name): {"judge": name, "problem": problem} for attempt, name, problem in problems}
     found |= {
         (attempt, each["judge"]): each | {"problem": None} for attempt in scored for each in scored[attempt]

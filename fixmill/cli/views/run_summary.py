@@ -11,8 +11,8 @@ from fixmill.cli.output import command_line, counted, plain, print_json, print_t
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.run.request import latest_attempts
 from fixmill.stages.run.start import RunSummary
-from fixmill.stages.run.tally import spending
 from results.reports.formats import money
+from results.store.lookups import spending
 
 _VERDICTS = ("pass", "fail", "error", "skipped")
 

@@ -13,13 +13,13 @@ from fixmill.progress import Advance, Progress
 from fixmill.stages.validate.validator import Validator
 from harness.attempt import Attempter
 from harness.blame import GOLD_FAILS
-from harness.controls.suite import Check, ControlSuite
+from harness.controls.suite import ControlResult, ControlSuite
 from mining.fix import Finding
 
 
-def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dict[str, list[Check]]:
+def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dict[str, list[ControlResult]]:
     """By task. Their evidence is kept in `controls/`; none of it reaches results.db."""
-    checks: dict[str, list[Check]] = {}
+    checks: dict[str, list[ControlResult]] = {}
     with bench.examiner() as examiner:
         tasks = Validator(bench, LocalCrew(bench, examiner, progress), progress).proved_here(tasks)
         if not tasks:

@@ -27,16 +27,15 @@ from harness.agent import WARNING_FILE
 from harness.agents.puppet import TURN_USAGE, Puppet, applying
 from harness.agents.settings import AgentSettings
 from harness.agents.setup import NO_EFFORT
-from harness.gateway.records import Usage
 from harness.gateway.settings import Budget, DialectName
 from harness.gateway.stand_in import Fail, Say, StandIn
 from results.store.ledger import Ledger
 from results.store.listings import list_attempts
+from results.store.lookups import tokens_of
 
 # Real names, as each program chooses its tools and how it sends an effort by the model's name.
 _MODELS = {"messages": "claude-opus-5", "responses": "gpt-5.6-sol", "chat": "qwen3-coder"}
 _WARNING = "This stands for the warning of the time limit."
-_TOKEN_COLUMNS = "input_tokens, cache_read_tokens, cache_write_tokens, output_tokens"
 
 
 class Check(NamedTuple):
@@ -140,8 +139,7 @@ class Trial:
         with bench.results() as database:
             Ledger(database).finish_run(run)  # Or the next trial would resume it.
             attempt = list_attempts(database, run=run)[-1]
-            (tokens,) = database.rows(f"select {_TOKEN_COLUMNS} from attempts where id = ?", attempt["id"])
-        usage = Usage(*(count or 0 for count in tokens.values()))
+            usage = tokens_of(database, attempt["id"])
         return attempt | {"usage": usage, "effort": agent.setup.effort}, provider
 
 

@@ -17,7 +17,7 @@ from fixmill.stages.run.tally import Tally
 from harness.attempt import ending_flags
 from harness.evidence import PATCH
 from harness.gateway.errors import AccessDenied, BudgetSpent
-from harness.gateway.records import Outcome
+from harness.gateway.records import CallOutcome
 from results.store.ledger import AttemptRecord, Ledger, now
 
 
@@ -48,9 +48,9 @@ class SlotFiller:
         self.tally.add_verdict(slot, grade.verdict)
         why = f" ({grade.reason.code})" if grade.reason else ""
         advance(f"{slot.task.id} {slot.agent.profile.name}: {grade.verdict}{why}")
-        if grade.reason and grade.reason.code == Outcome.PROVIDER_FAILED:
+        if grade.reason and grade.reason.code == CallOutcome.PROVIDER_FAILED:
             self.cut_short.append(slot)
-        if grade.reason and grade.reason.code in (Outcome.KEY_REFUSED, Outcome.MODEL_UNAVAILABLE):
+        if grade.reason and grade.reason.code in (CallOutcome.KEY_REFUSED, CallOutcome.MODEL_UNAVAILABLE):
             raise AccessDenied(grade.reason.detail)
 
     def _attempt(self, slot: Slot) -> Grade | None:

@@ -16,6 +16,7 @@ from harness.agents.settings import AgentSettings
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
 from results.store.listings import find_run
+from results.store.lookups import agent_rows, run_row
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,7 @@ _ORDER = TypeAdapter(RunOrder)
 def resumed(bench: Bench, name: str, budget: Budget | None) -> RunRequest:
     """Without a new `budget`, the one that it was started with still holds."""
     with bench.results() as database:
-        (run,) = database.rows("select * from runs where id = ?", find_run(database, name))
-        names = {row["id"]: row["name"] for row in database.rows("select id, name from agents")}
+        run, agents = run_row(database, find_run(database, name)), agent_rows(database)
     try:
         order = _ORDER.validate_python(json.loads(order_file(bench.folder, run["arguments"]).read_bytes()))
     except (OSError, ValueError) as error:
@@ -64,7 +64,7 @@ def resumed(bench: Bench, name: str, budget: Budget | None) -> RunRequest:
     request = replace(order, budget=budget or order.budget).request(bench, TaskFilter())
     if changed := sorted(set(json.loads(run["agents"])) - {agent.profile.id for agent in request.agents}):
         raise BadAgent(
-            f"{names[changed[0]]} has changed since run {run['id']} began, and so is another agent. "
+            f"{agents[changed[0]]['name']} has changed since run {run['id']} began, and so is another agent. "
             "Undo the change to its settings or mounted files, or start a new run."
         )
     earlier = EarlierRun(run["id"], frozenset(json.loads(run["tasks"])), run["finished"] is not None)

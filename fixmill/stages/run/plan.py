@@ -13,18 +13,16 @@ from fixmill.stages.run.models import spent_on
 from fixmill.stages.run.request import RunRequest, Slot, open_slots
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from results.store.database import ResultsDatabase
+from results.store.lookups import costs_of_agent, costs_of_model
 
 # What an attempt is taken to be until the bench has one to go by. It is a guess, and is shown as one.
 GUESSED_CALLS = 25
-GUESSED_CALL = Usage(fresh=300, cache_read=28_000, cache_write=1_500, output=600)
+GUESSED_CALL = Tokens(fresh=300, cache_read=28_000, cache_write=1_500, output=600)
 GUESSED_SECONDS = 300
-GUESSED_ANSWER = Usage(fresh=15_000, output=4_000)
+GUESSED_ANSWER = Tokens(fresh=15_000, output=4_000)
 GUESSED_ANSWER_SECONDS = 60
-_EARLIER = (
-    "select cost_usd, seconds from attempts join agents on agents.id = agent where gradable and kind = ? and "
-)
 # Against a proof, which runs the tests 5 times.
 _GRADING_SHARE = {Kind.FIX: 0.2, Kind.CLOSED_BOOK: 0.2, Kind.WRITE_TEST: 1.0}
 
@@ -79,12 +77,10 @@ def _estimate(
 ) -> AgentPlan:
     profile, count = agent.profile, sum(not slot.ungraded for slot in slots)
     basis: Literal["its attempts", "its model's attempts", "a guess"] = "its attempts"
-    rows = database.rows(f"{_EARLIER} agent = ? and turns is not 0", kind, profile.id)
+    rows = costs_of_agent(database, kind, profile.id)
     if not rows and profile.model:
         basis = "its model's attempts"
-        rows = database.rows(
-            f"{_EARLIER} provider = ? and model = ? and turns", kind, profile.provider, profile.model
-        )
+        rows = costs_of_model(database, kind, profile.provider, profile.model)
     costs = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]
     cost, seconds = fmean(costs) if costs else None, fmean(row["seconds"] for row in rows) if rows else 0.0
     if not rows:

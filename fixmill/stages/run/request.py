@@ -17,6 +17,7 @@ from harness.gateway.settings import Budget
 from results.store.database import ResultsDatabase
 from results.store.ledger import Ledger
 from results.store.listings import list_attempts
+from results.store.lookups import run_row
 
 
 def order_file(bench: Path, arguments: str) -> Path:
@@ -66,7 +67,7 @@ class RunRequest:
 
     def runs_to_finish(self, database: ResultsDatabase) -> list[dict[str, Any]]:
         if self.resumes:
-            return database.rows("select * from runs where id = ?", self.resumes.id)
+            return [run_row(database, self.resumes.id)]
         return Ledger(database).unfinished_runs(self.arguments)
 
     def allows(self, agent: Agent, task: Task) -> bool:

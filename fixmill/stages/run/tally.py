@@ -8,18 +8,7 @@ from fixmill.progress import Progress, RunningTotal
 from fixmill.stages.run.request import RunRequest, Slot, latest_attempts
 from harness.gateway.records import Call
 from results.store.database import ResultsDatabase
-
-
-def spending(database: ResultsDatabase, run: int) -> dict[str, tuple[int, float | None]]:
-    """Tokens and dollars by agent id, failed tries included. One unknown cost makes the sum unknown."""
-    rows = database.rows(
-        "select agent, "
-        "total(input_tokens + cache_read_tokens + cache_write_tokens + output_tokens) as tokens, "
-        "iif(count(cost_usd) >= max(count(turns), 1), sum(cost_usd), null) as cost "
-        "from attempts where run = ? group by agent",
-        run,
-    )
-    return {row["agent"]: (int(row["tokens"]), row["cost"]) for row in rows}
+from results.store.lookups import spending
 
 
 class Tally:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from harness.gateway.settings import DialectName
 
 Json = dict[str, Any]
@@ -27,7 +27,7 @@ class Reply:
     """An answer, or as much of one as has arrived."""
 
     parts: list[Part] = field(default_factory=list)
-    usage: Usage | None = None
+    usage: Tokens | None = None
     hour_cache_write: int = 0
     terms: dict[str, str] = field(default_factory=dict)
     model: str | None = None
@@ -140,7 +140,7 @@ def error_in(answer: Json) -> Json | None:
     return (table(error) or {"message": as_text(error)}) if error else None
 
 
-def openai_usage(usage: object, input_name: str, output_name: str) -> Usage | None:
+def openai_usage(usage: object, input_name: str, output_name: str) -> Tokens | None:
     """OpenAI counts cached tokens inside the input."""
     counts = table(usage)
     details = table(counts.get(f"{input_name}_details"))
@@ -151,7 +151,7 @@ def openai_usage(usage: object, input_name: str, output_name: str) -> Usage | No
     reasoning = count(table(counts.get(f"{output_name}_details")).get("reasoning_tokens"))
     if count(counts.get("total_tokens")) == total + output + reasoning:
         output += reasoning
-    return Usage(max(total - read - written, 0), read, written, output) if total or output else None
+    return Tokens(max(total - read - written, 0), read, written, output) if total or output else None
 
 
 def terms_in(source: Json, *names: str) -> dict[str, str]:

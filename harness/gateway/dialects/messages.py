@@ -18,7 +18,7 @@ from harness.gateway.dialects.base import (
     terms_in,
     texts,
 )
-from harness.gateway.records import Usage
+from harness.gateway.records import Tokens
 from harness.gateway.settings import DialectName
 
 # The tool search runs at the provider, but only over the tools in the request.
@@ -74,7 +74,7 @@ class Messages:
             counts,
             *(one for one in tables(counts.get("iterations")) if one.get("type") == "compaction"),
         ]
-        usage = sum(map(_usage, bills), Usage())
+        usage = sum(map(_usage, bills), Tokens())
         stop = string(answer.get("stop_reason"))
         return Reply(
             parts=list(_parts("assistant", answer.get("content"))),
@@ -132,9 +132,9 @@ class _Reader:
         return reply
 
 
-def _usage(counts: Json) -> Usage:
+def _usage(counts: Json) -> Tokens:
     """Anthropic counts cached tokens beside the input."""
-    return Usage(
+    return Tokens(
         fresh=count(counts.get("input_tokens")),
         cache_read=count(counts.get("cache_read_input_tokens")),
         cache_write=count(counts.get("cache_creation_input_tokens")),
