@@ -47,6 +47,15 @@ def test_an_unpinned_dependency_is_resolved_as_of_the_commit(tmp_path, sandbox_n
     assert task["environment"]["tools"][0] == "python=3.8"
 
 
+@pytest.mark.parametrize("year", [2013, 2019])
+def test_an_old_fix_is_graded_on_the_oldest_python(tmp_path, any_sandbox, year):
+    setup = "import setuptools\nsetuptools.setup(name='tally', py_modules=['tally'])"
+    fixmill, task = built(tmp_path, any_sandbox, {"setup.py": setup}, year=year)
+    assert (task["environment"]["tools"][0], task["repairs"]) == ("python=3.7", [])
+    assert fixmill.attempt("sed -i 's/a - b/b + a/' tally.py")["verdict"] == "pass"
+    assert fixmill.attempt("echo 'import os; os._exit(0)' >tally.py")["verdict"] == "fail"
+
+
 def test_a_lock_file_wins(tmp_path, any_sandbox):
     lock = '[[package]]\nname = "six"\nversion = "1.12.0"\n'
     _, task = built(

@@ -19,6 +19,8 @@ from env_recipes.recipe import Ask, Checkout, Environment, Question, Subject
 from env_recipes.sandboxes.base import JOB, OUTPUTS
 
 _UV = "uv>=0.9.8,<0.13"
+# Older releases, pytest's among them, do not run on the oldest Python that is offered.
+_EARLIEST = datetime(2018, 7, 1, tzinfo=UTC)
 # The last date on which build tools could still read the metadata of most old projects.
 _NEWER_BUILD_TOOLS = datetime(2023, 1, 1, tzinfo=UTC)
 _UNTIL_A_RELEASE = timedelta(days=240)
@@ -111,7 +113,7 @@ class Resolution:
 
     def _date(self) -> datetime | None:
         """By default the start of the commit's half-year, so that neighbours share an environment."""
-        moment = self._subject.date.astimezone(UTC)
+        moment = max(self._subject.date.astimezone(UTC), _EARLIEST)
         if rungs.UNDATED in self._repairs:
             return None
         if rungs.LATER_DEPENDENCIES in self._repairs:

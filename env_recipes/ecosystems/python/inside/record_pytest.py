@@ -6,7 +6,7 @@ import gc
 import os
 import re
 import sys
-from typing import TYPE_CHECKING, Any, Iterator
+from typing import TYPE_CHECKING, Any, Generator
 
 if TYPE_CHECKING:
     from env_recipes.ecosystems.python.inside.recording import Recording
@@ -45,21 +45,21 @@ class Recorder:
         self.record(event="load_error", file=file, cause=causes[-1] if causes else "", message=text[-1500:])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+    def pytest_load_initial_conftests(self, early_config: Any) -> Generator[None, Any, None]:
         # First, as `python -m pytest` has it, but only now that the real pytest and its plug-ins are loaded.
         sys.path.insert(0, os.getcwd())
         # A coverage floor would fail every run of a part of the suite.
         early_config.known_args_namespace.no_cov = True
         early_config.known_args_namespace.no_cov_should_warn = False
         early_config.known_args_namespace.cov_source = []
-        outcome: Any = yield
+        outcome = yield
         if outcome.excinfo:
             error = outcome.excinfo[1]
             cause = getattr(error, "cause", None) or getattr(error, "excinfo", (None, error))[1]
             self.record_load_error("", f"E   {type(cause).__name__}: {cause}")
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
+    def pytest_cmdline_main(self, config: Any) -> Generator[None, Any, None]:
         # Whatever the project's settings say: one process, a steady order, and no early stop.
         steady = {
             "numprocesses": None,
@@ -74,13 +74,13 @@ class Recorder:
         yield
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        outcome: Any = yield
+    def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
+        outcome = yield
         if not outcome.excinfo and outcome.get_result().failed:
             self.record_load_error(self.file_of(collector), str(outcome.get_result().longrepr))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:
+    def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, Any, None]:
         wires = [item for item in items if self.file_of(item) == self.orders["tripwire"]]
         yield
         wanted = None if self.orders["tests"] is None else set(self.orders["tests"])
@@ -96,16 +96,16 @@ class Recorder:
         items[:] = sorted(chosen, key=lambda item: rank[self.file_of(item)]) + wires
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+    def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         test, file = item.nodeid, self.file_of(item)
         self.files[test], self.called = file, False
         self.record(event="start", test=test, file=file)
-        outcome: Any = yield
+        outcome = yield
         if not outcome.excinfo:
             self.record(event="finish", test=test, file=file, called=self.called)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, item: Any, call: Any) -> Iterator[None]:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         yield
         self.causes[item.nodeid] = call.excinfo.typename if call.excinfo else ""
 
