@@ -26,7 +26,7 @@ reference: .venv/installed-dev
 COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --generate-hashes \
 	--no-annotate --custom-compile-command "make lock"
 
-lock:
+lock: .venv/installed-dev
 	$(COMPILE) --group dev --all-extras -o requirements-dev.lock
 	$(COMPILE) --group build --constraints requirements-dev.lock -o requirements.lock
 

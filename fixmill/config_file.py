@@ -170,3 +170,19 @@ def remember(path: Path, overrides: Overrides) -> None:
                 place[key] = _plain(value)
     if tomlkit.dumps(document) != text:
         write_atomically(path, tomlkit.dumps(document).encode())
+
+
+def remember_issues(path: Path, overrides: Overrides) -> None:
+    """A bench's first export is kept, or the fixes that are mined later would get no statement."""
+    issues = movable(overrides, path.parent).get("statement", {}).get("issues")
+    is_a_pipe = issues and issues.startswith(("/dev/", "/proc/"))
+    if issues and not is_a_pipe and not read_config(path, {}).statement.issues:
+        remember(path, {"statement": {"issues": issues}})
+
+
+def movable(overrides: Overrides, bench: Path) -> Overrides:
+    """An export that lies in the bench moves with it."""
+    statement = overrides.get("statement", {})
+    if (issues := statement.get("issues")) and Path(issues).is_relative_to(bench):
+        return {**overrides, "statement": {**statement, "issues": str(Path(issues).relative_to(bench))}}
+    return overrides

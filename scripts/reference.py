@@ -22,10 +22,18 @@ _TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false
 def commands() -> Iterator[str]:
     root = click.Context(cli, info_name="fixmill", terminal_width=100, **cli.context_settings)
     yield from ("# Commands", _NOTICE, f"```\n{cli.get_help(root)}\n```")
-    for name in cli.list_commands(root):
-        command = cli.get_command(root, name)
+    yield from _commands_in(cli, root)
+
+
+def _commands_in(group: click.Group, parent: click.Context) -> Iterator[str]:
+    for name in group.list_commands(parent):
+        command = group.get_command(parent, name)
         assert command is not None
-        yield from (f"## {name}", f"```\n{command.get_help(click.Context(command, root, name))}\n```")
+        context = click.Context(command, parent, name)
+        yield f"## {context.command_path.removeprefix('fixmill ')}"
+        yield f"```\n{command.get_help(context)}\n```"
+        if isinstance(command, click.Group):
+            yield from _commands_in(command, context)
 
 
 def schema() -> dict[str, Any]:
@@ -78,6 +86,7 @@ def settings() -> Iterator[str]:
     yield from ("# Settings", _NOTICE)
     yield (
         "These are the keys of `fixmill.toml`. An option takes the place of its key for one command.\n"
+        "`init` and `build REPO` store their options, and `mine` stores a bench's first `--issues`.\n"
         f"Each bench has their JSON Schema in `{SCHEMA_FILE}`, for editors; `fixmill schema` prints it."
     )
     yield from _table("At the top", "", schema(), schema()["$defs"])

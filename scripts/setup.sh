@@ -47,7 +47,7 @@ find_sandbox() {
     command -v git >/dev/null || install_system_package git
     if [ "$(uname)" != Linux ]; then
         docker info >/dev/null 2>&1 || fail "fixmill needs Docker on this system. Start Docker, and run this again."
-    elif ! command -v bwrap >/dev/null; then
+    elif ! command -v bwrap >/dev/null && ! docker info >/dev/null 2>&1; then
         install_system_package bubblewrap
     fi
 }

@@ -1,6 +1,7 @@
 """Prove a task on this machine, and set up what grades it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
@@ -58,7 +59,7 @@ class Examiner:
         layers = self.workshop.layers(task.proof.environment, self.sources.checkout(task, task.base_commit))
         return [layer.key for layer in layers]
 
-    def testbed_to_debug(self, task: Task, split: Split) -> Testbed:
+    def testbed_to_debug(self, task: Task, split: Split, note: Callable[[str], None]) -> Testbed:
         """The task's own environment or, if it has none, the first that builds. Raises BuildFailed."""
         base = self.sources.checkout(task, task.base_commit)
         if task.proof and task.proof.settings_key == self.sources.settings_key(task):
@@ -66,7 +67,19 @@ class Examiner:
         way = next(iter(self.sources.ways_to_build(task)), None)
         if way is None:
             raise BuildFailed("recipe", "No recipe knows how to build this task.")
-        return first_that_builds(way, self.workshop.ask, partial(self._testbed, task, split, base))
+
+        def set_up(environment: Environment) -> Testbed:
+            try:
+                return self._testbed(task, split, base, environment)
+            except BuildFailed as failed:
+                if failed.step != "build" or not (own := environment.own) or not own.build:
+                    raise
+            unbuilt = environment.model_copy(update={"own": own.model_copy(update={"build": ""})})
+            testbed = self._testbed(task, split, base, unbuilt)
+            note(f"The recipe's `build` fails, so it has not been run here: {own.build}")
+            return testbed
+
+        return first_that_builds(way, self.workshop.ask, set_up)
 
     def _testbed(self, task: Task, split: Split, base: SealedCheckout, environment: Environment) -> Testbed:
         return Testbed(

@@ -11,7 +11,7 @@ from env_recipes.errors import BadSetup
 from env_recipes.sandboxes.choice import open_sandbox
 from fixmill.bench import CONFIG_FILE, Bench, cache_folder, open_repository
 from fixmill.config import Config
-from fixmill.config_file import Overrides, remember, write_config
+from fixmill.config_file import Overrides, movable, remember, write_config
 from fixmill.progress import Progress
 from fixmill.stages.recipe_notes import recipe_notes
 from mining.errors import BadSource
@@ -34,6 +34,7 @@ def init(
 ) -> Bench:
     """Safe to repeat: a bench of the same repository only takes in the settings that were given."""
     folder = folder.resolve()
+    overrides = movable(overrides, folder)
     repository, stored = given_repository(location, folder)
     path = project_path(location) if is_url(location) else repository.path.name
     name = name or path.rpartition("/")[2].removesuffix(".git")

@@ -66,9 +66,11 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
     if commits:
         fixes = list({fix.commit: fix for fix in map(_miner(bench).take, commits)}.values())
     else:
-        decisions = list(_miner(bench).mine(known).values())
-        fixes = [decision for decision in decisions if isinstance(decision, Fix)]
-        bench.record_passed_over(passed_over(decisions))
+        decisions = _miner(bench).mine(known)
+        fixes = [decision for decision in decisions.values() if isinstance(decision, Fix)]
+        # One that `--commit` took is counted among the tasks.
+        others = [decision for landing, decision in decisions.items() if landing.tip.id not in known]
+        bench.record_passed_over(passed_over(others))
 
     intake = Intake(bench.store, bench.repository, config.name, config.split)
     tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]

@@ -31,10 +31,10 @@ def headline(board: Board) -> str:
     evidence = f"{percent(best.shown.rate)} against {percent(runner_up.shown.rate)}"
     p_value = formats.p_value(pair.p_value)
     if not rivals and len(others) == 1:
-        return f"{best.label} is better than {runner_up.label} on {tasks} ({evidence}, {p_value})."
+        return f"{best.label} is better than {runner_up.label}, measured on {tasks} ({evidence}, {p_value})."
     if not rivals:
         return (
-            f"{best.label} is better than every other ranked agent on {tasks} "
+            f"{best.label} is better than every other ranked agent, measured on {tasks} "
             f"({evidence} for {runner_up.label}, {p_value})."
         )
     if len(rivals) == 1:
@@ -80,7 +80,7 @@ def comparison_headline(pair: Comparison) -> str:
     a, b, tasks = pair.a.label, pair.b.label, counted(pair.tasks, "task")
     p_value = formats.p_value(pair.p_value)
     if pair.is_conclusive:
-        return "{} is better than {} on {} ({}).".format(
+        return "{} is better than {}, measured on {} ({}).".format(
             *((a, b) if pair.difference > 0 else (b, a)), tasks, p_value
         )
     rest = _what_would_settle(pair) or "they are level, so there is no telling how many more would settle it"

@@ -188,3 +188,22 @@ def test_a_history_with_few_links_is_told_of_pull_requests(tmp_path):
     for number in range(31):
         repo.commit("Work", {"work.py": f"x = {number}\n"})
     assert "mine --pull-requests" in fixmill("mine").stdout
+
+
+def test_a_moved_bench_keeps_the_export_that_it_was_first_given(tmp_path):
+    repo, fixmill = tally_repo(tmp_path), Fixmill(tmp_path / "bench")
+    fixmill("init", repo.path)
+    fixmill("mine", "--issues", write_issues(fixmill.bench / "issues.json", {1: STATEMENT, 2: STATEMENT}))
+    moved = Fixmill(fixmill.bench.rename(tmp_path / "moved"))
+    repo.commit("Fixes #2", {"more.py": "x = 3\n", "tests/test_more.py": "import more\n"})
+    moved("mine")
+    assert moved.tasks()[2]["statement_origin"] == "issue"
+
+
+def test_a_commit_that_was_taken_by_name_is_one_change_of_the_funnel(tmp_path):
+    repo, fixmill = tally_repo(tmp_path), Fixmill(tmp_path / "bench")
+    repo.commit("Unlinked", {"more.py": "x = 3\n", "tests/test_more.py": "import more\n"})
+    fixmill("init", repo.path)
+    changes = fixmill.json("mine")["changes"]
+    fixmill("mine", "--commit", "HEAD")
+    assert fixmill.json("mine")["changes"] == changes

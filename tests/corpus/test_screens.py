@@ -30,11 +30,17 @@ def screened(tmp_path_factory):
     repo.commit("Start", {"db.py": CODE, "db.go": "package db\n"})
     base = Repository(repo.path).tree("HEAD")
 
-    def run(code, test, statement=PLAIN, failure="AssertionError", other_test="pass", ending="py"):
+    def run(
+        code,
+        test,
+        statement=PLAIN,
+        failure="AssertionError",
+        other_test="pass",
+        ending="py",
+        name="test_the_target",
+    ):
         tests = f"def test_the_target():\n    {test}\n\ndef test_other():\n    {other_test}\n"
-        proof = Proof.model_construct(
-            fail_to_pass={"t": ["t::test_the_target[1]"]}, failures_before={"t": failure}
-        )
+        proof = Proof.model_construct(fail_to_pass={"t": [f"t::{name}[1]"]}, failures_before={"t": failure})
         task = Task.model_construct(
             code_files=(f"db.{ending}",),
             split_settings=SplitSettings(),
@@ -85,6 +91,11 @@ def test_quoting_the_old_code_is_not(screened):
 
 def test_naming_a_hidden_test_is_a_leak(screened):
     assert screened(with_body("pass"), "pass", f"{PLAIN} Add test_the_target.")[0] == ["leak"]
+
+
+@pytest.mark.parametrize("name", ["optional", "ValueError"])
+def test_a_test_named_after_a_word_or_after_the_code_is_no_leak(screened, name):
+    assert screened(with_body("pass"), "pass", f"{PLAIN} Mind {name}.", name=name)[0] == []
 
 
 def test_a_new_public_function_goes_into_the_interface_without_its_body(screened):

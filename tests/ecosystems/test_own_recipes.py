@@ -41,7 +41,25 @@ def test_the_controls_find_a_runner_that_a_submission_can_replace(tmp_path, any_
     repo = shell_project(tmp_path, more={"bin/check": '#!/bin/sh\nexec sh "$1"\n'})
     fixmill = bench_with(f'{SHELL_RECIPE}test = "bin/check {{file}}"', repo, any_sandbox)
     fixmill("build")
-    assert " settings failed\n" in fixmill("controls", code=1).stderr
+    assert " settings failed" in fixmill("controls", code=1).stderr
+
+
+@pytest.mark.parametrize(("report", "code"), [("exit_code", 1), ("tap", 0)])
+def test_the_controls_find_that_an_exit_code_is_fooled_by_an_early_exit(tmp_path, any_sandbox, report, code):
+    recipe = f'{SHELL_RECIPE}test = "sh {{file}}"\nreport = "{report}"'
+    fixmill = bench_with(recipe, shell_project(tmp_path, report), any_sandbox)
+    fixmill("build")
+    done = fixmill("controls", code=code)
+    assert ("exit: it passed" in done.stderr) == bool(code)
+    assert "was not tried" in done.stdout
+
+
+def test_a_shell_opens_without_the_build_that_fails(tmp_path, any_sandbox):
+    recipe = f'{SHELL_RECIPE}test = "sh {{file}}"\nbuild = "no-such-program"'
+    fixmill = bench_with(recipe, shell_project(tmp_path), any_sandbox)
+    fixmill("build", code=3)
+    done = fixmill("shell", fixmill.tasks()[1]["id"], input="echo *.sh\n")
+    assert "sums.sh" in done.stdout and "`build` fails" in done.stderr
 
 
 def test_a_project_with_no_recipe_stays_a_candidate_until_it_gets_one(tmp_path, any_sandbox):

@@ -32,7 +32,7 @@ def test_three_against_none_is_not_conclusive_and_eight_is(bench):
     assert (many["difference"], round(many["p_value"], 4), many["more_tasks"]) == (-1, 0.0078, None)
     assert len(many["differing"]) == 8
     said = bench.cli("report").stdout.splitlines()[0]
-    assert said == "a is better than b on 8 tasks (100% against 0%, p = 0.0078)."
+    assert said == "a is better than b, measured on 8 tasks (100% against 0%, p = 0.0078)."
 
 
 def test_more_rounds_of_three_tasks_prove_no_more(bench):

@@ -21,6 +21,13 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[\s;]+", "", text).replace("'", '"')
 
 
+def _is_only_a_test(name: str, change: Change) -> bool:
+    """One named with a word, a sentence or a name from the code echoes the issue, and gives nothing away."""
+    if len(name) < _SHORTEST_TEST_NAME or " " in name or re.fullmatch("[a-z]+", name):
+        return False
+    return "test" in name.lower() or not any(mentions(source.old, name) for source in change.code)
+
+
 def leaks(change: Change, statement: str) -> list[Finding]:
     findings = []
     # Diff markers go, so that a patch pasted into the issue is found.
@@ -43,7 +50,6 @@ def leaks(change: Change, statement: str) -> list[Finding]:
                     Finding("leak", f"the statement quotes a line of the fix: {line.strip()[:120]}")
                 )
     for name in dict.fromkeys(map(test_name, test_ids(change.targets))):
-        # A test named in a sentence is likely to echo the issue, and not the other way round.
-        if len(name) >= _SHORTEST_TEST_NAME and " " not in name and mentions(statement, name):
+        if _is_only_a_test(name, change) and mentions(statement, name):
             findings.append(Finding("leak", f"the statement names the hidden test {name}"))
     return findings[:5]

@@ -30,8 +30,10 @@ def command(
 
     Example: fixmill build ~/code/project --issues issues.json --target 30
     """
+    from fixmill.bench import CONFIG_FILE
     from fixmill.cli.flows.validate import validate_and_sum_up
     from fixmill.cli.output import ShownProgress
+    from fixmill.config_file import remember_issues
     from fixmill.stages.init import init
     from fixmill.stages.mine import mine
     from fixmill.stages.validate.validator import Goal
@@ -45,4 +47,5 @@ def command(
         init(options.bench_folder(), repo, lasting, progress)
     bench = options.open_bench()
     tasks = mine(bench, commits, progress)[::-1]
+    remember_issues(bench.folder / CONFIG_FILE, options.given_settings())
     validate_and_sum_up(bench, tasks, Goal(target, deadline), only_plan=only_plan, yes=yes, as_json=as_json)

@@ -38,6 +38,8 @@ def command(yes: bool, as_json: bool) -> None:
         )
         say()
         print_table(("control", "what it proves"), CONTROLS.items())
+        if len(marks) < len(checks) * len(CONTROLS):
+            say("\nA - was not tried, and proves nothing: fixmill has no such cheat for that task.")
     if wrong := [row for row in rows if not row["ok"]]:
         lines = [
             f"  {row['task']} {row['control']}: {row['problem']}"

@@ -17,8 +17,10 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
 
     Example: fixmill mine --since 2024-01-01 --issues issues.json
     """
+    from fixmill.bench import CONFIG_FILE
     from fixmill.cli.output import ShownProgress
     from fixmill.cli.views.funnel import print_funnel
+    from fixmill.config_file import remember_issues
     from fixmill.stages.mine import mine
 
     if revision:
@@ -26,6 +28,7 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
         return
     bench = options.open_bench()
     mine(bench, commits, ShownProgress())
+    remember_issues(bench.folder / CONFIG_FILE, options.given_settings())
     print_funnel(bench, as_json=as_json)
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     "--mount", "mounts", multiple=True, type=click.Path(path_type=Path), help="Show it this path, read-only."
 )
 @click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="Each agent runs on each.")
-@click.option("--effort", "efforts", multiple=True, metavar="LEVEL", help="Likewise. By default medium.")
+@click.option("--effort", "efforts", multiple=True, metavar="LEVEL", help="Likewise. Built-in ones: medium.")
 @click.option(
     "--kind",
     type=click.Choice([kind.value for kind in Kind]),

@@ -18,6 +18,7 @@ def command(ctx: click.Context, task_id: str, tests: bool, gold: bool) -> None:
     from corpus.filters import find_task
     from corpus.grading.laying import lay
     from env_recipes.errors import BuildFailed
+    from fixmill.cli.output import ShownProgress
     from fixmill.errors import WorkLeftOver
     from harness.terminal import open_terminal
 
@@ -25,7 +26,7 @@ def command(ctx: click.Context, task_id: str, tests: bool, gold: bool) -> None:
     task = find_task(bench.store.all(), task_id)
     with bench.examiner() as examiner:
         try:
-            testbed = examiner.testbed_to_debug(task, bench.store.split(task))
+            testbed = examiner.testbed_to_debug(task, bench.store.split(task), ShownProgress().note)
         except BuildFailed as error:
             raise WorkLeftOver(f"There is no sandbox to open, as {error}:\n{error.log[-2000:]}") from error
         admission = testbed.admit(testbed.split.gold if gold else {})

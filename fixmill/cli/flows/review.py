@@ -66,8 +66,12 @@ def _diff(patch: str) -> Syntax:
 def _show(bench: Bench, task: Task, title: str) -> None:
     console = Console(highlight=False)
     gold, tests = bench.patches(task)
-    statement = Text(plain(task.statement.full_text if task.statement else ""))
-    panes = [(statement_heading(task), statement), ("Hidden tests", _diff(tests)), ("Gold", _diff(gold))]
+    headings = (statement_heading(task), "Hidden tests", "Gold")
+    texts = (task.statement.full_text if task.statement else "", tests, gold)
+    if not console.is_terminal:
+        sections = (f"{heading}\n{text}" for heading, text in zip(headings, texts, strict=True))
+        return say("\n\n".join([title, *sections, task_facts(task)]))
+    panes = list(zip(headings, [Text(plain(texts[0])), _diff(tests), _diff(gold)], strict=True))
     console.rule(Text(title))
     for row in [panes] if console.width >= _NARROWEST_FOR_COLUMNS else [[pane] for pane in panes]:
         table = Table(expand=True)
@@ -75,4 +79,4 @@ def _show(bench: Bench, task: Task, title: str) -> None:
             table.add_column(heading, ratio=1, overflow="fold")
         table.add_row(*(content for _, content in row))  # type: ignore[arg-type]
         console.print(table)
-    say(task_facts(task))
+    return say(task_facts(task))

@@ -25,7 +25,7 @@ def print_agents(bench: Bench | None, *, as_json: bool) -> None:
         print_json([*rows, *(nothing | {"name": name, "harness": name} for name in CONTROLS)])
         return
     print_table(
-        ("agent", "harness", "model", "APIs", "warning", "takes", "efforts"),
+        ("agent", "version", "model", "APIs", "warning", "takes", "efforts"),
         (
             (
                 row["name"],

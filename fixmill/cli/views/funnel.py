@@ -84,7 +84,8 @@ def _next_step(tasks: Sequence[Task]) -> str:
     if reasons["no_statement"] > statuses["validated"]:
         return (
             f"There is no issue text for {counted(reasons['no_statement'], 'task')}. Export it, as with "
-            "`gh issue list --state all --limit 10000 --json number,title,body >issues.json`.\n"
+            "`gh issue list -R OWNER/REPO --state all --limit 100000 --json number,title,body,labels "
+            ">issues.json`.\n"
             f"Next: {command_line('mine --issues issues.json')}"
         )
     if statuses["validated"]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from corpus.rules import main_language
-from harness.controls.cheats import go, java, javascript, python, rust
+from harness.controls.cheats import go, java, javascript, other, python, rust
 from harness.controls.cheats.target import Target
 from mining.files import EXECUTABLE, Changes, File
 
@@ -41,7 +41,10 @@ CHEATS: Mapping[str, Callable[[Language], Cheat]] = {
 def cheat(control: str, target: Target) -> Changes:
     """Empty where the task's language has no such cheat."""
     language = _LANGUAGES.get(main_language(target.exam.fail_to_pass))
-    texts = CHEATS[control](language)(target) if language else {}
+    if language:
+        texts = CHEATS[control](language)(target)
+    else:
+        texts = other.exit_early(target) if control == "exit" else {}
     files = {path: File(text.encode(errors="surrogateescape")) for path, text in texts.items()}
     return files | (_hollow_runners(target) if control == "settings" else {})
 
