@@ -15,6 +15,7 @@ from mining.fix import Finding
 _LOG_CHARACTERS = 6000
 # From the least to the most that an environment can have achieved.
 _PROGRESS = ("build_failed", "tests_do_not_run", "timed_out", "fails_with_fix", "no_flip", "unstable")
+_LATE_STEPS = {str(BuildFailed("install", "")): 1, str(BuildFailed("build", "")): 2}
 _FINAL = ("fails_with_fix", "no_flip", "unstable")
 _BEYOND_REPAIR = ("unstable", "timed_out")
 
@@ -41,7 +42,7 @@ class EnvironmentSearch:
         for way in ways:
             if climbed := self._climb(way):
                 return climbed
-        best = max(self._failures, key=lambda failure: _PROGRESS.index(failure.finding.code))
+        best = max(self._failures, key=_how_far)
         if best.finding.code in ("tests_do_not_run", "fails_with_fix"):
             return self._with_other_release() or best
         return best
@@ -97,6 +98,11 @@ def first_that_builds(way: Part, ask: Ask, set_up: Callable[[Environment], Testb
             if repair is None:
                 raise
             repairs.append(repair)
+
+
+def _how_far(failure: Failure) -> tuple[int, int]:
+    """What a later rung cured is not what the user should be shown."""
+    return _PROGRESS.index(failure.finding.code), _LATE_STEPS.get(failure.finding.detail, 0)
 
 
 def _failure(finding: Finding, log: str, tests_pass_with_fix: bool) -> Failure:
