@@ -16,6 +16,7 @@ _LOG_CHARACTERS = 6000
 # From the least to the most that an environment can have achieved.
 _PROGRESS = ("build_failed", "tests_do_not_run", "timed_out", "fails_with_fix", "no_flip", "unstable")
 _LATE_STEPS = {str(BuildFailed("install", "")): 1, str(BuildFailed("build", "")): 2}
+_UNRESOLVED = str(BuildFailed("resolve", ""))
 _FINAL = ("fails_with_fix", "no_flip", "unstable")
 _BEYOND_REPAIR = ("unstable", "timed_out")
 
@@ -43,6 +44,10 @@ class EnvironmentSearch:
             if climbed := self._climb(way):
                 return climbed
         best = max(self._failures, key=_how_far)
+        if (
+            best.finding.detail == _UNRESOLVED
+        ):  # Each rung loosens the versions, so the last says what is left.
+            best = next(each for each in reversed(self._failures) if each.finding == best.finding)
         if best.finding.code in ("tests_do_not_run", "fails_with_fix"):
             return self._with_other_release() or best
         return best

@@ -72,7 +72,12 @@ class OwnRecipe:
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
         if self._detected is None:
             return next_rung(repairs, trouble) if self._settings.provision else None
-        return self._detected.next_repair(subject, [*self._settings.repairs, *repairs], trouble)
+        tried, skipped = [*self._settings.repairs, *repairs], self._settings.skip_repairs
+        while rung := self._detected.next_repair(subject, tried, trouble):
+            if rung not in skipped and rung.partition(":")[0] not in skipped:
+                break
+            tried.append(rung)
+        return rung
 
     def _in_own_setting(self, question: Question) -> Question:
         own = self._settings

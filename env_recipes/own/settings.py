@@ -136,6 +136,7 @@ class RecipeSettings(BaseModel):
     system_packages: tuple[str, ...] = Field(default=(), description="Debian packages; they need Docker.")
     tools: tuple[str, ...] = Field(default=(), description='conda-forge packages, such as "python=3.12".')
     repairs: tuple[str, ...] = Field(default=(), description='Rungs to start from, such as "add:requests".')
+    skip_repairs: tuple[str, ...] = Field(default=(), description='Rungs never to try, such as "add".')
     environment_files: Patterns = Field(default=(), description="Patterns of the files that `install` reads.")
     install: str | None = Field(
         default=None, description="Online, with only those files: installs dependencies."

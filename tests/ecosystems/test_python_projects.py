@@ -15,7 +15,7 @@ WRONG, RIGHT = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return
 TEST = "import tally\n\n\ndef test_sum():\n    assert tally.add(1, 2) == 3\n"
 
 
-def built(folder, sandbox, files, fix=None, year=2025, tag=None, settings=""):
+def built(folder, sandbox, files, fix=None, year=2025, tag=None, settings="", code=0):
     repo = Repo(folder / "project", start=datetime(year, 2, 1, tzinfo=UTC))
     repo.commit("Start", {"tally.py": WRONG, **files})
     if tag:
@@ -29,7 +29,7 @@ def built(folder, sandbox, files, fix=None, year=2025, tag=None, settings=""):
     fixmill("init", repo.path, "--statement", "commit", "--sandbox", sandbox)
     with (fixmill.bench / "fixmill.toml").open("a") as file:
         file.write(settings)
-    fixmill("build")
+    fixmill("build", code=code)
     return fixmill, fixmill.json("show", fixmill.tasks()[1]["id"])
 
 
@@ -67,6 +67,12 @@ def test_a_lock_file_wins(tmp_path, any_sandbox):
 def test_a_test_dependency_that_no_manifest_names_is_added_and_recorded(tmp_path, any_sandbox):
     _, task = built(tmp_path, any_sandbox, {}, {"tests/test_add.py": f"import six\n{TEST}"})
     assert (task["status"], task["repairs"]) == ("validated", ["add:six"])
+
+
+def test_a_skipped_rung_installs_nothing(tmp_path, any_sandbox):
+    settings, fix = '[[recipes]]\nskip_repairs = ["add"]', {"tests/test_add.py": f"import six\n{TEST}"}
+    _, task = built(tmp_path, any_sandbox, {}, fix, settings=settings, code=3)
+    assert task["status"] == "candidate" and "No module named 'six'" in task["log"]
 
 
 def test_a_list_of_other_projects_branches_gives_way_to_the_plain_one(tmp_path, any_sandbox):
