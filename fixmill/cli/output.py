@@ -68,10 +68,10 @@ def print_titled(table: "Table") -> None:
 
 def command_line(arguments: str) -> str:
     """A command that works from the user's own directory."""
-    folder = bench_folder()
-    return (
-        f"fixmill {arguments}" if folder == Path() else f"fixmill -C {shlex.quote(str(folder))} {arguments}"
-    )
+    folder, typed = bench_folder(), Path(sys.argv[0])
+    # `make demo` runs one that is not on PATH.
+    program = str(typed) if typed.name == "fixmill" and not typed.is_absolute() else "fixmill"
+    return f"{shlex.join([program, *['-C', str(folder)] * (folder != Path())])} {arguments}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from functools import partial
 
 import pytest
 
-from tests.support.cli import Fixmill
+from tests.support.cli import PROGRAM, Fixmill
 from tests.support.repos import write_issues
 from tests.support.tally import FIX, STATEMENT, bench_of, tally_repo
 
@@ -207,3 +207,9 @@ def test_a_commit_that_was_taken_by_name_is_one_change_of_the_funnel(tmp_path):
     changes = fixmill.json("mine")["changes"]
     fixmill("mine", "--commit", "HEAD")
     assert fixmill.json("mine")["changes"] == changes
+
+
+def test_the_next_step_names_the_program_as_it_was_typed(tmp_path):
+    (tmp_path / "bin").symlink_to(PROGRAM.parent)
+    typed = ["bin/fixmill", "-C", "my bench", "init", tally_repo(tmp_path).path]
+    assert b"Next: bin/fixmill -C 'my bench' mine" in subprocess.check_output(typed, cwd=tmp_path)
