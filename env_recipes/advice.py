@@ -22,8 +22,8 @@ _REMEDIES = {
     r"(?i)\b40[13]\b[^\n]*(unauthorized|forbidden)|certificate verify failed|invalid peer certificate": (
         "A package index refused the download. Set its credentials, or SSL_CERT_FILE, in the environment."
     ),
-    r"Missing parentheses in call to 'print'|(?s:python3\.7/.*/workspace/.*\nSyntaxError)": (
-        "It looks like Python 2, which needs a recipe of your own. `validate --since DATE` leaves it out."
+    r"Missing parentheses in call to 'print'|(?s:python3\.7/.*/workspace/.*\bSyntaxError)": (
+        "Code for a Python before 3.7 needs a recipe of your own. `validate --since DATE` leaves it out."
     ),
     r"No space left on device": "The disk is full. `fixmill prune` frees what no task needs.",
 }

@@ -264,6 +264,11 @@ def test_services_are_suggested_from_compose_and_ci_files():
     assert suggested_services(files) == {"postgresql": "compose.yaml", "redis": ".github/workflows/ci.yml"}
 
 
+def test_code_for_an_older_python_gets_a_remedy():
+    log = 'lib/python3.7/x.py:1\nE   File "/workspace/a.py", line 2\nE     import async\nE   SyntaxError'
+    assert "before 3.7" in known_remedy(log) and not known_remedy(log.replace("3.7", "3.12"))
+
+
 def test_tests_that_start_containers_get_a_remedy():
     assert "`services`" in known_remedy(
         "docker.errors.DockerException: Error while fetching server API version"
