@@ -31,7 +31,6 @@ _BUILT_IN = {
     ),
     "memcached": ServiceSettings(
         name="memcached",
-        tools=("memcached",),
         start="memcached -l 127.0.0.1",
         ready="grep -q ':2BCB 00000000:0000 0A' /proc/net/tcp",  # Port 11211 is listening.
     ),
@@ -49,7 +48,15 @@ def service_for(wanted: str | ServiceSettings) -> ServiceSettings:
         raise ValueError(
             f"{wanted!r} is not one of {', '.join(_BUILT_IN)}; give a table with name, start and ready"
         )
-    return service.model_copy(update={"tools": (f"{service.tools[0]}{equals}{version}",)})
+    if version and not service.tools:
+        raise ValueError(f"{name} comes from the system's packages, so it takes no version")
+    return service.model_copy(update={"tools": tuple(f"{tool}{equals}{version}" for tool in service.tools)})
+
+
+def system_packages_for(services: Sequence[str | ServiceSettings]) -> list[str]:
+    """For the built-in ones that conda-forge lacks."""
+    built_in = [service_for(each) for each in services if isinstance(each, str)]
+    return [service.name for service in built_in if not service.tools]
 
 
 def services_named_in(text: str) -> list[str]:

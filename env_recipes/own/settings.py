@@ -163,7 +163,8 @@ class RecipeSettings(BaseModel):
     )
     variables: dict[str, str] = Field(default={}, description="For every step. Agents see them: no secrets.")
     services: tuple[str | ServiceSettings, ...] = Field(
-        default=(), description='"postgresql", "redis" or "memcached", with a version or not; or a table.'
+        default=(),
+        description='"postgresql" or "redis", with a version or not; "memcached" (Docker); or a table.',
     )
     published_as: tuple[str, ...] = Field(
         default=(), description="The project's package names, to hide copies."
@@ -179,8 +180,14 @@ class RecipeSettings(BaseModel):
         return bool(self.runner or self.test or self.suites)
 
     @property
+    def all_system_packages(self) -> tuple[str, ...]:
+        from env_recipes.own.services import system_packages_for
+
+        return (*self.system_packages, *system_packages_for(self.services))
+
+    @property
     def needs_docker(self) -> bool:
-        return bool(self.image or self.dockerfile or self.system_packages or self.provision)
+        return bool(self.image or self.dockerfile or self.all_system_packages or self.provision)
 
     @property
     def all_suites(self) -> tuple[SuiteSettings, ...]:

@@ -68,7 +68,7 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
 
 
 def own_system(own: RecipeSettings) -> System | None:
-    system = System(own.image, own.dockerfile, own.system_packages, has_sudo=own.provision is not None)
+    system = System(own.image, own.dockerfile, own.all_system_packages, has_sudo=own.provision is not None)
     return system if own.needs_docker else None
 
 

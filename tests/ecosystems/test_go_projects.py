@@ -80,3 +80,17 @@ def test_a_task_that_needs_another_release_of_the_project_is_held(tmp_path, any_
     test = go_test(f'import _ "{later}"')
     task = built(tmp_path, any_sandbox, files, {"tally.go": RIGHT, "a_test.go": test}).tasks()[1]
     assert (task["status"], task["reason"]) == ("held", "later_release")
+
+
+def test_a_package_with_c_in_it_gets_a_compiler(tmp_path, any_sandbox):
+    code = """
+        package tally
+
+        // static int add(int a, int b) { return a - b; }
+        import "C"
+
+        func Add(a, b int) int { return int(C.add(C.int(a), C.int(b))) }
+    """
+    fix = {"tally.go": code.replace("a - b", "a + b"), "tally_test.go": go_test()}
+    fixmill = built(tmp_path, any_sandbox, {"go.mod": TALLY, "tally.go": code}, fix)
+    assert fixmill.attempt("sed -i 's/a - b/b + a/' tally.go")["verdict"] == "pass"

@@ -129,6 +129,7 @@ def test_each_range_of_commits_gets_its_own_recipe(tmp_path, any_sandbox):
         ('install = "make"', "give `test` or `runner` too"),
         ('test = "make check"', "`test` needs `test_files`"),
         ('services = ["oracle"]', "'oracle' is not one of postgresql, redis, memcached"),
+        ('services = ["memcached=1.6"]', "takes no version"),
         ('tests = "make check"', "did you mean recipes.test?"),
         ('since = "no-such-commit"', "no commit or branch 'no-such-commit'"),
         ('dockerfile = "Dockerfile"', "which is missing"),
@@ -151,6 +152,16 @@ def test_a_dockerfile_and_system_packages_need_docker(tmp_path, sandbox_name):
     recipe += 'dockerfile = "Dockerfile"\nsystem_packages = ["bc"]'
     fixmill = bench_with(recipe, shell_project(tmp_path), sandbox_name)
     (fixmill.bench / "Dockerfile").write_text("FROM debian:bookworm-slim\nRUN touch /etc/ours\n")
+    if sandbox_name == "bubblewrap":
+        assert "needs Docker" in fixmill.refusal("build")
+    else:
+        assert fixmill.json("build")["validated"] == 1
+
+
+def test_memcached_answers_the_tests_in_docker(tmp_path, sandbox_name):
+    ask = "exec 3<>/dev/tcp/127.0.0.1/11211 && echo version >&3 && head -1 <&3 | grep VERSION"
+    recipe = f"""{SHELL_RECIPE}services = ["memcached"]\ntest = "bash -c '{ask}' && sh {{file}}" """
+    fixmill = bench_with(recipe, shell_project(tmp_path), sandbox_name)
     if sandbox_name == "bubblewrap":
         assert "needs Docker" in fixmill.refusal("build")
     else:

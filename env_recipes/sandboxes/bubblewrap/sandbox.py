@@ -151,8 +151,8 @@ class Bubblewrap:
             stack[below.kind], below = below, below.parent
         if stack["tools"].system:
             raise BadSetup(
-                "A recipe with an image, a Dockerfile or Debian packages needs Docker. Use --sandbox docker, "
-                "or name conda-forge packages in its `tools` instead."
+                "A recipe with an image, a Dockerfile, Debian packages or memcached needs Docker. "
+                "Use --sandbox docker, or name conda-forge packages in its `tools` instead."
             )
         arguments = ["--ro-bind", str(stack["tools"].source), base.TOOLS]
         for kind, targets in _OWNED_BY.items():
