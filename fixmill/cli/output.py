@@ -80,7 +80,7 @@ def counted(count: int, noun: str) -> str:
 
 class ShownProgress(Progress):
     def note(self, text: str) -> None:
-        click.echo(plain(text), err=True)
+        print(plain(text), file=sys.stderr)  # click would write past a live bar, and not above it.
 
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
@@ -98,17 +98,23 @@ def progress_bar(
     from rich.live import Live
 
     console = Console(stderr=True, markup=False, highlight=False, emoji=False)
-    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn(), "left:")
-    bar = progress.Progress(title, *columns, progress.TimeRemainingColumn(), speed_estimate_period=36_000)
-    task = bar.add_task(title, total=steps)
+    columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    # rich's own estimate leaves out the time before the first step ends.
+    bar = progress.Progress(title, *columns, "{task.fields[left]}")
+    task, started = bar.add_task(title, total=steps, left=""), time.monotonic()
 
     def advance(line: str) -> None:
         if line:
             console.print(plain(line))
         bar.advance(task)
+        bar.update(task, left=f"about {_time_left(started, bar.tasks[0].completed, steps)} left")
 
     with Live(console=console, get_renderable=lambda: Group(*above(), bar), transient=True):
         yield advance
+
+
+def _time_left(started: float, done: float, steps: int) -> timedelta:
+    return timedelta(seconds=round((time.monotonic() - started) / done * max(steps - done, 0)))
 
 
 @contextmanager
@@ -119,8 +125,8 @@ def _lines(title: str, steps: int) -> Iterator[Advance]:
         nonlocal done
         with lock:
             done += 1
-            left = timedelta(seconds=round((time.monotonic() - started) / done * (steps - done)))
             if line:
+                left = _time_left(started, done, steps)
                 click.echo(f"{title} {done}/{steps}, {left} left: {plain(line)}", err=True)
 
     yield advance

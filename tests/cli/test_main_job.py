@@ -177,7 +177,9 @@ def test_a_plan_spends_nothing_and_a_target_stops_early(tmp_path, any_sandbox):
     plan = fixmill.json("build", repo.path, "--statement", "commit", "--sandbox", any_sandbox, "--plan")
     assert (plan["tasks"], plan["environments"]) == (2, 1)
     assert fixmill.json("build", "--deadline", "0s")["candidate"] == {"not_validated": 2}
-    funnel = fixmill.json("build", "--target", "1")
+    done = fixmill("build", "--target", "1", "--json")
+    assert "Validating 1/1," in done.stderr
+    funnel = json.loads(done.stdout)
     assert (funnel["validated"], funnel["candidate"]) == (1, {"not_validated": 1})
 
 

@@ -73,7 +73,8 @@ class Validator:
                 for task in self.bench.store.all()
             )
             tasks, wanted = across_folders(tasks), goal.target - have
-        quota = Quota(wanted)
+        # Where the target comes before the end of the tasks, progress is towards the target.
+        quota, steps = Quota(wanted), min(wanted, len(tasks))
 
         def one(task: Task, advance: Advance) -> None:
             with quota.turn() as turn:
@@ -82,9 +83,11 @@ class Validator:
                     if task.status is TaskStatus.VALIDATED:
                         turn.succeed()
                     status, reason = task.standing
-                    advance(f"{task.id} {status}" + (f" ({reason.code})" if reason else ""))
+                    counts = status is TaskStatus.VALIDATED or steps == len(tasks)
+                    tell = advance if counts else self.progress.note
+                    tell(f"{task.id} {status}" + (f" ({reason.code})" if reason else ""))
 
-        self._for_each(title, tasks, one)
+        self._for_each(title, tasks, steps, one)
         return [tried[task.id] for task in tasks if task.id in tried]
 
     def proved_here(self, tasks: Sequence[Task]) -> list[Task]:
@@ -106,11 +109,13 @@ class Validator:
             advance(f"{task.id} catches {strength.caught} of {strength.tried} wrong fixes")
 
         todo = [task for task in tasks if task.is_gradable and task.proof and task.proof.strength is None]
-        self._for_each("Measuring strength", todo, one)
+        self._for_each("Measuring strength", todo, len(todo), one)
 
-    def _for_each(self, title: str, tasks: Sequence[Task], do: Callable[[Task, Advance], None]) -> None:
-        if tasks:
-            with self.progress.stage(title, len(tasks)) as advance:
+    def _for_each(
+        self, title: str, tasks: Sequence[Task], steps: int, do: Callable[[Task, Advance], None]
+    ) -> None:
+        if steps > 0:
+            with self.progress.stage(title, steps) as advance:
                 self.crew.for_each(tasks, lambda task: task, lambda task: do(task, advance))
 
     def _one(self, seen: Task) -> Task:
