@@ -44,9 +44,8 @@ class EnvironmentSearch:
             if climbed := self._climb(way):
                 return climbed
         best = max(self._failures, key=_how_far)
-        if (
-            best.finding.detail == _UNRESOLVED
-        ):  # Each rung loosens the versions, so the last says what is left.
+        if best.finding.detail == _UNRESOLVED:
+            # Each rung loosens the versions, so the last says what is left.
             best = next(each for each in reversed(self._failures) if each.finding == best.finding)
         if best.finding.code in ("tests_do_not_run", "fails_with_fix"):
             return self._with_other_release() or best
