@@ -41,7 +41,7 @@ def test_the_controls_find_a_runner_that_a_submission_can_replace(tmp_path, any_
     repo = shell_project(tmp_path, more={"bin/check": '#!/bin/sh\nexec sh "$1"\n'})
     fixmill = bench_with(f'{SHELL_RECIPE}test = "bin/check {{file}}"', repo, any_sandbox)
     fixmill("build")
-    assert " settings failed" in fixmill("controls", code=1).stderr
+    assert " settings failed, exit failed\n" in fixmill("controls", code=1).stderr
 
 
 @pytest.mark.parametrize(("report", "code"), [("exit_code", 1), ("tap", 0)])
