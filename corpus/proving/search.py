@@ -15,8 +15,7 @@ from mining.fix import Finding
 _LOG_CHARACTERS = 6000
 # From the least to the most that an environment can have achieved.
 _PROGRESS = ("build_failed", "tests_do_not_run", "timed_out", "fails_with_fix", "no_flip", "unstable")
-_LATE_STEPS = {str(BuildFailed("install", "")): 1, str(BuildFailed("build", "")): 2}
-_UNRESOLVED = str(BuildFailed("resolve", ""))
+_LATE_STEPS = {"install": 1, "build": 2}
 _FINAL = ("fails_with_fix", "no_flip", "unstable")
 _BEYOND_REPAIR = ("unstable", "timed_out")
 
@@ -28,12 +27,19 @@ class Found:
     masked: bool = True
 
 
+@dataclass(frozen=True)
+class _Setback:
+    failure: Failure
+    step: str = ""
+    """The one that failed, where it did not build."""
+
+
 @dataclass
 class EnvironmentSearch:
     ask: Ask
     set_up: Callable[[Environment], Testbed]
     prover: Callable[[Testbed], Prover]
-    _failures: list[Failure] = field(default_factory=list)
+    _setbacks: list[_Setback] = field(default_factory=list)
     _tried: dict[str, tuple[Environment, Testbed, Unproved]] = field(default_factory=dict)
 
     def run(self, ways: Sequence[Part], known: Environment | None) -> Found | Failure:
@@ -43,10 +49,7 @@ class EnvironmentSearch:
         for way in ways:
             if climbed := self._climb(way):
                 return climbed
-        best = max(self._failures, key=_how_far)
-        if best.finding.detail == _UNRESOLVED:
-            # Each rung loosens the versions, so the last says what is left.
-            best = next(each for each in reversed(self._failures) if each.finding == best.finding)
+        best = _furthest(self._setbacks)
         if best.finding.code in ("tests_do_not_run", "fails_with_fix"):
             return self._with_other_release() or best
         return best
@@ -57,7 +60,7 @@ class EnvironmentSearch:
             found = self._try(lambda: way.recipe.resolve(way.subject, repairs, self.ask))
             if isinstance(found, Found):
                 return found
-            is_hopeless = self._failures[-1].finding.code in _BEYOND_REPAIR
+            is_hopeless = self._setbacks[-1].failure.finding.code in _BEYOND_REPAIR
             repair = None if is_hopeless else way.recipe.next_repair(way.subject, repairs, found)
             if repair is None:
                 return None
@@ -68,7 +71,8 @@ class EnvironmentSearch:
             environment = resolve()
             testbed = self.set_up(environment)
         except BuildFailed as failed:
-            self._failures.append(_failure(Finding("build_failed", str(failed)), failed.log, False))
+            failure = _failure(Finding("build_failed", str(failed)), failed.log, False)
+            self._setbacks.append(_Setback(failure, failed.step))
             return Trouble("build", failed.log, failed.step)
         key = digest(testbed.place.layer.key, _undated_options(environment))
         if key not in self._tried:
@@ -77,7 +81,9 @@ class EnvironmentSearch:
             except Unproved as error:
                 self._tried[key] = environment, testbed, error
         unproved = self._tried[key][2]
-        self._failures.append(_failure(unproved.finding, unproved.log, unproved.tests_pass_with_fix))
+        self._setbacks.append(
+            _Setback(_failure(unproved.finding, unproved.log, unproved.tests_pass_with_fix))
+        )
         return Trouble("no_flip" if unproved.tests_pass_with_fix else "tests", unproved.log)
 
     def _with_other_release(self) -> Found | None:
@@ -104,9 +110,14 @@ def first_that_builds(way: Part, ask: Ask, set_up: Callable[[Environment], Testb
             repairs.append(repair)
 
 
-def _how_far(failure: Failure) -> tuple[int, int]:
+def _furthest(setbacks: Sequence[_Setback]) -> Failure:
     """What a later rung cured is not what the user should be shown."""
-    return _PROGRESS.index(failure.finding.code), _LATE_STEPS.get(failure.finding.detail, 0)
+    best = max(
+        setbacks, key=lambda each: (_PROGRESS.index(each.failure.finding.code), _LATE_STEPS.get(each.step, 0))
+    )
+    if best.step == "resolve":  # Each rung loosens the versions, so the last says what is left.
+        best = next(each for each in reversed(setbacks) if each.step == best.step)
+    return best.failure
 
 
 def _failure(finding: Finding, log: str, tests_pass_with_fix: bool) -> Failure:

@@ -37,7 +37,7 @@ def prune(settings: SandboxSettings, bench: Bench | None, *, everything: bool, d
         sandbox = workshop.sandbox
         if workshop.is_shared():
             raise WorkLeftOver("Another fixmill is using the cache. Prune it when that one has ended.")
-        benches = [] if everything else filter(None, [bench, *_noted_benches(cache)])
+        benches = [] if everything else _benches(cache, bench)
         needed = {key for each in benches for key in _needs(each, workshop)}
         stored = sandbox.stored()
         spare = {key: size for key, size in stored.items() if key not in needed}
@@ -50,10 +50,15 @@ def prune(settings: SandboxSettings, bench: Bench | None, *, everything: bool, d
     return Pruned(len(spare), round(freed / 1e6), len(stored) - len(spare))
 
 
-def _noted_benches(cache: Path) -> Iterator[Bench]:
+def _benches(cache: Path, current: Bench | None) -> Iterator[Bench]:
+    """The current one may have been moved here, and have left no note yet."""
+    if current:
+        yield current
     for note in cache.glob("benches/*/path"):
-        with suppress(*BAD_INPUT):  # It was moved or deleted.
-            yield Bench(Path(os.fsdecode(note.read_bytes())))
+        folder = Path(os.fsdecode(note.read_bytes()))
+        if current is None or folder != current.folder:
+            with suppress(*BAD_INPUT):  # It was moved or deleted.
+                yield Bench(folder)
 
 
 def _needs(bench: Bench, workshop: Workshop) -> Iterator[str]:

@@ -50,6 +50,6 @@ def leaks(change: Change, statement: str) -> list[Finding]:
                     Finding("leak", f"the statement quotes a line of the fix: {line.strip()[:120]}")
                 )
     for name in dict.fromkeys(map(test_name, test_ids(change.targets))):
-        if _is_only_a_test(name, change) and mentions(statement, name):
+        if mentions(statement, name) and _is_only_a_test(name, change):
             findings.append(Finding("leak", f"the statement names the hidden test {name}"))
     return findings[:5]
