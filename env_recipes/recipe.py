@@ -1,6 +1,6 @@
 """What every ecosystem's recipe provides."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import IntEnum
@@ -9,7 +9,10 @@ from typing import Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, ConfigDict
 
+from env_recipes.commands import Command
 from env_recipes.own.settings import RecipeSettings
+from env_recipes.patterns import matches
+from env_recipes.preparation import Preparation, prepare_base
 from env_recipes.runners.base import Runner
 from env_recipes.sandboxes.base import System
 
@@ -62,6 +65,11 @@ class Subject:
     date: datetime
     code: Sequence[str]
     tests: Sequence[str]
+    """Empty where only the toolchain and dependencies are wanted; `code` then holds the manifest."""
+    commands: Sequence[Command] = ()
+    """How the project itself installs dependencies and runs these tests. They are read, and never run."""
+    versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Those that the project tests with, such as "3.12" or "20.x": by python, node, go, java or rust."""
 
     @property
     def changed(self) -> list[str]:
@@ -140,6 +148,35 @@ class Steps:
     system: System | None = None
     provisioning: Sequence[Provisioning] = ()
     """Each makes a layer, before `install`."""
+    stop: str = ""
+    """Ends the services cleanly, so that their data can be kept."""
+    hosts: tuple[str, ...] = ()
+    """The names by which tests find the services."""
+    preparations: Sequence[Preparation] = ()
+    """They follow `build`."""
+    warm_up: str = ""
+    """Last, for the base alone: does once what each run of the tests would do again, such as migrating."""
+    before_tests: str = ""
+    """Runs before each run of the tests, but not for an agent: it starts the application, for example."""
+    partial_builds: Sequence[tuple[Sequence[str], str]] = ()
+    """Where `build` is made of several, each with its inputs. Only those whose inputs change run again."""
+
+    @property
+    def build_base(self) -> str:
+        """All that makes a base commit's layer."""
+        later = list(filter(None, [prepare_base(self.preparations), self.warm_up]))
+        return "\n".join([f"(\n{self.build}\n)", self.start, *later, self.stop]) if later else self.build
+
+    @property
+    def builds(self) -> Sequence[tuple[Sequence[str], str]]:
+        return self.partial_builds or [(self.build_inputs, self.build)]
+
+    def build_submission(self, changed: Collection[str]) -> str:
+        """Empty where none of these files takes effect through a build."""
+        affected = (
+            script for inputs, script in self.builds if any(matches(inputs, path) for path in changed)
+        )
+        return "\n".join(affected)
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class Place:
         """Run offline, in a fresh copy. `more` are further fields of the job."""
         script = f"{self.steps.start}\n{script}" if services else script
         job = Job(self.layer, script, limits, files, self.steps.variables, mounts=mounts, masks=self.masks)
-        return self.sandbox.run(replace(job, **more))
+        return self.sandbox.run(replace(job, hosts=self.steps.hosts, **more))
 
 
 def _checkout_at(commit: str, base: Checkout) -> Checkout:
@@ -97,7 +97,7 @@ class Workshop:
             system = replace(steps.system or System(), provisioned=key)
             stack.append(Layer("provision", key, stack[-1], system=system))
         shared = Layer("shared", digest(stack[-1].key, steps.install, steps.install_files), stack[-1])
-        key = digest(shared.key, base.key, steps.build, steps.build_files, steps.variables)
+        key = digest(shared.key, base.key, steps.build_base, steps.build_files, steps.variables)
         return [*stack, shared, Layer("project", key, shared)]
 
     def is_shared(self) -> bool:
@@ -118,7 +118,9 @@ class Workshop:
                 self._build(layer, provision.STEP, job, _checkout_at(step.commit, base))
             install = Job(stack[-1], steps.install, self._limits, steps.install_files, variables, online=True)
             self._build(shared, "install", install)
-        build = Job(shared, steps.build, self._limits, steps.build_files, steps.variables)
+        build = Job(
+            shared, steps.build_base, self._limits, steps.build_files, steps.variables, hosts=steps.hosts
+        )
         self._build(project, "build", build, base)
         likeness = Likeness.of(base.files, environment.project_names)
         return Place(self.sandbox, project, steps, self._copies.masks(shared, likeness), likeness)
@@ -144,7 +146,10 @@ class Workshop:
 
     def _tools(self, specs: tuple[str, ...], system: System | None = None) -> Layer:
         prefix = self.toolchains.folder(specs)
-        key = digest(self.sandbox.identity, prefix.name, *([asdict(system)] if system else []))
+        described = asdict(system) if system else {}
+        if not described.get("optional_packages"):  # Layers from before this field keep their keys.
+            described.pop("optional_packages", None)
+        key = digest(self.sandbox.identity, prefix.name, *([described] if system else []))
         return Layer("tools", key, source=prefix, system=system)
 
     def _build(self, layer: Layer, step: str, job: Job, checkout: Checkout | None = None) -> None:

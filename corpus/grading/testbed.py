@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from corpus.grading.admission import Admission, admit
 from corpus.grading.laying import lay
 from env_recipes.errors import TooMuchOutput
-from env_recipes.patterns import matches
+from env_recipes.preparation import prepare_submission
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.sandboxes.base import OUTPUTS, Ending, Limits, Outcome, read_outputs
 from env_recipes.workshop import Place
@@ -38,14 +38,16 @@ class Testbed:
         lay_tests, test_files = lay("tests", admission.tests)
         files = {**code_files, **test_files, **invocation.files}
         preparation = [lay_code, lay_tests]
-        if any(matches(steps.build_inputs, path) for path in admission.code):
+        if build := steps.build_submission(admission.code):
             # The build comes before the hidden tests, as it did for the agent.
-            preparation.insert(1, f"(set -e\n{steps.build}\n)")
+            preparation.insert(1, f"(set -e\n{build}\n)")
             files |= steps.build_files
         # `set -e` has no effect on the left of `||`, so each step's status is read afterwards.
         check = f"[ $? = 0 ] || {{ : >{OUTPUTS}/{_BUILD_MARKER}; exit 1; }}"
         script = "".join(f"{step}\n{check}\n" for step in preparation)
-        script += f"{steps.start}\n{invocation.script}"
+        # These come after the hidden tests, which may bring settings or fixtures for them.
+        clean, prepare = prepare_submission(steps.preparations, {*admission.code, *admission.tests})
+        script += "\n".join([clean, steps.start, prepare, steps.before_tests, invocation.script])
 
         with self.place.run(script, limits, files, services=False) as finished:
             try:

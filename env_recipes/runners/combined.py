@@ -18,24 +18,25 @@ class CombinedRunner:
         self._parts = parts
         self.reports_each_test = all(runner.reports_each_test for _, runner in parts)
 
-    def _owner(self, path: str) -> Runner | None:
-        return next((runner for covers, runner in self._parts if matches(covers, path)), None)
+    def _owner(self, path: str) -> int | None:
+        return next((at for at, (covers, _) in enumerate(self._parts) if matches(covers, path)), None)
 
     def holds_tests(self, path: str, content: bytes) -> bool:
         owner = self._owner(path)
-        return owner is not None and owner.holds_tests(path, content)
+        return owner is not None and self._parts[owner][1].holds_tests(path, content)
 
     def usage(self) -> str:
         return " ".join(runner.usage() for _, runner in self._parts)
 
     def invocation(self, selection: Selection) -> Invocation:
         # The runner of the first file goes first: a survey that runs out of time has then seen the nearest.
-        owned: dict[Runner, list[str]] = {}
+        owned: dict[int, list[str]] = {}
         for file in selection.files:
-            if owner := self._owner(file):
+            if (owner := self._owner(file)) is not None:
                 owned.setdefault(owner, []).append(file)
         runs = [
-            (files, runner.invocation(replace(selection, files=files))) for runner, files in owned.items()
+            (files, self._parts[owner][1].invocation(replace(selection, files=files)))
+            for owner, files in owned.items()
         ]
         script, inputs = in_turn(
             ((run.script, run.files) for _, run in runs), after=f"echo $? >{OUTPUTS}/part-{{number}}.code"

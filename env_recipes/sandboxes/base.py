@@ -6,7 +6,7 @@ All sandboxes show a job the same folders, so a recipe never needs to know which
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -17,6 +17,7 @@ SHARED = "/opt/env"
 """Third-party dependencies, shared between commits."""
 PROJECT = "/opt/project"
 """The project's own build."""
+SERVICE_DATA = f"{PROJECT}/services"
 WORKSPACE = "/workspace"
 DOWNLOADS = "/opt/downloads"
 """Package caches. They can hold anything, so only online jobs see them."""
@@ -34,7 +35,7 @@ KILLED = 137
 
 @dataclass(frozen=True)
 class System:
-    """An operating system of a recipe's own, in place of the default. Only Docker can give one."""
+    """What a recipe wants of the operating system, where the default is not enough."""
 
     image: str | None = None
     dockerfile: str | None = None
@@ -45,6 +46,20 @@ class System:
     """For the jobs that may use it. To all others it is of no use."""
     provisioned: str = ""
     """The key of the layer that last changed it."""
+    optional_packages: tuple[str, ...] = ()
+    """Debian packages that tests may need. Docker installs those that exist; bubblewrap shows the host's."""
+
+    @property
+    def needs_docker(self) -> bool:
+        return replace(self, optional_packages=()) != System()
+
+    def __or__(self, other: "System") -> "System":
+        """This one, with the other's packages too."""
+        return replace(
+            self if self.needs_docker else other,
+            packages=tuple(dict.fromkeys((*self.packages, *other.packages))),
+            optional_packages=tuple(sorted({*self.optional_packages, *other.optional_packages})),
+        )
 
 
 @dataclass(frozen=True)
@@ -117,6 +132,8 @@ class Job:
     kits: Mapping[str, Path] = field(default_factory=dict)
     """Host folders that never change, shown read-only in the KITS folder, by name."""
     channel: Channel | None = None
+    hosts: tuple[str, ...] = ()
+    """Further names for the loopback address, by which an offline job finds its services."""
 
 
 class Ending(StrEnum):

@@ -13,7 +13,7 @@ from env_recipes.patterns import matches
 from env_recipes.recipe import Environment, Steps
 from env_recipes.registry import recipes, steps_for
 from env_recipes.sandboxes import base
-from env_recipes.sandboxes.docker.system import USER, USERS_FOLDERS
+from env_recipes.sandboxes.docker.system import USER, USERS_FOLDERS, those_available
 from mining.files import printable
 from mining.sealed import SealedCheckout
 from mining.split import Split
@@ -176,4 +176,7 @@ def _dockerfile(image: str, steps: Steps) -> str:
     values["PATH"] = f'{values["PATH"][:-1]}:$PATH"'
     packages = ["ca-certificates", "git", "python3-venv", *(steps.system.packages if steps.system else ())]
     lines = "\n".join(f"ENV {name}={value}" for name, value in values.items())
-    return _DOCKERFILE.format(image=image, packages=shlex.join(packages), variables=lines)
+    listed = shlex.join(packages)
+    if steps.system and steps.system.optional_packages:
+        listed += f" {those_available(steps.system.optional_packages)}"
+    return _DOCKERFILE.format(image=image, packages=listed, variables=lines)

@@ -120,7 +120,7 @@ class Bubblewrap:
             yield _Finished(outcome, folder, self._layers)
 
     def _arguments(self, job: Job, folder: Path) -> list[str]:
-        arguments = [*_ISOLATION, *_system_arguments(), *_settings_arguments(folder, job.online)]
+        arguments = [*_ISOLATION, *_system_arguments(), *_settings_arguments(folder, job)]
         arguments += self._layer_arguments(job.layer, folder)
         for target in ("/tmp", "/var/tmp", base.HOME, base.JOB, base.OUTPUTS):
             source = folder / ("var-tmp" if target == "/var/tmp" else _name(target))
@@ -149,7 +149,7 @@ class Bubblewrap:
         below: Layer | None = layer
         while below:
             stack[below.kind], below = below, below.parent
-        if stack["tools"].system:
+        if (system := stack["tools"].system) and system.needs_docker:
             raise BadSetup(
                 "A recipe with an image, a Dockerfile, Debian packages or memcached needs Docker. "
                 "Use --sandbox docker, or name conda-forge packages in its `tools` instead."
@@ -192,10 +192,11 @@ def _system_arguments() -> list[str]:
     return arguments
 
 
-def _settings_arguments(folder: Path, online: bool) -> list[str]:
-    borrowed = (*_BORROWED_SETTINGS, "resolv.conf", "hosts") if online else _BORROWED_SETTINGS
+def _settings_arguments(folder: Path, job: Job) -> list[str]:
+    borrowed = (*_BORROWED_SETTINGS, "resolv.conf", "hosts") if job.online else _BORROWED_SETTINGS
     arguments = [word for name in borrowed for word in ("--ro-bind-try", f"/etc/{name}", f"/etc/{name}")]
-    for name, text in _OWN_SETTINGS.items():
+    hosts = _OWN_SETTINGS["hosts"] + "".join(f"127.0.0.1 {host}\n" for host in job.hosts)
+    for name, text in (_OWN_SETTINGS | {"hosts": hosts}).items():
         if name not in borrowed:
             (folder / name).write_text(text)
             arguments += ["--ro-bind", str(folder / name), f"/etc/{name}"]

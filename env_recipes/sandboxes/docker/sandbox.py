@@ -252,6 +252,7 @@ def _isolation(job: Job, volumes: Mapping[str, str]) -> dict[str, Any]:
         "stdin_open": job.channel is not None,
         "network_mode": "host" if job.online else "none",
         "hostname": None if job.online else "localhost",
+        "extra_hosts": dict.fromkeys(job.hosts, "127.0.0.1"),
         **({} if job.may_sudo else {"cap_drop": ["ALL"], "security_opt": ["no-new-privileges"]}),
         "mem_limit": memory,
         "memswap_limit": memory,

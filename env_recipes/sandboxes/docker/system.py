@@ -1,5 +1,8 @@
 """What a base image needs before any job can run on it."""
 
+import shlex
+from collections.abc import Sequence
+
 from env_recipes.sandboxes import base
 
 USER = f"{base.USER_ID}:{base.USER_ID}"
@@ -36,4 +39,13 @@ chmod 755 /usr/sbin/policy-rc.d
 
 def preparation(system: base.System) -> str:
     """A script for root, with the packages to install in $PACKAGES."""
-    return f"{_NEED_SUDO}{_PREPARE_SYSTEM}{_GRANT_SUDO}" if system.has_sudo else _PREPARE_SYSTEM
+    script = f"{_NEED_SUDO}{_PREPARE_SYSTEM}{_GRANT_SUDO}" if system.has_sudo else _PREPARE_SYSTEM
+    if not system.optional_packages:
+        return script
+    return f"""apt-get update -qq\nPACKAGES="$PACKAGES {those_available(system.optional_packages)}"{script}"""
+
+
+def those_available(packages: Sequence[str]) -> str:
+    """A shell expression. CI names Ubuntu's packages, and Debian lacks some of them."""
+    is_available = 'apt-get install -s "$name" >/dev/null 2>&1'
+    return f'$(for name in {shlex.join(packages)}; do ! {is_available} || echo "$name"; done)'
