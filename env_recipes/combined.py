@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
 
 from env_recipes.errors import BuildFailed
 from env_recipes.in_turn import in_turn
@@ -65,7 +67,6 @@ def combined_steps(environment: Environment, parts: Sequence[Steps]) -> Steps:
     variables = {name: value for part in parts for name, value in part.variables.items()}
     variables["PATH"] = ":".join(filter(None, (part.variables.get("PATH") for part in parts)))
     systems = [part.system for part in parts if part.system]
-    packages = tuple(dict.fromkeys(name for system in systems for name in system.packages))
     provisioning = tuple(dict.fromkeys(step for part in parts for step in part.provisioning))
     return replace(
         parts[0],
@@ -81,6 +82,11 @@ def combined_steps(environment: Environment, parts: Sequence[Steps]) -> Steps:
             [(own.covers, part.runner) for own, part in zip(environment.parts, parts, strict=True)]
         ),
         start="\n".join(dict.fromkeys(part.start for part in parts if part.start)),
-        system=replace(systems[0], packages=packages, has_sudo=bool(provisioning)) if systems else None,
+        stop="\n".join(dict.fromkeys(part.stop for part in parts if part.stop)),
+        hosts=tuple(dict.fromkeys(host for part in parts for host in part.hosts)),
+        preparations=tuple(dict.fromkeys(step for part in parts for step in part.preparations)),
+        warm_up="\n".join(f"(\n{part.warm_up}\n)" for part in parts if part.warm_up),
+        before_tests="\n".join(dict.fromkeys(part.before_tests for part in parts if part.before_tests)),
+        system=replace(reduce(or_, systems), has_sudo=bool(provisioning)) if systems else None,
         provisioning=provisioning,
     )

@@ -70,6 +70,8 @@ class Subject:
     """How the project itself installs dependencies and runs these tests. They are read, and never run."""
     versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Those that the project tests with, such as "3.12" or "20.x": by python, node, go, java or rust."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Those that the tests will run with."""
 
     @property
     def changed(self) -> list[str]:

@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 from env_recipes.ecosystems.python.runner import PythonRunner
 from env_recipes.own.provision import in_checkout
@@ -51,6 +53,7 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         if own.build
         else ""
     )
+    systems = list(filter(None, [own_system(own), steps.system]))
     return replace(
         steps,
         install="\n".join([*_exports(own.variables if detected else {}), steps.install]),
@@ -61,7 +64,8 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         variables=variables,
         runner=runner,
         start=start_script(services),
-        system=own_system(own),
+        stop=stop_script(services),
+        system=reduce(or_, systems) if systems else None,
         provisioning=tuple(_provisioning(own, environment.provisioned_from, variables)),
         install_secrets=own.install_secrets,
     )
