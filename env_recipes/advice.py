@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from env_recipes.browser import NO_CHROMIUM
 from env_recipes.own.services import services_named_in
 
 _SERVICE_FILES = re.compile(
@@ -18,6 +19,13 @@ _REMEDIES = {
     ),
     r"(?i)refused[^\n]*\b6379\b|\b6379\b[^\n]*refused": (
         'Its tests need Redis. Add services = ["redis"] to a [[recipes]] table.'
+    ),
+    re.escape(NO_CHROMIUM): (
+        "Its tests need Chromium. Install your distribution's `chromium` package (a snap will not do), "
+        "or use --sandbox docker."
+    ),
+    r"Executable doesn't exist at \S*/(firefox|webkit)": (
+        "Its tests launch Firefox or WebKit, and Playwright has only Chromium in a sandbox."
     ),
     r"(?i)\b40[13]\b[^\n]*(unauthorized|forbidden)|certificate verify failed|invalid peer certificate": (
         "A package index refused the download. Set its credentials, or SSL_CERT_FILE, in the environment."
