@@ -1,15 +1,17 @@
 """The JavaScript recipe's decisions, with no sandbox."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from types import SimpleNamespace
 
 import pytest
 
 from corpus.rules import SplitSettings, is_by_product, is_manifest, split_rules
+from env_recipes.commands import Command as ProjectCommand
 from env_recipes.ecosystems.javascript.commands import Command, commands
 from env_recipes.ecosystems.javascript.dependencies import earlier_releases
-from env_recipes.ecosystems.javascript.managers import locked_manager
+from env_recipes.ecosystems.javascript.manager_choice import locked_manager
 from env_recipes.ecosystems.javascript.options import Options
 from env_recipes.ecosystems.javascript.package_json import PackageJsonKeys
 from env_recipes.ecosystems.javascript.packages import Package
@@ -307,3 +309,60 @@ def test_files_have_their_roles():
     assert [role(path) for path in paths] == ["test", "test", "runner", "code", "code"]
     assert is_manifest("babel.config.js")
     assert is_by_product("src/node_modules")
+
+
+def front_end():
+    manifest = {"scripts": {"build": "rollup -c"}, "devDependencies": {"rollup": "^4"}}
+    files = {"web/package.json": manifest, "web/package-lock.json": LOCK}
+    return subject(files, tests=(), code=("web/package.json",))
+
+
+def test_a_front_end_beside_other_tests_gets_its_dependencies_and_nothing_more():
+    environment = resolve(front_end())
+    steps = RECIPE.steps(environment)
+    assert (environment.root, environment.tools) == ("web", ("nodejs=20",))
+    assert '"rollup"' in environment.locks["package.json"]
+    assert Options.read(environment.options).build == ()
+    assert not steps.runner.holds_tests("web/a.test.js", TEST.encode())
+
+
+@pytest.mark.parametrize(
+    ("trouble", "rung"),
+    [
+        (Trouble("build", "npm error package.json and package-lock.json in sync", "install"), "refresh-lock"),
+        (Trouble("build", "No solution found when resolving dependencies", "install"), None),
+        (
+            Trouble("build", "node_modules/sharp: Could not locate the bindings file", "build"),
+            "install-scripts",
+        ),
+        (Trouble("build", "at node:internal/crypto ERR_OSSL_EVP_UNSUPPORTED", "build"), "node:18"),
+        (Trouble("tests", "AssertionError: 'node_modules/a.css' not found"), None),
+    ],
+)
+def test_a_front_end_is_repaired_only_for_its_own_trouble(trouble, rung):
+    assert RECIPE.next_repair(front_end(), [], trouble) == rung
+
+
+@pytest.mark.parametrize(
+    ("files", "in_ci", "tool"),
+    [
+        ({}, ["16.x", "18.x", "21"], "nodejs=18"),
+        ({".nvmrc": "16"}, ["16", "18"], "nodejs=16"),
+        ({".nvmrc": "16"}, ["22.1.0"], "nodejs=22"),
+        ({".nvmrc": "16"}, ["lts/*"], "nodejs=16"),
+    ],
+)
+def test_node_is_one_that_the_job_tests_with(files, in_ci, tool):
+    fix = subject({"package.json": JEST, "package-lock.json": LOCK} | files)
+    assert resolve(replace(fix, versions={"node": in_ci})).tools == (tool,)
+
+
+def in_ci(fix, *lines):
+    return replace(fix, commands=[ProjectCommand.parse(line) for line in lines])
+
+
+def test_of_two_locks_the_one_that_the_job_installs_from_counts():
+    fix = subject({"package.json": JEST, "package-lock.json": LOCK, "yarn.lock": ""})
+    assert options(fix).manager.name == "yarn"
+    assert options(in_ci(fix, "npm ci")).manager.name == "npm"
+    assert options(in_ci(fix, "npm i -g yarn@1.22.4", "yarn")).manager.version == "1.22.4"

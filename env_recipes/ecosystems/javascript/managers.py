@@ -1,18 +1,11 @@
-"""npm, pnpm and Yarn: which one a commit uses, and the commands that install with it."""
+"""npm, pnpm and Yarn: the commands that install with each."""
 
-import re
 import shlex
 from dataclasses import dataclass
-from datetime import date
 
-from env_recipes.ecosystems.javascript.packages import LOCKS, Package
 from env_recipes.sandboxes.base import DOWNLOADS, SHARED
 
 MANAGER = f"{SHARED}/manager"
-_PNPM_BY_LOCK = {"5.1": "5.18.10", "5.2": "5.18.10", "5.3": "6.35.1", "5.4": "7.33.7", "6.0": "8.15.9"}
-_PNPM_10 = date(2025, 3, 1)
-# Yarn's lock names its own format, which changed with each major version.
-_YARN_BY_LOCK = {"4": "2.4.2", "5": "3.8.7", "6": "3.8.7", "7": "4.9.1", "8": "4.9.1"}
 _OLDEST_NODE = {"pnpm": {7: 14, 8: 16, 9: 18, 10: 18, 11: 22}, "yarn": {4: 18}}
 NPM_FOR_OLD_NODE = "8.19.4"
 _VARIABLES = {
@@ -60,8 +53,7 @@ class Manager:
     def set_up(self) -> list[str]:
         lines = [f"export {name}={value}" for name, value in _VARIABLES.items()]
         if self.version:
-            package = shlex.quote(f"{'@yarnpkg/cli-dist' if self.is_berry else self.name}@{self.version}")
-            lines.append(f"npm install --global --loglevel=error --prefix {MANAGER} {package}")
+            lines.append(self.install_itself())
             lines.append(f'export PATH={MANAGER}/bin:"$PATH"')
         if self.name == "yarn":  # Its default is another name for npm's registry, which a mirror would miss.
             lines.append(_REGISTRY)
@@ -69,6 +61,10 @@ class Manager:
             lines.append(f'export YARN_NPM_REGISTRY_SERVER="$registry" YARN_GLOBAL_FOLDER={DOWNLOADS}/berry')
             lines.append("export YARN_ENABLE_GLOBAL_CACHE=1 YARN_CHECKSUM_BEHAVIOR=update")
         return lines + [f"export {name}={value}" for name, value in self.variables.items()]
+
+    def install_itself(self) -> str:
+        package = shlex.quote(f"{'@yarnpkg/cli-dist' if self.is_berry else self.name}@{self.version}")
+        return f"npm install --global --loglevel=error --prefix {MANAGER} {package}"
 
     def install(self, *, scripts: bool) -> str:
         quiet = "" if scripts else " --ignore-scripts"
@@ -106,26 +102,3 @@ class Manager:
             'yarn install --non-interactive --no-progress --ignore-engines --registry "$registry"'
             f" --cache-folder {DOWNLOADS}/yarn --mutex file:{DOWNLOADS}/yarn.mutex"
         )
-
-
-def locked_manager(root: Package, day: date) -> Manager | None:
-    """The one whose lock the commit holds."""
-    declared = re.match(
-        r"(npm|pnpm|yarn)@(\d+\.\d+\.\d+(?:-[\w.]+)?)", str(root.manifest.get("packageManager"))
-    )
-    name, version = declared.groups() if declared else ("", "")
-    owners = dict(zip(LOCKS, ("pnpm", "yarn", "npm", "npm"), strict=True))
-    present = sorted(filter(root.has, LOCKS), key=lambda lock: owners[lock] != name)
-    if not present:
-        return None
-    lock = present[0]
-    if owners[lock] == "npm":
-        return Manager("npm", lock=lock)
-    if owners[lock] == name:
-        return Manager(name, version, lock)
-    if owners[lock] == "pnpm":
-        form = re.search(r"lockfileVersion: '?([\d.]+)", root.text(lock))
-        recent = "10.13.1" if day >= _PNPM_10 else "9.15.9"
-        return Manager("pnpm", _PNPM_BY_LOCK.get(form[1].replace("6.1", "6.0") if form else "", recent), lock)
-    form = re.search(r"^__metadata:\s+version: (\d+)", root.text(lock), re.MULTILINE)
-    return Manager("yarn", _YARN_BY_LOCK.get(form[1], "4.9.1") if form else "1.22.22", lock)

@@ -12,6 +12,8 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     manager: Manager
+    team_manager: Manager | None = None
+    """The one that the project's people call, where another did the installing."""
     install_scripts: bool = False
     patch_package: bool = False
     siblings: dict[str, str] = {}
@@ -20,7 +22,8 @@ class Options(BaseModel):
     build: tuple[str, ...] = ()
     """Shell commands."""
 
-    runner: str
+    runner: str = ""
+    """Empty for a front end that only stands beside the tests of another ecosystem."""
     folder: str = ""
     """Where the tests are run from, in the repository."""
     arguments: tuple[str, ...] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from env_recipes.ecosystems.javascript import repairs as ladder
+from env_recipes.ecosystems.javascript.companion import Companion, companion_package
 from env_recipes.ecosystems.javascript.packages import SCRIPT_FILE
 from env_recipes.ecosystems.javascript.resolution import (
     Resolution,
@@ -14,10 +14,17 @@ from env_recipes.ecosystems.javascript.steps import javascript_steps
 from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
 
 
+def _resolution(subject: Subject, repairs: Sequence[str]) -> Resolution | Companion:
+    package = companion_package(subject)
+    return Companion(subject, package, repairs) if package else Resolution(subject, repairs)
+
+
 class JavaScriptRecipe:
     name = "javascript"
 
     def fit(self, subject: Subject) -> Fit:
+        if companion_package(subject):
+            return Fit.PROJECT
         package = tested_package(subject)
         if package is None:
             return Fit.NONE
@@ -29,12 +36,12 @@ class JavaScriptRecipe:
         return Fit.CODE if any(map(SCRIPT_FILE.search, subject.code)) else Fit.PROJECT
 
     def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
-        return Resolution(subject, repairs).environment(ask)
+        return _resolution(subject, repairs).environment(ask)
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
         if trouble.step == "runner":
             return None
-        return ladder.next_repair(Resolution(subject, repairs).choices(), repairs, trouble)
+        return _resolution(subject, repairs).next_repair(trouble)
 
     def steps(self, environment: Environment) -> Steps:
         return javascript_steps(environment)

@@ -33,6 +33,10 @@ _NEEDS_ITS_SCRIPT = re.compile(
     r"bindings file|\.node['\"]|(not|to) install correctly|postinstall|native build"
 )
 _NEEDS_COMPILER = re.compile(r"gyp ERR!")
+_FROM_NODE = re.compile(
+    r"npm (ERR!|error)|ERR_PNPM|YN\d{4}|yarn (install|run) v|gyp ERR!|node_modules/|nodejs=|node:internal"
+)
+_NEEDS_ANOTHER_NODE = re.compile(r"ERR_OSSL|ERR_REQUIRE_ESM|SyntaxError|is not a function|Node\.js version")
 _STALE_LOCK = re.compile(
     r"in sync|OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|needs to be updated|would have been modified"
 )
@@ -43,11 +47,11 @@ class Choices:
     """What the ladder can vary for one fix."""
 
     nodes: Sequence[int]
-    commands: int
-    can_build: bool
     has_lock: bool
     known_names: Collection[str]
     """Its own packages and folders, and what it already depends on: none is looked for in a registry."""
+    commands: int = 0
+    can_build: bool = False
 
 
 def next_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> str | None:
@@ -56,6 +60,18 @@ def next_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> s
     is_dated = not choices.has_lock or IGNORE_LOCK in repairs
     rungs = _for_tests(choices, trouble.log, is_dated) if trouble.stage == "tests" else None
     return first_untried(rungs or _for_step(choices, trouble, is_dated), repairs, _MOST_RUNGS)
+
+
+def next_companion_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> str | None:
+    """Most trouble is the other ecosystem's, so only what Node's tools report is taken up."""
+    if trouble.stage == "no_flip" or not _FROM_NODE.search(trouble.log):
+        return None
+    if trouble.stage == "build" and trouble.step != "build":
+        return next_repair(choices, repairs, trouble)
+    rungs = list(_for_dependencies(choices, trouble.log))
+    if trouble.stage == "build" and _NEEDS_ANOTHER_NODE.search(trouble.log):
+        rungs += _neighbours(choices)
+    return first_untried(rungs, repairs, _MOST_RUNGS)
 
 
 def _neighbours(choices: Choices) -> list[str]:

@@ -42,6 +42,8 @@ class JavaScriptRunner:
     def holds_tests(self, path: str, content: bytes) -> bool:
         folder = self._options.folder
         is_inside = not folder or path.startswith(f"{folder}/")
+        if not self._options.runner:
+            return False
         return is_inside and (self._is_type_test(path) or holds_tests(path, content))
 
     def _is_type_test(self, path: str) -> bool:
@@ -49,13 +51,16 @@ class JavaScriptRunner:
 
     def usage(self) -> str:
         options = self._options
+        where = f" in `{options.folder}`" if options.folder else ""
+        if not options.runner:
+            manager = (options.team_manager or options.manager).name
+            return f"The dependencies of package.json{where} are installed, and `{manager} run` works."
         variables = dict(options.variables)
         if options.node_flags and options.runner != "node":
             variables["NODE_OPTIONS"] = " ".join(options.node_flags)
         words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
         arguments = (*options.node_flags, "--test") if options.runner == "node" else options.arguments
         command = " ".join([*words, _USAGE[options.runner], *map(shlex.quote, arguments)])
-        where = f" in `{options.folder}`" if options.folder else ""
         build = f" They use the output of `{' && '.join(options.build)}`." if options.build else ""
         types = " `npx tsd` runs the type tests." if options.checks_types else ""
         return f"Run the tests with `{command}`{where}; name a file to run that one.{types}{build}"

@@ -10,10 +10,15 @@ from env_recipes.ecosystems.javascript.managers import MANAGER, Manager
 from env_recipes.ecosystems.javascript.options import Options, as_json
 from env_recipes.ecosystems.javascript.runner import JavaScriptRunner
 from env_recipes.recipe import Environment, Question, Steps
-from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE
+from env_recipes.sandboxes.base import DOWNLOADS, JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE
 
+COMPILER_CACHE = "ccache"
 _TREE = f"{SHARED}/tree"
 _OUTPUT_LIST = f"{PROJECT}/outputs"
+# Each new lock installs every module again. A toolchain's files have new times wherever it is unpacked.
+_CACHE_COMPILED = (
+    f'export CCACHE_DIR={DOWNLOADS}/ccache CCACHE_COMPILERCHECK=content CC="ccache cc" CXX="ccache c++"'
+)
 _UNTRACKED = "git ls-files -z --others --exclude node_modules | sort -z"
 
 
@@ -46,6 +51,8 @@ def javascript_steps(environment: Environment) -> Steps:
     install = [
         *_unpack(options.manager, environment.root),
         f"export npm_config_nodedir={TOOLS}",
+        *([options.team_manager.install_itself()] if options.team_manager else []),
+        *([_CACHE_COMPILED] if COMPILER_CACHE in environment.tools else []),
         options.manager.install(scripts=options.install_scripts),
         *(["node_modules/.bin/patch-package"] if options.patch_package else []),
         f"node {JOB}/settle.js {JOB}/settle.json",
@@ -82,7 +89,7 @@ def javascript_steps(environment: Environment) -> Steps:
         variables={
             "PATH": ":".join([f"{MANAGER}/bin", *programs]),
             "npm_config_update_notifier": "false",
-            **options.manager.variables,
+            **(options.team_manager or options.manager).variables,
         },
         runner=JavaScriptRunner(options, "\n".join(_compile(options))),
     )

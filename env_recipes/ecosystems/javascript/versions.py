@@ -1,6 +1,7 @@
 """Choose the Node that a commit asks for, or that was current then."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 
 from env_recipes.ecosystems.files import table
@@ -13,15 +14,23 @@ _PINS = {".nvmrc": r"^v?(\d+)", ".node-version": r"^v?(\d+)", ".tool-versions": 
 _IN_CI = re.compile(r"node(?:[-_](?:version|js))?['\"]?:((?:.*)(?:\n\s*- *['\"]?\d.*)*)", re.IGNORECASE)
 
 
-def ranked_versions(package: Package, day: date, oldest: int = 0) -> list[int]:
+def ranked_versions(package: Package, day: date, oldest: int = 0, in_ci: Sequence[str] = ()) -> list[int]:
     """The major versions that the project allows, likeliest to work first. Its tools need `oldest`."""
     usable = [major for major in _SETTLED if major >= oldest]
     required = [str(table(each.manifest, "engines").get("node", "")) for each in package.enclosing()]
     allowed = [major for major in usable if all(allows(each, major) for each in required)] or usable
     settled = [major for major in allowed if _SETTLED[major] <= day]
     tested = [major for major in settled if major in _mentioned(package)]
-    best = _pinned(package) or (tested or settled or allowed[:1])[-1]
+    best = _best_of(in_ci, _pinned(package), day) or (tested or settled or allowed[:1])[-1]
     return sorted(allowed, key=lambda major: (abs(major - best), (major < best) == bool(best % 2)))
+
+
+def _best_of(in_ci: Sequence[str], pinned: int | None, day: date) -> int | None:
+    """Of a matrix, the one that is also pinned, or else the newest long-term release."""
+    majors = sorted(int(found[1]) for version in in_ci if (found := re.match(r"[v^~]?(\d+)", version)))
+    if not majors or pinned in majors:
+        return pinned
+    return ([major for major in majors if _SETTLED.get(major, date.max) <= day] or majors)[-1]
 
 
 def allows(required: str, major: int) -> bool:
