@@ -86,7 +86,10 @@ class Intake:
         elif fix.has_mixed_files or self.store.clone is None:
             split = fix.split()
             gold_code, tests = [path for path in code if path in split.gold], list(split.hidden)
-        subject = next((note.subject for note in fix.landing.commits if note.closes), tip.subject)
+        # A merge's own subject only names a branch.
+        notes = fix.landing.commits
+        telling = [note for note in notes if note.closes] or [note for note in notes if len(note.parents) < 2]
+        subject = (telling or [tip])[0].subject
         task = Task(
             id=name,
             fix_commit=fix.commit,

@@ -87,6 +87,8 @@ class Proof(Record):
     release_tag: str | None
     """The last release at the base, for builds that take their version from tags."""
     hidden_from_agents: tuple[str, ...] = ()
+    missing_files: tuple[str, ...] = ()
+    """What the clone lacked of the base. They stay out of its checkout, even once the clone has them."""
     likely_secrets: dict[str, str] = {}
     """What each such file of the base seems to hold."""
     limits: Limits
@@ -105,6 +107,11 @@ class Proof(Record):
     proved_at: datetime
     seconds: float
 
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The files of the base that its checkout does not hold."""
+        return (*self.hidden_from_agents, *self.missing_files)
+
 
 class Failure(Record):
     """Why the last validation proved nothing."""
@@ -115,6 +122,8 @@ class Failure(Record):
     log: str = ""
     tests_pass_with_fix: bool = False
     settings_key: str = ""
+    missing_files: tuple[str, ...] = ()
+    """What the clone lacked of the base. When that changes, the task is tried again."""
 
 
 class Review(Record):
@@ -266,6 +275,8 @@ class Task(Record):
     @property
     def flags(self) -> list[str]:
         flags = [*self.mining_flags, *(self.proof.flags if self.proof else ())]
+        if self.proof and self.proof.missing_files:
+            flags.append("missing_files")
         if self.origin:  # Its authors chose its words, so the screens advise and do not hold it.
             flags += dict.fromkeys(finding.code for finding in self.screens)
             published = set(self.origin.published_targets)
@@ -286,7 +297,7 @@ class Task(Record):
     @property
     def prompt_hash(self) -> str:
         """Covers what an agent is given."""
-        hidden = self.proof.hidden_from_agents if self.proof else ()
+        hidden = self.proof.left_out if self.proof else ()
         return digest(self.statement.full_text if self.statement else None, self.base_tree, *hidden)
 
     @property

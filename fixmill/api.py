@@ -54,12 +54,13 @@ def build(
     sandbox: Sandbox | None = None,
     jobs: int | None = None,
     progress: OnProgress | None = None,
+    all_changes: bool = False,
 ) -> list[Task]:
     """Mine a clone or git URL, and validate its fixes. Gives all of the bench's tasks, newest first."""
     options = _options(
         issues=issues, statement=statement, commit=_filter("commits", commits), since=since, limit=limit
     )
-    options += _options(target=target, sandbox=sandbox, jobs=jobs)
+    options += _options(target=target, sandbox=sandbox, jobs=jobs) + ["--all-changes"] * all_changes
     _call(bench, "build", options, [repository] if repository else [], progress)
     return tasks(bench)
 

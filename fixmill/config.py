@@ -32,7 +32,9 @@ class StatementSettings(Table):
         default=None, description="An export of the issues, or a folder of Markdown files."
     )
     fallback: Literal["none", "commit"] = Field(
-        default="none", description='"commit" uses the commit message where there is no issue text.'
+        default="none",
+        description='"commit" uses the commit message where there is no issue text. With mine.all_changes, '
+        "that is the default.",
     )
 
     def issues_path(self, bench: Path) -> Path | None:
@@ -74,3 +76,9 @@ class Config(Table):
     recipes: tuple[RecipeSettings, ...] = ()
     providers: dict[str, ProviderSettings] = {}
     agents: dict[str, AgentSettings] = {}
+
+    @property
+    def uses_commit_messages(self) -> bool:
+        """Most of all changes have no other text, so there it takes a `fallback` of "none" to go without."""
+        is_unsaid = "fallback" not in self.statement.model_fields_set
+        return self.statement.fallback == "commit" or (self.mine.all_changes and is_unsaid)

@@ -101,7 +101,7 @@ def write_config(path: Path, config: Config, notes: Iterable[str]) -> None:
     lines += _table_lines(config, always={"format", "name"})
     for name in Config.model_fields:
         if isinstance(table := getattr(config, name), BaseModel):
-            lines += ["", f"[{name}]", *_table_lines(table, always=set())]
+            lines += ["", f"[{name}]", *_table_lines(table, always=table.model_fields_set)]
     write_atomically(path, "\n".join([*lines, "", *map(printable, notes), ""]).encode())
 
 

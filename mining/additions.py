@@ -51,7 +51,7 @@ class Additions:
             for patch in filter(str.strip, patches):
                 ended = patch if patch.endswith("\n") else f"{patch}\n"
                 self._run_git(scratch, "apply", "--cached", "--whitespace=nowarn", given=ended)
-            tree = Tree(self._git, self._git[self._run_git(scratch, "write-tree")].peel(pygit2.Tree))
+            tree = self.tree(self._run_git(scratch, "write-tree", "--missing-ok"))
         return {path: tree.file(path) for path in self.tree(commit).paths_changed_in(tree)}
 
     def has(self, commit: str) -> bool:

@@ -10,9 +10,11 @@ from typing import cast
 
 import pygit2
 
+from mining.errors import MissingObject
 from mining.files import SUBMODULE, Entry, is_safe_path, printable
 from mining.history import Landing
 from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES, MOST_COMPARED_LINES
+from mining.missing import MISSING_OBJECTS, UNREADABLE, lacking
 from mining.patches import signed_lines
 from mining.repository import Repository, commit_message
 from mining.split import Role, Split, SplitRules, split
@@ -28,6 +30,10 @@ class Finding:
 
     code: str
     detail: str
+
+
+def missing_objects(error: MissingObject) -> Finding:
+    return Finding(MISSING_OBJECTS, f"the clone lacks {error.what}")
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,10 @@ class Fix:
         self.commit, self.base_commit = landing.tip.id, landing.base
         git = repository.git
         self._trees = [cast(pygit2.Commit, git[commit]).tree_id for commit in (self.base_commit, self.commit)]
-        found = sorted(islice(differences(git.odb, *self._trees), MOST_CHANGED_FILES + 1))
+        try:
+            found = sorted(islice(differences(git.odb, *self._trees), MOST_CHANGED_FILES + 1))
+        except UNREADABLE as error:
+            raise lacking(git, f"a folder that {self.commit[:10]} changes") from error
         self._entries = {path: (old, new) for path, old, new in found}
         self.paths = list(self._entries)
         """Only some of them, if it `is_vast`."""
@@ -111,10 +120,21 @@ class Fix:
         return [commit_message(self._repository.commit(note.id)) for note in notes]
 
     @cached_property
+    def missing(self) -> MissingObject | None:
+        """Names a file that it changes, and that the clone lacks on either side of it."""
+        tree = self.tree
+        for path, sides in ({} if self.is_vast else self._entries).items():
+            if not all(map(tree.can_load, sides)):
+                return lacking(tree.git, f"{printable(path)}, which {self.commit[:10]} changes")
+        return None
+
+    @cached_property
     def unusable(self) -> Finding | None:
         """Why its files cannot be stored or laid out, found without loading a large one."""
         if self.is_vast:
             return Finding("too_large", f"it changes over {MOST_CHANGED_FILES:,} files, which no task may")
+        if self.missing:
+            return missing_objects(self.missing)
         tree = self.tree
         sizes = {path: (tree.size_of(old), tree.size_of(new)) for path, (old, new) in self._entries.items()}
         if (total := sum(map(max, sizes.values()))) > MOST_CHANGED_BYTES:

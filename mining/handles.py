@@ -8,6 +8,12 @@ import pygit2
 from pygit2.enums import RepositoryOpenFlag
 
 
+def clone_folder(git: pygit2.Repository) -> Path:
+    """With no config file to say that a clone is bare, libgit2 takes the folder above for its work tree."""
+    has_work_tree = git.workdir and (Path(git.workdir, ".git").exists() or "core.worktree" in git.config)
+    return Path(git.workdir if has_work_tree else git.path).resolve()
+
+
 class PerThread(threading.local):
     def __init__(self, git_dir: Path) -> None:
         self._git_dir = git_dir

@@ -9,6 +9,7 @@ from typing import cast
 import pygit2
 
 from mining.links import LinkReader, pull_request
+from mining.missing import UNREADABLE, lacking
 from mining.repository import commit_message, has_long_message, refuse_huge_commit
 
 _MERGED = re.compile(
@@ -106,8 +107,12 @@ class History:
         objects, pending = git.odb, [str(head.id)]
         while pending:
             if (name := pending.pop()) not in self.notes:
-                refuse_huge_commit(objects, name)
-                note = self.notes[name] = read_note(name, cast(pygit2.Commit, git[name]), links)
+                try:
+                    refuse_huge_commit(objects, name)
+                    commit = cast(pygit2.Commit, git[name])
+                except UNREADABLE as error:
+                    raise lacking(git, f"the commit {name}, so its history cannot be read") from error
+                note = self.notes[name] = read_note(name, commit, links)
                 pending += note.parents
         self._mainline = self._arrange(str(head.id))
 

@@ -5,14 +5,15 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from mining import authors, twins
-from mining.errors import BadSource
-from mining.fix import Finding, Fix
+from mining.errors import BadSource, MissingObject
+from mining.fix import Finding, Fix, missing_objects
 from mining.history import History, Landing, Note, whole_branch
 from mining.limits import MOST_MESSAGE_BYTES
 from mining.links import LinkReader
 from mining.remote import is_url, project_path
 from mining.repository import Repository
 from mining.reverts import is_revert, reverted
+from mining.series import joined_halves
 from mining.settings import MineSettings
 from mining.split import Role, SplitRules
 
@@ -56,15 +57,24 @@ class Miner:
     def mine(self, already_taken: Collection[str] = ()) -> dict[Landing, Decision]:
         """A decision for every landing, oldest first."""
         landings = self._history(self._settings.branch).landings(already_taken)
-        undone = reverted(landings)
         decisions = {landing: self._change(landing) for landing in landings}
+        wholes = joined_halves(landings, self._roles, already_taken) if self._settings.all_changes else {}
+        if wholes:
+            halves = {half for pair in wholes.values() for half in pair}
+            kept = (landing for landing in landings if landing not in halves)
+            landings = sorted([*kept, *wholes], key=lambda landing: landing.tip.time)
+            decisions = {landing: decisions.get(landing) or self._change(landing) for landing in landings}
+        undone = reverted(landings)
         fixes = [fix for fix in decisions.values() if isinstance(fix, Fix)]
         for fix in fixes:
             if is_revert(fix.landing):
                 fix.rejection = _REVERT
             elif fix.landing in undone:
                 fix.rejection = Finding("reverted", f"it was reverted by {undone[fix.landing].id[:10]}")
-        twins.reject_copies([fix for fix in fixes if not fix.rejection and fix.has_tests])
+        twins.reject_copies(
+            [fix for fix in fixes if not fix.rejection and fix.has_tests],
+            is_extra=lambda fix: fix.landing in wholes or not self._is_linked(fix.landing),
+        )
         twins.hold_pieces(fix for fix in fixes if not fix.rejection)
 
         decisions.update((fix.landing, self._select(fix)) for fix in fixes)
@@ -81,6 +91,8 @@ class Miner:
             )
         note = self._history(str(commit.id)).notes[str(commit.id)]
         fix = Fix(self._repository, Landing(whole_branch(note), note.parents[0]), self._rules)
+        if fix.missing:
+            raise fix.missing
         if fix.is_vast:
             fix.rejection = fix.unusable
         elif not fix.with_role(Role.CODE):
@@ -96,18 +108,33 @@ class Miner:
         tip = landing.tip
         if tip.gathers and not _closes_its_own(tip):
             return _GATHERS
-        if not landing.issues and not (self._settings.pull_requests and tip.pull_request):
+        if not (self._settings.all_changes or self._is_linked(landing)):
             if any(note.has_long_message for note in landing.commits):
                 return _LONG_MESSAGE
             return _REVERT if is_revert(landing) else _NO_LINK
         if landing.base is None:
             return _FIRST
-        fix = Fix(self._repository, landing, self._rules)
+        try:
+            fix = Fix(self._repository, landing, self._rules)
+        except MissingObject as error:
+            return missing_objects(error)
         return fix if fix.is_vast or fix.with_role(Role.CODE) else NO_CODE
+
+    def _is_linked(self, landing: Landing) -> bool:
+        return bool(landing.issues or (self._settings.pull_requests and landing.tip.pull_request))
+
+    def _roles(self, landing: Landing) -> list[Role]:
+        try:
+            fix = Fix(self._repository, landing, self._rules)
+        except MissingObject:
+            return []
+        # Inner tests make a change of code whole as it is.
+        return [Role.CODE] * bool(fix.with_role(Role.CODE)) + [Role.TEST] * fix.has_tests
 
     def _select(self, fix: Fix) -> Decision:
         settings, day = self._settings, datetime.fromtimestamp(fix.landing.tip.time, UTC).date()
-        if not (fix.is_vast or fix.has_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
+        may_have_tests = fix.is_vast or fix.has_tests or (fix.has_mixed_files and fix.missing)
+        if not (may_have_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
             return NO_TESTS
         if not (settings.since or day) <= day <= (settings.until or day):
             return Finding("outside_dates", f"it landed on {day}")
@@ -115,6 +142,8 @@ class Miner:
             path.startswith(f"{settings.folder}/") for path in fix.with_role(Role.CODE)
         ):
             return Finding("outside_folder", f"it changes no code in {settings.folder}")
+        if fix.missing:  # It is no task yet, so that nothing stale is left when its files arrive.
+            return missing_objects(fix.missing)
         by_author = self._judge_authors(fix)
         fix.rejection = fix.rejection or fix.unusable or by_author or self._judge_size(fix)
         return fix

@@ -10,11 +10,12 @@ from functools import cached_property
 from pathlib import Path
 
 import pygit2
-from pygit2.enums import ObjectType
+from pygit2.enums import ObjectType, Option
 
 from mining.errors import BadSource
-from mining.handles import PerThread
+from mining.handles import PerThread, clone_folder
 from mining.limits import MOST_COMMIT_BYTES, MOST_MESSAGE_BYTES
+from mining.missing import UNREADABLE, lacking
 from mining.tree import Tree
 
 _HASH = re.compile(r"[0-9a-f]{40}")
@@ -22,6 +23,10 @@ _VERSION_TAG = re.compile(r"refs/tags/((?:[\w.-]*[-_/])?v?\d+(?:\.\d+)+[\w.+-]*)
 
 # As git does: hashing each object again as it is read takes most of the time, and zlib has a checksum.
 pygit2.settings.enable_strict_hash_verification(False)
+# Older versions of git mark a partial clone so. It asks only that a missing object be no surprise.
+pygit2.option(Option.SET_EXTENSIONS, ["partialclone"], 1)
+# A commit that is added to a partial clone's names files that are not there.
+pygit2.option(Option.ENABLE_STRICT_OBJECT_CREATION, False)
 # A walk reads each commit once. Cached, a long history's commits would take hundreds of megabytes.
 pygit2.settings.cache_object_limit(ObjectType.COMMIT, 0)
 pygit2.settings.cache_max_size(4_000_000)
@@ -58,7 +63,7 @@ def commit_message(commit: pygit2.Commit) -> str:
 
 
 class Repository:
-    """A complete clone. Nothing here writes to it."""
+    """A clone with all of its commits, if not all of their files. Nothing here writes to it."""
 
     def __init__(self, path: Path) -> None:
         if not path.is_dir():
@@ -69,7 +74,7 @@ class Repository:
                 raise BadSource(f"{path} is not a git repository. Give the path of a clone, or a git URL.")
             self._git_dir = Path(found)
             self._handles = PerThread(self._git_dir)
-            self.path = Path(self.git.workdir or found).resolve()
+            self.path = clone_folder(self.git)
         except (pygit2.GitError, ValueError, OSError) as error:
             raise BadSource(_cannot_open(path, str(error))) from error
         self._check_complete()
@@ -143,7 +148,11 @@ class Repository:
         return False
 
     def tree(self, revision: str) -> Tree:
-        return Tree(self.git, self.commit(revision).tree)
+        commit = self.commit(revision)
+        try:
+            return Tree(self.git, commit.tree)
+        except UNREADABLE as error:
+            raise lacking(self.git, f"the files of {commit.short_id}") from error
 
     def last_release(self, revision: str) -> str | None:
         """The nearest version tag at or before the commit, for builds that take their version from tags."""
@@ -173,9 +182,6 @@ class Repository:
                 f"{self.path} is a shallow clone, so most of its history is missing. Complete it: "
                 f"{self._git_command('fetch --unshallow')}"
             )
-        for entry in self.git.config:
-            if match := re.fullmatch(r"remote\.(.+)\.partialclonefilter", entry.name):
-                raise BadSource(_partial_clone(self.path, match[1]))
 
     def _git_command(self, arguments: str) -> str:
         return f"git -C {shlex.quote(str(self.path))} {arguments}"
@@ -197,14 +203,6 @@ def _borrowed_stores(objects: Path) -> list[Path]:
                 if line and not line.startswith(b"#") and other not in stores:
                     stores.append(other)
     return stores[1:]
-
-
-def _partial_clone(path: Path, remote: str) -> str:
-    git, remote = f"git -C {shlex.quote(str(path))}", shlex.quote(remote)
-    return (
-        f"{path} is a partial clone, so old files are missing. Complete it: "
-        f"{git} config --unset remote.{remote}.partialclonefilter && {git} fetch --refetch {remote}"
-    )
 
 
 def _cannot_open(path: Path, cause: str) -> str:

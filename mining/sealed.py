@@ -60,8 +60,8 @@ class SealedCheckout:
             if path.is_file():
                 yield f".git/{path.relative_to(git_dir).as_posix()}", File(path.read_bytes())
         for name, entry in self.files.entries.items():
-            data = b"" if entry.mode == SUBMODULE else self.files.git[entry.blob].read_raw()
-            yield name, File(data, entry.mode)
+            if file := self.files.load(entry):
+                yield name, file
 
     def _write_git_dir(self, git_dir: Path) -> None:
         for folder in ("objects/pack", "refs/heads"):

@@ -17,6 +17,9 @@ class MineSettings(BaseModel):
     folder: str = Field("", description="Take only fixes that change code in this folder.")
     limit: PositiveInt | None = Field(None, description="Take only the newest so many usable fixes.")
     pull_requests: bool = Field(False, description="Also take pull requests that close no issue.")
+    all_changes: bool = Field(
+        False, description="Take every change to both code and tests, linked to an issue or not."
+    )
     jira_projects: tuple[str, ...] = Field((), description="Jira project keys; a bare PLAT-123 then links.")
     link_patterns: tuple[str, ...] = Field(
         (), description="Regular expressions whose first group is an issue's key."

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import pygit2
 
-from mining.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Entry, File, git_mode
+from mining.errors import MissingObject
+from mining.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Entry, File, git_mode, printable
+from mining.missing import UNREADABLE, lacking
 from mining.tree_diff import Difference, differences
 
 
@@ -22,13 +24,24 @@ class Tree(Mapping[str, bytes]):
     def without(self, paths: Iterable[str]) -> "Tree":
         return Tree(self.git, self._tree, self._hidden.union(paths))
 
+    def missing(self) -> list[str]:
+        """The files whose content a partial or damaged clone lacks."""
+        return [path for path, entry in self.entries.items() if not self.can_load(entry)]
+
+    def without_missing(self) -> "Tree":
+        return self.without(missing) if (missing := self.missing()) else self
+
     @cached_property
     def entries(self) -> dict[str, Entry]:
         found: dict[str, Entry] = {}
         pending = [("", self._tree)]
         while pending:
             prefix, folder = pending.pop()
-            for item in folder:
+            try:
+                items = list(folder)
+            except UNREADABLE as error:
+                raise lacking(self.git, f"the folder {printable(prefix)} ({folder.id})") from error
+            for item in items:
                 if isinstance(item, pygit2.Tree):
                     pending.append((f"{prefix}{item.name}/", item))
                 elif f"{prefix}{item.name}" not in self._hidden:
@@ -40,6 +53,8 @@ class Tree(Mapping[str, bytes]):
             item = self._tree[path]
         except (KeyError, ValueError):
             return None
+        except pygit2.GitError as error:
+            raise lacking(self.git, f"a folder above {printable(path)}") from error
         if isinstance(item, pygit2.Tree) or path in self._hidden:
             return None
         return Entry(git_mode(item.filemode), str(item.id))
@@ -59,10 +74,29 @@ class Tree(Mapping[str, bytes]):
         """Any entry of this repository will do, as for `size_of`."""
         if entry is None:
             return None
-        return File(b"" if entry.mode == SUBMODULE else self._objects.read(entry.blob)[1], entry.mode)
+        try:
+            return File(b"" if entry.mode == SUBMODULE else self._objects.read(entry.blob)[1], entry.mode)
+        except UNREADABLE as error:  # As a KeyError, it would pass for a file that the commit does not have.
+            raise self._lacking(entry) from error
 
     def size_of(self, entry: Entry | None) -> int:
-        return self._objects.read_header(entry.blob)[1] if entry and entry.mode != SUBMODULE else 0
+        if entry is None or entry.mode == SUBMODULE:
+            return 0
+        try:
+            return self._objects.read_header(entry.blob)[1]
+        except UNREADABLE as error:
+            raise self._lacking(entry) from error
+
+    def can_load(self, entry: Entry | None) -> bool:
+        """Reads only the header, which also shows an object that a crash left empty."""
+        try:
+            return entry is None or entry.mode == SUBMODULE or bool(self._objects.read_header(entry.blob))
+        except UNREADABLE:
+            return False
+
+    def _lacking(self, entry: Entry) -> MissingObject:
+        paths = (printable(path) for path, own in self.entries.items() if own.blob == entry.blob)
+        return lacking(self.git, next(paths, f"the file {entry.blob}"))
 
     def differences(self, other: "Tree") -> Iterator[Difference]:
         return differences(self._objects, self._tree.id, other._tree.id)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from mining.fix import Finding, Fix
 from mining.split import Role
@@ -11,23 +11,32 @@ _ALIKE = 0.8
 _MOST_NAMED = 20
 
 
-def reject_copies(fixes: Sequence[Fix]) -> None:
-    """The first of each set stays, a cherry-pick counting as later than its source."""
+def reject_copies(fixes: Sequence[Fix], is_extra: Callable[[Fix], bool]) -> None:
+    """The first of each set stays, a cherry-pick counting as later than its source.
+
+    One that only `all_changes` takes comes last, so that the setting never costs a bench a task.
+    """
     earlier: dict[object, list[Fix]] = defaultdict(list)
-    for fix in sorted(fixes, key=lambda fix: any(note.picked_from for note in fix.landing.commits)):
+    in_order = sorted(fixes, key=lambda fix: any(note.picked_from for note in fix.landing.commits))
+    for fix in sorted(in_order, key=is_extra):
         commits = fix.landing.commits
         sources = [source[:7] for note in commits for source in note.picked_from]
         labels = [*(("issue", key) for key in fix.landing.issues), ("subject", _plain_subject(fix))]
         # One changed line can be the same by chance; several are not.
         exact = fix.code_lines.tobytes() if len(fix.code_lines) > 3 else fix.commit
         same_change = (exact, *fix.with_role(Role.CODE))
-        certain = [other for key in (*sources, same_change) for other in earlier.get(key, ())]
+        ids = [note.id[:7] for note in commits]
+        # A linked cherry-pick can come before its source, which is then the copy.
+        picked = [("source", name) for name in ids]
+        certain = [other for key in (*sources, *picked, same_change) for other in earlier.get(key, ())]
         likely = [other for label in labels for other in earlier.get(label, ()) if _alike(fix, other)]
         if original := next(iter(certain + likely), None):
             fix.rejection = Finding("duplicate", f"it is a second copy of {original.commit[:10]}")
             continue
-        for key in (*labels, same_change, *(note.id[:7] for note in commits), *sources):
+        for key in (*labels, same_change, *ids, *sources):
             earlier[key].append(fix)
+        for source in sources:
+            earlier["source", source].append(fix)
 
 
 def hold_pieces(fixes: Iterable[Fix]) -> None:

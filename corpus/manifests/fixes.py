@@ -42,6 +42,8 @@ def fix_of(repository: Repository, entry: Entry, links: LinkReader, rules: Split
     if Landing(notes, entry.base_commit).issues != issues:
         notes = [replace(note, closes=issues if note is notes[-1] else ()) for note in notes]
     fix = Fix(repository, Landing(notes, entry.base_commit), rules)
+    if fix.missing:
+        raise fix.missing
     fix.holds, fix.flags = entry.findings, list(entry.flags)
     if fix.unusable:
         fix.rejection = fix.unusable

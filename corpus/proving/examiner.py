@@ -9,7 +9,7 @@ from functools import partial
 from corpus.grading.grader import Exam
 from corpus.grading.limits import LimitSettings
 from corpus.grading.testbed import Testbed
-from corpus.proving.objections import blaming_missing_content, holds_on
+from corpus.proving.objections import blaming_missing_content, holds_on, noting_missing_files
 from corpus.proving.prover import Prover
 from corpus.proving.search import EnvironmentSearch, Found, first_that_builds
 from corpus.proving.secrets import likely_secrets
@@ -100,7 +100,7 @@ class Examiner:
         base = self.sources.checkout(task, task.base_commit)
         found = self._search(task, split, base)
         if isinstance(found, Failure):
-            return found.but(settings_key=key)
+            return noting_missing_files(found, base.missing).but(settings_key=key)
         flip, secrets = found.flip, likely_secrets(base.files)
         return Proof(
             sandbox=self.workshop.sandbox.name,
@@ -109,6 +109,7 @@ class Examiner:
             environment=found.environment,
             release_tag=base.release_tag,
             hidden_from_agents=tuple(map(printable, self.sources.hidden(task, task.base_commit))),
+            missing_files=base.missing,
             likely_secrets=secrets,
             limits=flip.exam.limits,
             fail_to_pass=flip.exam.fail_to_pass,

@@ -30,6 +30,14 @@ def blaming_missing_content(failure: Failure, base: Tree) -> Failure:
     return failure
 
 
+def noting_missing_files(failure: Failure, missing: tuple[str, ...]) -> Failure:
+    if not missing:
+        return failure
+    others = f" and {len(missing) - 1:,} more of its files" * (len(missing) > 1)
+    detail = f"{failure.finding.detail} (the clone lacks {missing[0]}{others})"
+    return failure.but(finding=Finding(failure.finding.code, detail), missing_files=missing)
+
+
 def _fixtures_in_gold(testbed: Testbed) -> list[Finding]:
     """No agent could write a fixture that it never sees, so all would fail."""
     split, rules = testbed.split, testbed.rules

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from corpus.history import History
 from env_recipes.errors import BuildFailed
 from env_recipes.patterns import matches
+from mining.files import printable
+from mining.missing import UNREADABLE, lacking
 from mining.sealed import SealedCheckout
 from mining.tree import Tree
 
@@ -27,7 +29,11 @@ class Ancestry:
         return list(map(self.history.tree(commit).object_id, paths))
 
     def read(self, found: str) -> bytes:
-        return self.history.tree(self.commit).git[found].read_raw()
+        git = self.history.tree(self.commit).git
+        try:
+            return git[found].read_raw()
+        except UNREADABLE as error:
+            raise lacking(git, f"the object {found} of an earlier commit") from error
 
     def checkout(self, commit: str) -> SealedCheckout:
         if not self.history.is_ancestor(commit, self.commit):
@@ -35,10 +41,14 @@ class Ancestry:
                 "provision", f"{commit} does not come before the task's base. Run `fixmill validate --again`."
             )
         tree = self.history.tree(commit)
-        return SealedCheckout(tree.without(hidden_paths(tree, self.hide)), None)
+        return SealedCheckout(tree.without(hidden_paths(tree, self.hide)).without_missing(), None)
 
 
 class CheckoutWithPast(SealedCheckout):
-    def __init__(self, files: Tree, release_tag: str | None, past: Ancestry) -> None:
+    def __init__(
+        self, files: Tree, release_tag: str | None, past: Ancestry, missing: Sequence[str] = ()
+    ) -> None:
         super().__init__(files, release_tag)
         self.past = past
+        self.missing = tuple(map(printable, missing))
+        """The files that are left out because the clone lacks them."""

@@ -14,6 +14,8 @@ from env_recipes.own.recipe import OwnRecipe
 from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import matches
 from env_recipes.recipe import Subject
+from mining.files import printable
+from mining.missing import lacking
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,24 @@ class Sources:
         history = self.history_of(task)
         tag = task.proof.release_tag if task.proof else history.last_release(task.base_commit)
         files = history.tree(commit).without(self.hidden(task, commit))
-        return CheckoutWithPast(files, tag, Ancestry(history, commit, self.hide))
+        if task.proof and commit in (task.base_commit, task.fix_commit):
+            # A proof holds for the files that it saw, whatever the clone has gained or lost since.
+            lacked = task.proof.missing_files
+            missing = [path for path in files.entries if printable(path) in lacked] if lacked else []
+        else:
+            missing = files.missing()
+        files = files.without(missing) if missing else files
+        return CheckoutWithPast(files, tag, Ancestry(history, commit, self.hide), missing)
+
+    def check_files(self, task: Task) -> None:
+        """Raises MissingObject if the clone lacks a file that the task changes, or that its proof saw."""
+        own = {*task.code_files, *task.test_files, *task.other_files}
+        for commit in (task.base_commit, task.fix_commit):
+            checkout = self.checkout(task, commit)
+            if lacked := own.intersection(checkout.missing):
+                raise lacking(checkout.files.git, f"{min(lacked)}, which {task.id} changes")
+            if task.proof and (lost := checkout.files.missing()):
+                raise lacking(checkout.files.git, f"{printable(lost[0])}, which {task.id} was proved with")
 
     def hidden(self, task: Task, commit: str) -> list[str]:
         return hidden_paths(self.history_of(task).tree(commit), self.hide) if self.hide else []

@@ -68,4 +68,4 @@ def screened(task: Task, store: TaskStore, history: History) -> Task:
     """The task with its screens and interface up to date. They need to know which tests flip."""
     if task.proof is None or (task.origin and not task.origin.commit):
         return task
-    return screen(task, store.split(task), history.tree(task.base_commit))
+    return screen(task, store.split(task), history.tree(task.base_commit).without_missing())

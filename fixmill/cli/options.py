@@ -127,6 +127,13 @@ mining = _together(
     _setting(
         "--pull-requests", "mine", "pull_requests", is_flag=True, help="Also those that close no issue."
     ),
+    _setting(
+        "--all-changes",
+        "mine",
+        "all_changes",
+        is_flag=True,
+        help="Every change to both code and tests. Without issue text, its own is the statement.",
+    ),
 )
 
 filters = _together(

@@ -53,7 +53,7 @@ def init(
 
     config = _config(overrides, repository=stored, name=name)
     _check_sources(config, repository, folder)
-    notes = recipe_notes(repository.tree(config.mine.branch))
+    notes = recipe_notes(repository.tree(config.mine.branch).without_missing())
     return _create(folder, config, notes, progress, tries_sandbox=tries_sandbox)
 
 

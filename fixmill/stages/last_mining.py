@@ -9,6 +9,7 @@ from corpus.stored_files import write_atomically
 from corpus.task import Task
 from env_recipes.keys import digest
 from fixmill.bench import Bench
+from mining.missing import MISSING_OBJECTS
 
 _SETTINGS = {"name", "mine", "split", "statement", "tracker"}
 # What is found, and how it is worded, is decided in these.
@@ -28,6 +29,7 @@ class LastMining:
             str(repository.path),
             repository.remote_urls,
             config.model_dump(mode="json", include=_SETTINGS),
+            config.uses_commit_messages,
             sorted(_stamps(str(issues))) if issues and self._applies else [],
             sorted(stamp for folder in _code_folders() for stamp in _stamps(folder)),
         )
@@ -36,7 +38,9 @@ class LastMining:
         """What it found, if neither the sources nor what it made of `tasks` has changed since."""
         try:
             note, by_id = json.loads(self._path.read_bytes()), {task.id: task for task in tasks}
-            is_current = self._applies and note["key"] == self._key(tasks)
+            # What the clone lacked may have been fetched since.
+            is_current = self._applies and MISSING_OBJECTS not in self._bench.passed_over
+            is_current = is_current and note["key"] == self._key(tasks)
             return [by_id[name] for name in note["found"]] if is_current else None
         except (OSError, ValueError, KeyError, TypeError):
             return None

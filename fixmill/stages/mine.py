@@ -106,8 +106,8 @@ def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
         bench.repository,
         trackers,
         config.mine.jira_projects,
-        from_commits=config.statement.fallback == "commit",
-        from_pull_requests=config.mine.pull_requests,
+        from_commits=config.uses_commit_messages,
+        from_pull_requests=config.mine.pull_requests or config.mine.all_changes,
     )
 
 

@@ -76,7 +76,7 @@ def portable_tasks(export: Export) -> Iterator[PortableTask]:
     for task in tasks:
         assert task.proof is not None
         steps, tree = steps_for(task.proof.environment), source.history_of(task).tree(task.base_commit)
-        hidden = [path for path in tree.entries if printable(path) in task.proof.hidden_from_agents]
+        hidden = [path for path in tree.entries if printable(path) in task.proof.left_out]
         checkout = SealedCheckout(tree.without(hidden), task.proof.release_tag)
         why = _refusal(task, task.proof, steps)
         if any(matches(source.hide, path) for path in checkout.files.entries):

@@ -189,7 +189,9 @@ def test_a_history_with_few_links_is_told_of_pull_requests(tmp_path):
     assert "--pull-requests" not in fixmill("mine").stdout
     for number in range(31):
         repo.commit("Work", {"work.py": f"x = {number}\n"})
-    assert "mine --pull-requests" in fixmill("mine").stdout
+    hint = fixmill("mine").stdout
+    assert "mine --pull-requests" in hint and "mine --all-changes" in hint
+    assert "Few changes" not in fixmill("mine", "--all-changes").stdout
 
 
 def test_a_moved_bench_keeps_the_export_that_it_was_first_given(tmp_path):

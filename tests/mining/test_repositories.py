@@ -17,7 +17,6 @@ def repo(tmp_path):
     repo = Repo(tmp_path / "my project")
     repo.commit("Start", {"a.py": "x = 1\n"})
     repo.commit("Fixes #1", {"a.py": "x = 2\n", "test_a.py": "def test_a(): pass\n"})
-    repo.git("config", "uploadpack.allowFilter", "true")
     return repo
 
 
@@ -34,6 +33,12 @@ def mined_issues(fixmill, location):
 
 def test_a_bare_clone_works(repo, fixmill, tmp_path):
     repo.git("clone", "-q", "--bare", ".", tmp_path / "bare.git")
+    assert mined_issues(fixmill, tmp_path / "bare.git") == [1]
+
+
+def test_a_bare_clone_with_no_config_file_works(repo, fixmill, tmp_path):
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "bare.git")
+    (tmp_path / "bare.git" / "config").unlink()
     assert mined_issues(fixmill, tmp_path / "bare.git") == [1]
 
 
@@ -90,9 +95,8 @@ def test_every_folder_that_holds_a_worktrees_history_or_later_files_is_known(rep
     assert {tree, clone, sibling, *borrowed} <= set(Repository(tree).folders)
 
 
-@pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])
-def test_an_incomplete_clone_gets_the_command_that_completes_it(repo, fixmill, tmp_path, option):
-    repo.git("clone", "-q", option, repo.path.as_uri(), tmp_path / "part")
+def test_a_shallow_clone_gets_the_command_that_completes_it(repo, fixmill, tmp_path):
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), tmp_path / "part")
     command = fixmill.refusal("init", tmp_path / "part").partition("Complete it: ")[2]
     subprocess.run(command, shell=True, check=True, capture_output=True)
     assert mined_issues(fixmill, tmp_path / "part") == [1]

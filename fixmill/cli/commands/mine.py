@@ -37,8 +37,10 @@ def _explain(revision: str, as_json: bool) -> None:
     from fixmill.cli.output import command_line, counted, print_json, say
     from fixmill.stages.mine import explain
     from mining.fix import Fix
+    from mining.missing import MISSING_OBJECTS, how_to_complete
 
-    landing, fate = explain(options.open_bench(), revision)
+    bench = options.open_bench()
+    landing, fate = explain(bench, revision)
     if isinstance(fate, Task):
         status, reason = fate.standing
         opening = f"It is the task {fate.id}, {status}"
@@ -66,5 +68,7 @@ def _explain(revision: str, as_json: bool) -> None:
         size = counted(len(landing.commits), "commit")
         say(f"It landed as {landing.tip.id[:10]} ({size}), closing {closes}.")
     say(f"{opening}: {reason.detail} ({reason.code})." if reason else f"{opening}.")
-    if fate is reason and fate.code not in ("no_code", "no_tests", "first_commit"):
+    if reason and reason.code == MISSING_OBJECTS:
+        say(how_to_complete(bench.repository.git))
+    elif fate is reason and fate.code not in ("no_code", "no_tests", "first_commit"):
         say(f"To take it anyway: {command_line(f'mine --commit {revision}')}")

@@ -10,6 +10,7 @@ from corpus.task import Task, TaskStatus
 from env_recipes.advice import known_remedy
 from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.cli.output import command_line, counted, print_json, say
+from mining.missing import MISSING_OBJECTS, how_to_complete
 
 _FEW_LINKS = 30
 
@@ -32,18 +33,38 @@ def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) ->
             say(f"{-count:>7,}    {status}: {reason}")
     say(f"{counts['validated']:>7,}  validated")
     notices = [_strength_notice(tasks), secrets_notice(tasks), _rejections_notice(tasks)]
+    notices.append(_missing_notice(bench, counts, tasks))
     for notice in filter(None, [*notices, _links_notice(bench, counts) if with_next_step else None]):
         say(f"\n{notice}")
     if with_next_step:
-        say(f"\n{_next_step(tasks)}")
+        say(f"\n{_next_step(bench, tasks)}")
 
 
 def _links_notice(bench: Bench, counts: Mapping[str, Any]) -> str | None:
     """Many projects name only the pull request in a commit, which leaves few fixes."""
     mining, unlinked = bench.config.mine, counts["passed_over"].get("no_issue_link", 0)
-    if mining.pull_requests or mining.limit or not 0 < counts["listed"] * _FEW_LINKS < unlinked:
+    if mining.all_changes or mining.limit or not 0 < counts["listed"] * _FEW_LINKS < unlinked:
         return None
-    return f"Few changes close an issue. For more fixes: {command_line('mine --pull-requests')}"
+    return f"Few changes close an issue. {_more_changes(mining.pull_requests)}"
+
+
+def _more_changes(has_pull_requests: bool) -> str:
+    every = f"To take every change to both code and tests: {command_line('mine --all-changes')}"
+    return (
+        every
+        if has_pull_requests
+        else f"{every}\nOr only pull requests: {command_line('mine --pull-requests')}"
+    )
+
+
+def _missing_notice(bench: Bench, counts: Mapping[str, Any], tasks: Sequence[Task]) -> str | None:
+    lost = counts["passed_over"].get(MISSING_OBJECTS, 0) + counts["candidate"].get(MISSING_OBJECTS, 0)
+    partial = sum(bool(last.missing_files) for task in tasks if (last := task.failure or task.proof))
+    effects = [f"{counted(lost, 'change')} cannot be used ({MISSING_OBJECTS})"] * bool(lost)
+    effects += [f"{counted(partial, 'task')} had files left out (`show` names them)"] * bool(partial)
+    if not effects or not bench.config.repository:
+        return None
+    return f"The clone lacks some files, so {', and '.join(effects)}. {how_to_complete(bench.repository.git)}"
 
 
 def _strength_notice(tasks: Sequence[Task]) -> str | None:
@@ -70,14 +91,19 @@ def _rejections_notice(tasks: Sequence[Task]) -> str | None:
     )
 
 
-def _next_step(tasks: Sequence[Task]) -> str:
+def _next_step(bench: Bench, tasks: Sequence[Task]) -> str:
     statuses = Counter(task.status.value for task in tasks)
     reasons = Counter(reason.code for _, reason in (task.standing for task in tasks) if reason)
+    explain = f"To ask about one commit: {command_line('mine --explain REV')}"
+    if not tasks and MISSING_OBJECTS in bench.passed_over:
+        return explain
+    if not tasks and bench.config.mine.all_changes:
+        return f"No change was taken. [split] in {CONFIG_FILE} can say which files are tests. {explain}"
     if not tasks:
         return (
-            "No commit closes an issue and changes both code and tests. To take pull requests: "
-            f"{command_line('mine --pull-requests')}\nFor other links, set jira_projects or link_patterns "
-            f"in {CONFIG_FILE}. To ask about one commit: {command_line('mine --explain REV')}"
+            "No commit closes an issue and changes both code and tests. "
+            f"{_more_changes(bench.config.mine.pull_requests)}\n"
+            f"For other links, set jira_projects or link_patterns in {CONFIG_FILE}. {explain}"
         )
     if reasons["not_validated"] and not statuses["validated"]:
         return f"Next: {command_line('validate')}"

@@ -40,6 +40,7 @@ def task_document(task: Task) -> dict[str, Any]:
         "set_aside": proof.set_aside if proof else {},
         "regression_choice": proof and proof.regression_choice,
         "likely_secrets": proof.likely_secrets if proof else {},
+        "missing_files": last.missing_files if (last := task.failure or proof) else [],
         "sandbox": proof and proof.sandbox,
         "repairs": proof.environment.repairs if proof else [],
         "strength": proof.strength.model_dump(mode="json") if proof and proof.strength else None,
@@ -72,6 +73,8 @@ def task_facts(task: Task) -> str:
         "Code": _listed(list(task.code_files)),
         "Tests": _listed(list(task.test_files)),
     }
+    if last := task.failure or task.proof:
+        facts["Not in clone"] = _listed(list(last.missing_files))
     if task.origin:
         facts["Advice"] = _listed([f"{each.detail} ({each.code})" for each in task.screens])
     if proof := task.proof:

@@ -5,6 +5,7 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from corpus.rules import is_manifest, split_rules
 from corpus.task import Task
@@ -12,6 +13,7 @@ from env_recipes.keys import digest
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
 from fixmill.stages.validate.provision_plan import provision_plan
+from mining.errors import MissingObject
 from mining.split import Role
 from mining.tree import Tree
 
@@ -40,18 +42,27 @@ class ValidationPlan:
 
 
 def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
-    tasks = list(filter(bench.sources().ways_to_build, wanted))
+    sources = bench.sources()
+
+    def has_recipe(task: Task) -> bool | None:
+        try:
+            return bool(sources.ways_to_build(task))
+        except MissingObject:  # Validating says so for that task, at no cost.
+            return None
+
+    found = list(map(has_recipe, wanted))
+    tasks = list(compress(wanted, found))
     provisioned = provision_plan(bench, tasks)
     layers = provisioned.unbuilt.values()
     environments: dict[str, str] = {}
     megabytes = float(sum(layer.megabytes for layer in layers))
     for task in tasks:
-        base = bench.history_of(task).tree(task.base_commit)
+        base = sources.checkout(task, task.base_commit).files
         half_year = (task.fix_date.year, task.fix_date.month > 6)
         if task.id not in provisioned.environments:
             environments[digest(_manifests(task, base), half_year)] = task.language
         # The files, and the one-commit repository beside them.
-        megabytes += 1.5 * sum(map(base.size, base.entries)) / 1e6 + _sizes(task.language)[2]
+        megabytes += 1.5 * sum(map(base.size_of, base.entries.values())) / 1e6 + _sizes(task.language)[2]
     megabytes += sum(_sizes(language)[1] for language in environments.values())
     megabytes += sum(_sizes(language)[0] for language in set(environments.values()))
     measured = [task.proof.seconds for task in bench.store.all() if task.proof]
@@ -73,7 +84,7 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
         seconds=round(seconds / max(1, min(jobs, len(tasks)))),
         seconds_are_measured=bool(measured),
         provisionings=tuple(depths[depth] for depth in range(max(depths, default=-1) + 1)),
-        without_recipe=len(wanted) - len(tasks),
+        without_recipe=found.count(False),
     )
 
 

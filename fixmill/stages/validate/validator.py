@@ -13,7 +13,8 @@ from fixmill.bench import Bench
 from fixmill.crew import Crew, is_proved_for
 from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
-from mining.fix import Finding
+from mining.errors import MissingObject
+from mining.fix import Finding, missing_objects
 from mining.patches import git_patch
 
 _FAULTS_IN_A_ROW = 3
@@ -36,7 +37,10 @@ def needs_proof(task: Task, crew: Crew) -> bool:
     if not is_provable(task):
         return False
     if task.failure and task.failure.is_final:
-        return task.failure.settings_key != crew.sources.settings_key(task)
+        if task.failure.settings_key != crew.sources.settings_key(task):
+            return True
+        lacked = task.failure.missing_files
+        return bool(lacked) and lacked != crew.sources.checkout(task, task.base_commit).missing
     return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(crew, task)
 
 
@@ -92,6 +96,12 @@ class Validator:
 
     def proved_here(self, tasks: Sequence[Task]) -> list[Task]:
         """Those that can be graded here, after proving again any that were proved elsewhere."""
+        for task in tasks:
+            try:
+                self.crew.sources.check_files(task)
+            except MissingObject as error:
+                again = f"`fixmill validate --again --task {task.id}` proves it on what is there now"
+                raise MissingObject(f"{error.what}; {again}", error.remedy) from error
         elsewhere = [task for task in tasks if not is_proved_for(self.crew, task)]
         title = f"Proving in {self.crew.sandbox}"
         now = {task.id: task for task in (*tasks, *self.validate(elsewhere, title=title))}
@@ -128,10 +138,14 @@ class Validator:
 
     def _prove(self, task: Task) -> Task:
         store, history = self.bench.store, self.bench.history_of(task)
-        split = store.split(task)
+        subject = task.but(proof=None) if self.afresh else task
         try:
-            found = self.crew.prove(task.but(proof=None) if self.afresh else task, split)
+            self.crew.sources.check_files(subject)
+            split = store.split(task)
+            found = self.crew.prove(subject, split)
             self._faults.clear()
+        except MissingObject as error:
+            found = Failure(finding=missing_objects(error), is_final=False)
         except SandboxFault as fault:
             self._faults.append(fault)
             if len(self._faults) >= _FAULTS_IN_A_ROW or task.proof:
