@@ -308,6 +308,7 @@ class Task(Record):
         # Defaults are left out, so that a field added by a later release changes no hash.
         graded_by = {"environment", "limits", "masked"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
+        how["environment"].pop("origins", None)
         selection = [test_ids(self.proof.fail_to_pass), test_ids(self.proof.pass_to_pass)]
         split = self.split_settings.model_dump(exclude_defaults=True)
         return digest(self.hidden_digest, selection, how, split, *self.protected)

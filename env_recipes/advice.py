@@ -17,6 +17,9 @@ _REMEDIES = {
     r"(?i)(refused|could not connect)[^\n]*\b5432\b|\b5432\b[^\n]*(refused|failed)": (
         'Its tests need PostgreSQL. Add services = ["postgresql"] to a [[recipes]] table.'
     ),
+    r"(?i)refused[^\n]*\b3306\b|\b3306\b[^\n]*refused|Can't connect to (local )?(MySQL )?server": (
+        'Its tests need MySQL. Add services = ["mysql"] to a [[recipes]] table.'
+    ),
     r"(?i)refused[^\n]*\b6379\b|\b6379\b[^\n]*refused": (
         'Its tests need Redis. Add services = ["redis"] to a [[recipes]] table.'
     ),

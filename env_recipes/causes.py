@@ -23,3 +23,21 @@ def first_cause(log: str) -> str:
     lines = [line.strip() for line in _COLOUR.sub("", log).splitlines() if line.strip()]
     likely = (line for sign in _SIGNS for line in lines if sign.search(line) and not _HARMLESS.match(line))
     return next(likely, lines[-1] if lines else "")[:_MOST_CHARACTERS]
+
+
+_NOT_FETCHED = re.compile(r"The (dependency .+? could not be fetched from \S+?)\.?$", re.MULTILINE)
+# As git, curl, Node, Go, Java and uv say that they cannot reach a host.
+_NO_ROUTE = re.compile(
+    r"unable to access '(?:\w+://)?(?:[^@/]*@)?([\w.-]+)|Could not resolve (?:host|hostname):? ([\w.-]+)"
+    r"|getaddrinfo (?:ENOTFOUND|EAI_AGAIN) ([\w.-]+)|dial tcp: lookup ([\w.-]+)"
+    r"|UnknownHostException: ([\w.-]+)|connect to host ([\w.-]+) port"
+    r"|([\w-]+(?:\.[\w-]+)+): (?:Name or service not known|Temporary failure in name)"
+)
+
+
+def unreachable_dependency(log: str, step: str) -> str:
+    """In words; empty if the log shows none. Only the online steps could have reached any host."""
+    if found := _NOT_FETCHED.search(log):
+        return f"the {found[1]}"
+    host = _NO_ROUTE.search(log) if step in ("resolve", "install") else None
+    return f"a dependency could not be fetched from {host[host.lastindex or 0]}" if host else ""

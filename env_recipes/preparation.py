@@ -3,66 +3,116 @@
 import re
 import shlex
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 
-from env_recipes.patterns import matches
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from env_recipes.patterns import Patterns, matches
 from env_recipes.sandboxes.base import PROJECT, SERVICE_DATA, WORKSPACE
 
-_OUTPUTS = f"{PROJECT}/prepared"
+EVERYTHING = ("*",)
+_RECORDS = f"{PROJECT}/prepared"
 _UNTRACKED = f"(cd {WORKSPACE} && git ls-files -z --others -x node_modules -x __pycache__ | LC_ALL=C sort -z)"
-_FAILED = re.compile(r"^Preparation step (\d+) failed", re.MULTILINE)
+_FAILED = re.compile(r"^This preparation step failed: (.*)", re.MULTILINE)
+_STEP_SECONDS, _SERVER_SECONDS, _SECONDS_WITHOUT_PORT = 1800, 600, 30
 # A compiler may be silent for minutes, and a silent run of the tests is taken to hang.
-_KEEP_ALIVE = "(while sleep 10; do printf .; done) & ticker=$!"
+_KEEP_ALIVE = "(while sleep 5; do printf .; done) & ticker=$!"
 
 
-@dataclass(frozen=True)
-class Preparation:
-    command: str
-    """It starts in the workspace, offline, with the services running."""
-    inputs: tuple[str, ...] = ("*",)
-    """Patterns of the files that it reads. It runs again for a submission that changes one."""
-    migrates: bool = False
-    """It changes a database in a way that cannot be done twice, so the services then start empty."""
+class Preparation(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: str = Field(
+        description="It starts at the top of the checkout, offline, with the services running."
+    )
+    inputs: Patterns = Field(default=EVERYTHING, description="A change to these files runs it again.")
+    migrates: bool = Field(
+        default=False, description="It fills a service, which starts empty if it runs again."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, given: object) -> object:
+        return {"command": given} if isinstance(given, str) else given
 
 
-def _shell(step: Preparation) -> str:
-    announce = shlex.quote(f"+ {step.command}")
-    return f"printf '%s\\n' {announce}; (cd {WORKSPACE} && bash -ec {shlex.quote(step.command)}) </dev/null"
+class Server(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    command: str = Field(description="It runs the project's own server in the foreground.")
+    port: int | None = Field(
+        default=None, gt=0, lt=2**16, description="The tests wait until it listens here."
+    )
+
+
+def _in_workspace(command: str) -> str:
+    return f"bash -ec {shlex.quote(f'cd {WORKSPACE}; {command}')} </dev/null"
+
+
+def _complaint(command: str, log: str) -> str:
+    heading = shlex.quote(f"This preparation step failed: {' '.join(command.split())}")
+    return f"{{ printf '\\n%s\\n' {heading}; tail -n 30 {log}; }}"
+
+
+def _run(number: int, step: Preparation) -> str:
+    """A step that fails decides nothing by itself: the tests that need it fail, and their log says why."""
+    log, failure = f"/tmp/preparation-{number}.log", f"{_RECORDS}/{number}.failure"
+    return (
+        f"rm -f {failure}; printf '%s\\n' {shlex.quote(f'+ {step.command}')}\n"
+        f"timeout {_STEP_SECONDS} {_in_workspace(step.command)} >{log} 2>&1"
+        f" || {_complaint(step.command, log)} >{failure}"
+    )
 
 
 def prepare_base(steps: Sequence[Preparation]) -> str:
-    """Runs every step, so that one log names all that fail, and notes the files that each one makes."""
-    if not steps:
-        return ""
-    lines = [f"mkdir -p {_OUTPUTS}; failed="]
+    """It notes the files that each step makes."""
+    lines = [f"mkdir -p {_RECORDS}"] if steps else []
     for number, step in enumerate(steps):
         lines += [
             f"{_UNTRACKED} >/tmp/untracked",
-            f"{_shell(step)} || {{ failed=yes; echo; echo 'Preparation step {number} failed.'; }}",
-            f"{_UNTRACKED} | LC_ALL=C comm -z -13 /tmp/untracked - >{_OUTPUTS}/{number}",
+            _run(number, step),
+            f"{_UNTRACKED} | LC_ALL=C comm -z -13 /tmp/untracked - >{_RECORDS}/{number}.made",
         ]
-    return "\n".join([*lines, '[ -z "$failed" ] || exit 1'])
-
-
-def failed_steps(log: str) -> list[int]:
-    return [int(number) for number in _FAILED.findall(log)]
+    return "\n".join(lines)
 
 
 def prepare_submission(steps: Sequence[Preparation], changed: Collection[str]) -> tuple[str, str]:
     """What to run before the services start, and what after.
 
-    Each step may use what an earlier one made, so all run again from the first whose inputs changed. A step
-    that fails decides nothing by itself: its old output is gone, so the tests that need it fail.
+    A step may use what an earlier one made, so those after the first whose inputs changed run again too.
     """
-    affected = [
-        number for number, step in enumerate(steps) if any(matches(step.inputs, path) for path in changed)
+    affected = [at for at, step in enumerate(steps) if any(matches(step.inputs, path) for path in changed)]
+    starts_empty = any(steps[at].migrates for at in affected)
+    again = [
+        at
+        for at, step in enumerate(steps)
+        if starts_empty or (affected and at >= affected[0] and not step.migrates)
     ]
-    if not affected:
-        return "", ""
-    starts_empty = any(steps[number].migrates for number in affected)
-    again = range(0 if starts_empty else affected[0], len(steps))
-    before = [f"(cd {WORKSPACE} && xargs -0r rm -rf -- <{_OUTPUTS}/{number})" for number in again]
-    if starts_empty:
-        before.append(f"rm -rf {SERVICE_DATA}")
-    after = [_KEEP_ALIVE, *(_shell(steps[number]) for number in again), "kill $ticker"]
+    before = [f"(cd {WORKSPACE} && xargs -0r rm -rf -- <{_RECORDS}/{at}.made)" for at in again]
+    before += [f"rm -rf {SERVICE_DATA}"] * starts_empty
+    after = [_KEEP_ALIVE, *(_run(at, steps[at]) for at in again), "kill $ticker"] if again else []
+    after += [f"cat {_RECORDS}/*.failure 2>/dev/null"] * bool(steps)
     return "\n".join(before), "\n".join(after)
+
+
+def start_servers(servers: Sequence[Server]) -> str:
+    """With no port named, it waits a little for any new one."""
+    lines = ["listening() { cat /proc/net/tcp /proc/net/tcp6 2>/dev/null | grep -o ':.... 0*:0000 0A'; }"]
+    for number, server in enumerate(servers):
+        log = f"/tmp/server-{number}.log"
+        is_up = (
+            f"listening | grep -q :{server.port:04X}" if server.port else '[ "$(listening)" != "$before" ]'
+        )
+        tenths = 10 * (_SERVER_SECONDS if server.port else _SECONDS_WITHOUT_PORT)
+        lines += [
+            f"before=$(listening); tries=0; {_in_workspace(server.command)} >{log} 2>&1 &",
+            f"until {is_up} || [ $((tries += 1)) -gt {tenths} ]; do",
+            f"    kill -0 $! 2>/dev/null || {{ {_complaint(server.command, log)}; break; }}",
+            "    sleep 0.1; [ $((tries % 50)) != 0 ] || printf .",
+            "done",
+        ]
+    return "\n".join(lines) if servers else ""
+
+
+def failed_step(log: str) -> str | None:
+    found = _FAILED.search(log)
+    return found[1] if found else None

@@ -115,7 +115,9 @@ class Environment(BaseModel):
     parts: tuple["Environment", ...] = ()
     """What a recipe of the user's adds to, or what a combined one is made of."""
     covers: tuple[str, ...] = ()
-    """For a part: patterns of the test files that it runs."""
+    """For a part: patterns of the test files that it runs; none for a companion."""
+    origins: dict[str, str] = {}
+    """By each choice that was read from the commit's CI, in words: the file that it came from."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import struct
 import tempfile
@@ -19,6 +20,10 @@ _PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64", "ppc64le": "linu
 # The oldest C library among the distributions still supported, so that one toolchain suits every sandbox.
 _SYSTEM = {"__glibc": "2.28", "__linux": "4.18", "__unix": "0"}
 _TRIPLE_END = "-conda-linux-gnu-"
+
+
+def package_of(spec: str) -> str:
+    return re.split(r"[ =<>!~\[]", spec, maxsplit=1)[0]
 
 
 def _restore_source_times(prefix: Path) -> None:

@@ -1,15 +1,19 @@
 """Find an environment in which a fix can be proved, climbing its recipe's ladder of repairs."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from corpus.grading.testbed import Testbed
 from corpus.proving.prover import Flip, Prover, Unproved
 from corpus.task import Failure
+from env_recipes.causes import unreachable_dependency
 from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
+from env_recipes.preparation import failed_step
 from env_recipes.recipe import Ask, Environment, Trouble
+from mining.files import printable
 from mining.fix import Finding
 
 _LOG_CHARACTERS = 6000
@@ -18,6 +22,7 @@ _PROGRESS = ("build_failed", "tests_do_not_run", "timed_out", "fails_with_fix", 
 _LATE_STEPS = {"install": 1, "build": 2}
 _FINAL = ("fails_with_fix", "no_flip", "unstable")
 _BEYOND_REPAIR = ("unstable", "timed_out")
+_SKIPPED = re.compile(r"(?i)skipped|--- SKIP")
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,37 @@ class _Setback:
     failure: Failure
     step: str = ""
     """The one that failed, where it did not build."""
+    unreachable: str = ""
+    """What could not be fetched, in words."""
+    failed_preparation: str = ""
+
+    @classmethod
+    def of(cls, finding: Finding, log: str, *, tests_pass: bool = False, step: str = "") -> "_Setback":
+        """Causes are read from the whole log, since only its end is kept."""
+        failure = Failure(
+            finding=finding,
+            is_final=finding.code in _FINAL,
+            log=log[-_LOG_CHARACTERS:],
+            tests_pass_with_fix=tests_pass or finding.code == "unstable",
+        )
+        return cls(failure, step, unreachable_dependency(log, step), failed_step(log) or "")
+
+    @property
+    def ran_every_test(self) -> bool:
+        """Another set-up could then show nothing new."""
+        return self.failure.tests_pass_with_fix and not _SKIPPED.search(self.failure.log)
+
+    def with_first_cause(self) -> Failure:
+        failure, finding = self.failure, self.failure.finding
+        if failure.tests_pass_with_fix:
+            return failure
+        if self.unreachable:
+            detail = f"{printable(self.unreachable)}, and then {finding.detail}"
+            return failure.but(finding=Finding("unreachable_dependency", detail), is_final=False)
+        if self.failed_preparation:
+            detail = f"{finding.detail}, after `{printable(self.failed_preparation[:200])}` had failed"
+            return failure.but(finding=Finding(finding.code, detail))
+        return failure
 
 
 @dataclass
@@ -47,17 +83,19 @@ class EnvironmentSearch:
         if known and isinstance(found := self._try(lambda: known), Found):
             return found
         for way in ways:
+            if way.is_fallback and any(each.ran_every_test for each in self._setbacks):
+                break
             if climbed := self._climb(way):
                 return climbed
         best = _furthest(self._setbacks)
-        if best.finding.code in ("tests_do_not_run", "fails_with_fix"):
-            return self._with_other_release() or best
-        return best
+        if best.failure.finding.code in ("tests_do_not_run", "fails_with_fix"):
+            return self._with_other_release() or best.with_first_cause()
+        return best.with_first_cause()
 
     def _climb(self, way: Part) -> Found | None:
         repairs: list[str] = []
         while True:
-            found = self._try(lambda: way.recipe.resolve(way.subject, repairs, self.ask))
+            found = self._try(lambda: way.resolve(repairs, self.ask))
             if isinstance(found, Found):
                 return found
             is_hopeless = self._setbacks[-1].failure.finding.code in _BEYOND_REPAIR
@@ -71,19 +109,18 @@ class EnvironmentSearch:
             environment = resolve()
             testbed = self.set_up(environment)
         except BuildFailed as failed:
-            failure = _failure(Finding("build_failed", str(failed)), failed.log, False)
-            self._setbacks.append(_Setback(failure, failed.step))
+            finding = Finding("build_failed", str(failed))
+            self._setbacks.append(_Setback.of(finding, failed.log, step=failed.step))
             return Trouble("build", failed.log, failed.step)
-        key = digest(testbed.place.layer.key, _undated_options(environment))
+        key = digest(testbed.place.layer.key, testbed.place.steps.before_tests, _undated_options(environment))
         if key not in self._tried:
             try:
                 return Found(environment, self.prover(testbed).prove())
             except Unproved as error:
                 self._tried[key] = environment, testbed, error
         unproved = self._tried[key][2]
-        self._setbacks.append(
-            _Setback(_failure(unproved.finding, unproved.log, unproved.tests_pass_with_fix))
-        )
+        setback = _Setback.of(unproved.finding, unproved.log, tests_pass=unproved.tests_pass_with_fix)
+        self._setbacks.append(setback)
         return Trouble("no_flip" if unproved.tests_pass_with_fix else "tests", unproved.log)
 
     def _with_other_release(self) -> Found | None:
@@ -102,7 +139,7 @@ def first_that_builds(way: Part, ask: Ask, set_up: Callable[[Environment], Testb
     repairs: list[str] = []
     while True:
         try:
-            return set_up(way.recipe.resolve(way.subject, repairs, ask))
+            return set_up(way.resolve(repairs, ask))
         except BuildFailed as failed:
             repair = way.recipe.next_repair(way.subject, repairs, Trouble("build", failed.log, failed.step))
             if repair is None:
@@ -110,23 +147,14 @@ def first_that_builds(way: Part, ask: Ask, set_up: Callable[[Environment], Testb
             repairs.append(repair)
 
 
-def _furthest(setbacks: Sequence[_Setback]) -> Failure:
+def _furthest(setbacks: Sequence[_Setback]) -> _Setback:
     """What a later rung cured is not what the user should be shown."""
     best = max(
         setbacks, key=lambda each: (_PROGRESS.index(each.failure.finding.code), _LATE_STEPS.get(each.step, 0))
     )
     if best.step == "resolve":  # Each rung loosens the versions, so the last says what is left.
         best = next(each for each in reversed(setbacks) if each.step == best.step)
-    return best.failure
-
-
-def _failure(finding: Finding, log: str, tests_pass_with_fix: bool) -> Failure:
-    return Failure(
-        finding=finding,
-        is_final=finding.code in _FINAL,
-        log=log[-_LOG_CHARACTERS:],
-        tests_pass_with_fix=tests_pass_with_fix or finding.code == "unstable",
-    )
+    return best
 
 
 def _undated_options(environment: Environment) -> list[object]:

@@ -35,11 +35,11 @@ class Sources:
         proof, wanted = task.proof, (sandbox, architecture, self.settings_key(task))
         return proof is not None and (proof.sandbox, proof.architecture, proof.settings_key) == wanted
 
-    def ways_to_build(self, task: Task) -> list[Part]:
+    def ways_to_build(self, task: Task, *, read_ci: bool = True) -> list[Part]:
         base, fix = self.checkout(task, task.base_commit), self.checkout(task, task.fix_commit)
         subject = Subject(base, fix, task.fix_date, task.code_files, task.test_files)
         recipes = self.recipes_for(task)
-        ways = ways_to_build(subject, recipes)
+        ways = ways_to_build(subject, recipes, read_ci=read_ci)
         if task.has_own_tests_only and not recipes[0].replaces_detection:
             # A few files and a command need not be a project that any recipe can build.
             ways += ways_to_build(subject, [recipes[0].model_copy(update={"install": ""})])

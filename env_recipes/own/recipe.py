@@ -11,13 +11,21 @@ from env_recipes.own.settings import ProvisionSettings, RecipeSettings
 from env_recipes.own.steps import own_system
 from env_recipes.patterns import matches
 from env_recipes.recipe import Ask, Environment, Question, Resolver, Subject, Trouble, past_of
+from env_recipes.toolchains import package_of
 
 NAME = "own"
 _FOR_TESTS_ONLY = re.compile(r"test|dev|(^|[-_./])ci[-_./]", re.IGNORECASE)
-
-
-def _package(spec: str) -> str:
-    return re.split(r"[ =<>!~\[]", spec, maxsplit=1)[0]
+_FEWER_TOOLS = "any-service-version"
+# Debian's programs that tests often call. From conda-forge, they are there in either sandbox.
+_ON_CONDA_FORGE = {
+    **{
+        name: name for name in ("gettext", "ffmpeg", "graphviz", "imagemagick", "ghostscript", "pandoc", "jq")
+    },
+    "poppler-utils": "poppler",
+    "tesseract-ocr": "tesseract",
+    "sqlite3": "sqlite",
+    "libmagic1": "libmagic",
+}
 
 
 class OwnRecipe:
@@ -32,7 +40,7 @@ class OwnRecipe:
 
     def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
         own = self._settings
-        services = [tool for service in own.services for tool in service_for(service).tools]
+        services = self._wanted_tools(loosely=_FEWER_TOOLS in repairs)
         if self._detected is None:
             files = self._environment_files(subject)
             changed = [path for path, text in files.items() if subject.base.files.get(path) != text.encode()]
@@ -54,7 +62,7 @@ class OwnRecipe:
                 ),
             )
         inner = self._detected.resolve(
-            subject, [*own.repairs, *repairs], lambda question: ask(self._in_own_setting(question))
+            subject, self._inner(repairs), lambda question: ask(self._in_own_setting(question))
         )
         return inner.model_copy(
             update={
@@ -70,14 +78,31 @@ class OwnRecipe:
         )
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
+        can_loosen = self._wanted_tools(loosely=True) != self._wanted_tools(loosely=False)
+        if trouble.step == "toolchain" and can_loosen and _FEWER_TOOLS not in repairs:
+            return _FEWER_TOOLS
         if self._detected is None:
             return next_rung(repairs, trouble) if self._settings.provision else None
-        tried, skipped = [*self._settings.repairs, *repairs], self._settings.skip_repairs
+        tried, skipped = self._inner(repairs), self._settings.skip_repairs
         while rung := self._detected.next_repair(subject, tried, trouble):
             if rung not in skipped and rung.partition(":")[0] not in skipped:
                 break
             tried.append(rung)
         return rung
+
+    def _inner(self, repairs: Sequence[str]) -> list[str]:
+        return [*self._settings.repairs, *(repair for repair in repairs if repair != _FEWER_TOOLS)]
+
+    def _wanted_tools(self, *, loosely: bool) -> list[str]:
+        """An address's version, or a program that CI installs, may not fit beside the commit's toolchain."""
+        own = self._settings
+        tools = [
+            package_of(tool) if loosely and isinstance(service, str) and "://" in service else tool
+            for service in own.services
+            for tool in service_for(service).tools
+        ]
+        programs = (_ON_CONDA_FORGE[name] for name in own.optional_packages if name in _ON_CONDA_FORGE)
+        return list(dict.fromkeys([*tools, *(() if loosely else programs)]))
 
     def _in_own_setting(self, question: Question) -> Question:
         own = self._settings
@@ -90,8 +115,8 @@ class OwnRecipe:
         )
 
     def _with_own_tools(self, tools: Sequence[str]) -> list[str]:
-        named = set(map(_package, self._settings.tools))
-        return [*self._settings.tools, *(tool for tool in tools if _package(tool) not in named)]
+        named = set(map(package_of, self._settings.tools))
+        return [*self._settings.tools, *(tool for tool in tools if package_of(tool) not in named)]
 
     def _environment_files(self, subject: Subject) -> dict[str, str]:
         """The fix's versions: its tests may need what it adds."""

@@ -4,50 +4,34 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from env_recipes.own.addresses import PORTS, SYNONYMS, Address
+from env_recipes.own.built_in import BY_NAME, at_address
 from env_recipes.own.settings import ServiceSettings
-from env_recipes.sandboxes.base import PROJECT
+from env_recipes.sandboxes.base import SERVICE_DATA
 
 _WAIT_TENTHS = 1200
-_BUILT_IN = {
-    "postgresql": ServiceSettings(
-        name="postgresql",
-        tools=("postgresql",),
-        create='initdb -D "$DATA" -U postgres -A trust -E UTF8 --no-locale --no-sync --wal-segsize=1',
-        start='postgres -D "$DATA" -k /tmp -c fsync=off -c shared_buffers=32MB',
-        ready="pg_isready -q -h localhost -p 5432",
-        stop='pg_ctl stop -D "$DATA" -m fast',
-        variables={
-            "PGHOST": "localhost",
-            "PGUSER": "postgres",
-            "DATABASE_URL": "postgresql://postgres@localhost/postgres",
-        },
-    ),
-    "redis": ServiceSettings(
-        name="redis",
-        tools=("redis-server",),
-        start='redis-server --dir "$DATA" --bind 127.0.0.1',
-        ready="redis-cli ping | grep -q PONG",
-        variables={"REDIS_URL": "redis://localhost:6379"},
-    ),
-    "memcached": ServiceSettings(
-        name="memcached",
-        start="memcached -l 127.0.0.1",
-        ready="grep -q ':2BCB 00000000:0000 0A' /proc/net/tcp",  # Port 11211 is listening.
-    ),
+_IMAGES = {
+    "postgresql": r"postgres\w*|postgis|pgvector",
+    "mysql": r"mysql|mariadb",
+    "redis": r"redis|valkey",
+    "memcached": r"memcached",
 }
-_IMAGES = {"postgresql": r"postgres\w*|postgis|pgvector", "redis": r"redis|valkey", "memcached": r"memcached"}
 
 
 def service_for(wanted: str | ServiceSettings) -> ServiceSettings:
     """Raises ValueError."""
     if isinstance(wanted, ServiceSettings):
         return wanted
+    if "://" in wanted:
+        return at_address(Address.parse(wanted))
     name, equals, version = wanted.replace(" ", "").lower().partition("=")
-    service = _BUILT_IN.get("postgresql" if name == "postgres" else name)
-    if service is None:
-        raise ValueError(
-            f"{wanted!r} is not one of {', '.join(_BUILT_IN)}; give a table with name, start and ready"
-        )
+    name = SYNONYMS.get(name, name)
+    if name in PORTS.keys() - BY_NAME.keys():
+        return at_address(Address.parse(f"{name}://?version={version}"))
+    if name not in BY_NAME:
+        known = ", ".join(dict.fromkeys([*BY_NAME, *PORTS]))
+        raise ValueError(f"{wanted!r} is not one of {known}; give a table with name, start and ready")
+    service = BY_NAME[name]
     if version and not service.tools:
         raise ValueError(f"{name} comes from the system's packages, so it takes no version")
     return service.model_copy(update={"tools": tuple(f"{tool}{equals}{version}" for tool in service.tools)})
@@ -66,7 +50,7 @@ def services_named_in(text: str) -> list[str]:
 
 
 def _with_data(service: ServiceSettings, command: str) -> str:
-    return f"DATA={PROJECT}/services/{service.name} sh -c {shlex.quote(command)}"
+    return f"DATA={SERVICE_DATA}/{service.name} sh -c {shlex.quote(command)}"
 
 
 def _log(service: ServiceSettings) -> str:
@@ -77,7 +61,7 @@ def start_script(services: Sequence[ServiceSettings]) -> str:
     """Silent, unless one of them fails."""
     lines = []
     for service in services:
-        data, log = f"{PROJECT}/services/{service.name}", _log(service)
+        data, log = f"{SERVICE_DATA}/{service.name}", _log(service)
         give_up = f"{{ cat {log}; echo 'The service {service.name} did not start.'; exit 1; }}"
         create = f"mkdir -p {data} && {_with_data(service, service.create or ':')}"
         lines += [

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PositiveInt,
@@ -14,9 +15,12 @@ from pydantic import (
     model_validator,
 )
 
+from env_recipes.commands import Command
 from env_recipes.patterns import Patterns
+from env_recipes.preparation import Preparation, Server
 
 _VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+PACKAGE_NAME = re.compile(r"[a-z0-9][\w.+:=~-]*")
 USUAL_MEGABYTES, USUAL_MINUTES = 1000, 5
 REPORT_FORMATS = ("junit", "tap", "exit_code")
 """Any other `report` names a reader of console output."""
@@ -43,6 +47,11 @@ def _expression(pattern: str) -> str:
     return pattern
 
 
+def _one_command(line: str) -> str:
+    Command.parse(line)
+    return line
+
+
 def _known_report(name: str) -> str:
     if name not in REPORT_FORMATS:
         from env_recipes.runners.consoles import console_named
@@ -61,6 +70,10 @@ def _check_suite(test: str, report: str, test_files: tuple[str, ...]) -> None:
 
 
 _Path = Annotated[str, AfterValidator(_exact_path)]
+_Versions = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: (given,) if isinstance(given, str) else given, tuple[str, ...] | str),
+]
 _Report = Annotated[str, AfterValidator(_known_report)]
 
 
@@ -74,6 +87,9 @@ class ServiceSettings(BaseModel):
     ready: str = Field(description="A command that succeeds once it answers.")
     stop: str = Field(default="", description="A command that ends it cleanly; by default, SIGTERM.")
     variables: dict[str, str] = Field(default={}, description="How tests and agents find it.")
+    hosts: tuple[Annotated[str, Field(pattern=r"^[\w.-]+$")], ...] = Field(
+        default=(), description="Host names that lead to it, beside localhost."
+    )
 
 
 class LayerSettings(BaseModel):
@@ -134,7 +150,21 @@ class RecipeSettings(BaseModel):
         default=None, description="A Dockerfile to start from, by its path in the bench."
     )
     system_packages: tuple[str, ...] = Field(default=(), description="Debian packages; they need Docker.")
+    optional_packages: tuple[str, ...] = Field(
+        default=(),
+        description="Debian packages that Docker installs if they exist. bubblewrap shows the host's.",
+    )
     tools: tuple[str, ...] = Field(default=(), description='conda-forge packages, such as "python=3.12".')
+    read_ci: bool = Field(default=True, description="Whether it adds to what each commit's CI files say.")
+    versions: dict[Literal["python", "node", "go", "java", "rust"], _Versions] = Field(
+        default={}, description='Those to prefer, such as { node = ["20", "22"] }.'
+    )
+    commands: tuple[Annotated[str, AfterValidator(_one_command)], ...] = Field(
+        default=(), description="The project's install and test commands. They are read for their options."
+    )
+    companions: tuple[_Path, ...] = Field(
+        default=(), description='Manifests of other ecosystems to install too, such as "web/package.json".'
+    )
     repairs: tuple[str, ...] = Field(default=(), description='Rungs to start from, such as "add:requests".')
     skip_repairs: tuple[str, ...] = Field(default=(), description='Rungs never to try, such as "add".')
     environment_files: Patterns = Field(default=(), description="Patterns of the files that `install` reads.")
@@ -149,6 +179,12 @@ class RecipeSettings(BaseModel):
     )
     build: str = Field(default="", description="Offline, in the checkout, with the services running.")
     build_inputs: Patterns = Field(default=(), description="A change to these files runs `build` again.")
+    prepare: tuple[Preparation, ...] = Field(
+        default=(), description="Commands, or tables, that follow `build`. If one fails, the tests decide."
+    )
+    servers: tuple[Server, ...] = Field(
+        default=(), description="Tables for the project's own servers, started before each run of the tests."
+    )
     runner: Literal["pytest", "unittest", "django"] | None = Field(
         default=None, description="A built-in runner, in place of `test`."
     )
@@ -162,9 +198,10 @@ class RecipeSettings(BaseModel):
         default=(), description="For several runners: tables with `test`, `report` and `test_files`."
     )
     variables: dict[str, str] = Field(default={}, description="For every step. Agents see them: no secrets.")
+    test_variables: dict[str, str] = Field(default={}, description="Likewise, but not for installing.")
     services: tuple[str | ServiceSettings, ...] = Field(
         default=(),
-        description='"postgresql" or "redis", with a version or not; "memcached" (Docker); or a table.',
+        description='"postgresql", "mysql", "redis", "smtp" or "memcached" (Docker); an address; or a table.',
     )
     published_as: tuple[str, ...] = Field(
         default=(), description="The project's package names, to hide copies."
@@ -178,6 +215,11 @@ class RecipeSettings(BaseModel):
     def has_runner(self) -> bool:
         """With one, it needs nothing to be detected."""
         return bool(self.runner or self.test or self.suites)
+
+    @property
+    def only_informs(self) -> bool:
+        """It leaves every step to the recipes that are detected."""
+        return self.model_dump(exclude_defaults=True).keys() <= {"versions", "commands", "companions"}
 
     @property
     def all_system_packages(self) -> tuple[str, ...]:
@@ -210,7 +252,7 @@ class RecipeSettings(BaseModel):
     def _is_whole(self) -> Self:
         from env_recipes.own.services import service_for
 
-        names = [*self.variables, *self.install_secrets]
+        names = [*self.variables, *self.test_variables, *self.install_secrets]
         names += [name for service in self.services for name in service_for(service).variables]
         runners = sum(map(bool, (self.runner, self.test, self.suites)))
         problems = {
@@ -223,7 +265,7 @@ class RecipeSettings(BaseModel):
             "`environment_files` go with `install`": self.environment_files and self.install is None,
             "a variable's name is letters, digits and _": not all(map(_VARIABLE.fullmatch, names)),
             "a system package's name has no spaces, and starts with a letter or digit": not all(
-                re.fullmatch(r"[a-z0-9][\w.+:=~-]*", name) for name in self.system_packages
+                map(PACKAGE_NAME.fullmatch, (*self.system_packages, *self.optional_packages))
             ),
         }
         for problem, applies in problems.items():

@@ -10,6 +10,7 @@ from env_recipes.ecosystems.python.runner import PythonRunner
 from env_recipes.own.provision import in_checkout
 from env_recipes.own.services import service_for, start_script, stop_script
 from env_recipes.own.settings import REPORT_FORMATS, RecipeSettings, SuiteSettings
+from env_recipes.preparation import start_servers
 from env_recipes.recipe import Environment, Provisioning, Steps
 from env_recipes.runners.base import Runner
 from env_recipes.runners.combined import CombinedRunner
@@ -45,6 +46,7 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         **steps.variables,
         **{name: value for each in services for name, value in each.variables.items()},
     }
+    variables |= {name: value for name, value in own.test_variables.items() if name not in steps.variables}
     variables |= own.variables
     if path := ":".join(filter(None, [own.variables.get("PATH"), steps.variables.get("PATH")])):
         variables["PATH"] = path
@@ -53,18 +55,22 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
         if own.build
         else ""
     )
+    served = "\n".join(filter(None, [start_script(services), build, stop_script(services)]))
+    whole = "\n".join(filter(None, [f"(\n{steps.build}\n)", served]))
     systems = list(filter(None, [own_system(own), steps.system]))
     return replace(
         steps,
         install="\n".join([*_exports(own.variables if detected else {}), steps.install]),
-        build="\n".join(
-            filter(None, [f"(\n{steps.build}\n)", start_script(services), build, stop_script(services)])
-        ),
+        build=whole,
         build_inputs=(*steps.build_inputs, *own.build_inputs),
         variables=variables,
         runner=runner,
         start=start_script(services),
         stop=stop_script(services),
+        hosts=tuple(dict.fromkeys(host for service in services for host in service.hosts)),
+        preparations=(*steps.preparations, *own.prepare),
+        before_tests="\n".join(filter(None, [steps.before_tests, start_servers(own.servers)])),
+        partial_builds=() if build else steps.partial_builds,
         system=reduce(or_, systems) if systems else None,
         provisioning=tuple(_provisioning(own, environment.provisioned_from, variables)),
         install_secrets=own.install_secrets,
@@ -73,7 +79,8 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
 
 def own_system(own: RecipeSettings) -> System | None:
     system = System(own.image, own.dockerfile, own.all_system_packages, has_sudo=own.provision is not None)
-    return system if own.needs_docker else None
+    system = replace(system, optional_packages=own.optional_packages)
+    return system if own.needs_docker or own.optional_packages else None
 
 
 def _exports(variables: Mapping[str, str]) -> list[str]:

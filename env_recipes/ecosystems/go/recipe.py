@@ -39,8 +39,16 @@ def _least_go(fix: Modules) -> int:
 
 
 def _first_go(subject: Subject, fix: Modules) -> int:
-    """As of the start of the commit's year, so that neighbours share a toolchain."""
-    return max(_least_go(fix), current_go(date(subject.date.year, 1, 1)))
+    """CI's newest; or as of the start of the commit's year, so that neighbours share a toolchain."""
+    named = map(int, re.findall(r"(?<![\d.])1\.(\d+)", " ".join(subject.versions.get("go", ()))))
+    return max(_least_go(fix), max(named, default=current_go(date(subject.date.year, 1, 1))))
+
+
+def _tags(subject: Subject) -> str:
+    given = (
+        value for each in subject.commands if "test" in each.words for value in each.values("-tags", "--tags")
+    )
+    return ",".join(sorted(set(re.findall(r"[\w.]+", " ".join(given)))))
 
 
 class GoRecipe:
@@ -57,7 +65,8 @@ class GoRecipe:
             )
         version = last_value(repairs, GO) or f"1.{_first_go(subject, fix)}"
         imports = base.imports(tests=True) | fix.imports(tests=True)
-        cgo = "C" in imports or CGO in repairs
+        # The race detector needs cgo. Grading does without it, but an agent's `make test` would not.
+        cgo = "C" in imports or CGO in repairs or any("-race" in each.words for each in subject.commands)
         edits, added = _requirement_changes(base, fix)
         root = base.in_use[0] if base.workspace is None else base.workspace
         layout = {
@@ -68,7 +77,7 @@ class GoRecipe:
             "completes": COMPLETE_MODULES in repairs,
             "cgo": cgo,
             "edits": edits,
-        }
+        } | ({"tags": tags} if (tags := _tags(subject)) else {})
         return Environment(
             recipe=self.name,
             root=root,

@@ -49,6 +49,6 @@ class GoTest:
             script.append(f"cat {JOB}/{number}.sum >>{shlex.quote(join(folder, 'go.sum'))}")
         for folder, flags in self.edits.items():
             script.append(shlex.join(["go", "mod", "edit", *flags, f"./{join(folder, 'go.mod')}"]))
-            script.append(f"export GOFLAGS={self.flags_when_edited}")
+            script.append(f"export GOFLAGS={shlex.quote(self.flags_when_edited)}")
         script.append(f"{SHARED}/bin/go-driver {JOB}/orders")
         return Invocation("\n".join(script), files, run.read)

@@ -13,16 +13,17 @@ from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, WORKSPAC
 
 IMPORTS = "imports.txt"
 
-# No project's code is ever compiled into the cache in DOWNLOADS: only the standard library and the driver.
+# Each package is compiled once, into the cache in DOWNLOADS. That may hold another release of this project,
+# so a layer takes only what it used: go renews the time of each entry that it finds an hour old.
 _TOOLS = f"""
 {UNPACK_SKELETON}
 cd {JOB}
-export GOCACHE="{DOWNLOADS}/go/$(go env GOVERSION)-$CGO_ENABLED"
+export GOCACHE="{DOWNLOADS}/go-packages/$(go env GOVERSION)-$CGO_ENABLED"
+mkdir -p "$GOCACHE" {SHARED}/cache && exec 9>"$GOCACHE.lock" && flock 9
+find "$GOCACHE" -type f -exec touch -d '2 hours ago' {{}} + && touch -d '1 hour ago' /tmp/unused
 go build -o {SHARED}/bin/go-driver *.go
 go build -o {SHARED}/bin/test2json cmd/test2json
 go list -e -export testing/internal/testdeps $(grep -v '^[^/]*\\.' {SKELETON}/{IMPORTS}) >/dev/null
-cp -R "$GOCACHE" {SHARED}/cache || test -d {SHARED}/cache
-export GOCACHE={SHARED}/cache
 wanted=$(grep '^[^/]*\\.' {SKELETON}/{IMPORTS} || true)
 """
 # Some imports are for other systems or other modules, so only a failure to download is an error.
@@ -51,6 +52,7 @@ class Layout:
     """go may mend go.mod and go.sum."""
     cgo: bool
     edits: dict[str, list[str]]
+    tags: str = ""
 
     def variables(self) -> dict[str, str]:
         variables = {"GOMODCACHE": f"{SHARED}/mod", "GOTOOLCHAIN": "local", "CGO_ENABLED": str(int(self.cgo))}
@@ -58,6 +60,9 @@ class Layout:
         return variables | ({} if self.workspace else {"GOWORK": "off"})
 
     def flags(self, *, edited: bool = False) -> str:
+        return f"{self._mode(edited)} {f'-tags={self.tags}' * bool(self.tags)}".strip()
+
+    def _mode(self, edited: bool) -> str:
         if self.workspace:
             return "" if self.vendored and not edited else "-mod=readonly"
         return "-mod=mod" if self.completes or edited else "-mod=vendor" if self.vendored else "-mod=readonly"
@@ -106,6 +111,7 @@ def _install(layout: Layout, environment: Environment) -> Iterator[str]:
     # Clones hold whole histories, and the logins that fetched them.
     yield f"mkdir -p {SHARED}/mod/cache/download && rm -rf {SHARED}/mod/cache/vcs"
     yield f"find {SHARED}/mod/cache/download -name '*.zip' -delete"
+    yield f'cd "$GOCACHE" && find . -type f -newer /tmp/unused -exec cp --parents -t {SHARED}/cache {{}} +'
     yield _never_trimmed(f"{SHARED}/cache")
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from env_recipes.ecosystems.compiled import projects
 from env_recipes.ecosystems.ladder import first_untried
-from env_recipes.ecosystems.rust import versions
 from env_recipes.ecosystems.rust.resolution import (
     ALL_FEATURES,
     CAP_LINTS,
@@ -17,7 +16,7 @@ from env_recipes.ecosystems.rust.resolution import (
     UNSTABLE_FEATURES,
     Resolution,
     changed_packages,
-    moment_of,
+    first_rust,
     workspace_root,
 )
 from env_recipes.ecosystems.rust.steps import rust_steps
@@ -53,7 +52,7 @@ def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
     """From the least change to the greatest. Each costs a compilation, so most wait for their sign."""
     files, log = subject.fix.files, trouble.log
     root = workspace_root(files, changed_packages(subject)[0])
-    first = versions.chosen(files, root, moment_of(subject, ()).date())
+    first = first_rust(subject, root, ())
     if trouble.step == "toolchain":
         yield from (f"{RUST}1.{minor}" for minor in (first + 1, first - 1))
         return

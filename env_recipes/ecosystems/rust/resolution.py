@@ -56,11 +56,25 @@ def moment_of(subject: Subject, repairs: Sequence[str]) -> datetime:
     return moment if EXACT_DATE in repairs else datetime(moment.year, 1, 1, tzinfo=UTC)
 
 
+def first_rust(subject: Subject, root: str, repairs: Sequence[str]) -> int:
+    day = moment_of(subject, repairs).date()
+    return versions.chosen(subject.fix.files, root, day, subject.versions.get("rust", ()))
+
+
+def _features(subject: Subject) -> list[str]:
+    """As the project's own test command turns them on."""
+    commands = [each for each in subject.commands if each.program == "cargo" and "install" not in each.words]
+    if any("--all-features" in each.words for each in commands):
+        return ["--all-features"]
+    named = ",".join(value for each in commands for value in each.values("--features", "-F"))
+    return [f"--features={','.join(named.replace(',', ' ').split())}"] if named.strip(", ") else []
+
+
 class Resolution:
     def __init__(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> None:
         self._subject, self._repairs, self._ask = subject, repairs, ask
         self._root = workspace_root(subject.fix.files, changed_packages(subject)[0])
-        minor = versions.chosen(subject.fix.files, self._root, moment_of(subject, repairs).date())
+        minor = first_rust(subject, self._root, repairs)
         rust = last_value(repairs, RUST) or f"1.{minor}"
         self._tools = (f"rust={rust}", *projects.C_COMPILERS, *values(repairs, TOOL))
         self._is_locked = join(self._root, "Cargo.lock") in subject.fix.files
@@ -78,7 +92,7 @@ class Resolution:
         scope = [f"--package={name}" for name in narrowed if CHANGED_PACKAGES in repairs] or ["--workspace"]
         cargo = {
             "root": self._root,
-            "scope": scope + (["--all-features"] if ALL_FEATURES in repairs else []),
+            "scope": scope + (["--all-features"] if ALL_FEATURES in repairs else _features(subject)),
             "targets": [each for each in targets if scope == ["--workspace"] or each[0] in narrowed],
             "inherited": _inherited(base.get(self._root, {}), fix),
         }

@@ -1,7 +1,7 @@
 """Choose the Rust that a commit asks for, or that was current then."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from env_recipes.ecosystems.compiled.projects import text
@@ -46,8 +46,10 @@ def least(files: Mapping[str, bytes], root: str) -> int:
     return max(needs)
 
 
-def chosen(files: Mapping[str, bytes], root: str, day: date) -> int:
+def chosen(files: Mapping[str, bytes], root: str, day: date, tested_with: Sequence[str] = ()) -> int:
     named = channel(files, root)
+    if not named and _minors(tested_with):
+        return max(least(files, root), *_minors(tested_with))
     if nightly := re.search(r"(\d{4})-(0\d|1[0-2])-\d\d", named):  # It became stable two releases later.
         return max(OLDEST, current(date(int(nightly[1]), int(nightly[2]) or 1, 15)) + 2)
     return max([OLDEST, *_minors(named)[:1]]) if _minors(named) else max(least(files, root), current(day))

@@ -1,5 +1,6 @@
 """A task, for scripts and for people."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -43,6 +44,7 @@ def task_document(task: Task) -> dict[str, Any]:
         "missing_files": last.missing_files if (last := task.failure or proof) else [],
         "sandbox": proof and proof.sandbox,
         "repairs": proof.environment.repairs if proof else [],
+        "origins": proof.environment.origins if proof else {},
         "strength": proof.strength.model_dump(mode="json") if proof and proof.strength else None,
         "validation_seconds": proof and proof.seconds,
         "review": task.review_state,
@@ -55,6 +57,13 @@ def task_document(task: Task) -> dict[str, Any]:
 def _listed(lines: list[str]) -> str:
     more = [f"and {len(lines) - _LISTED:,} more"] if len(lines) > _LISTED else []
     return "\n".join(lines[:_LISTED] + more)
+
+
+def _by_origin(origins: Mapping[str, str]) -> str:
+    return "\n".join(
+        "\n  ".join([origin, *(choice for choice in origins if origins[choice] == origin)])
+        for origin in dict.fromkeys(origins.values())
+    )
 
 
 def task_facts(task: Task) -> str:
@@ -87,6 +96,7 @@ def task_facts(task: Task) -> str:
             "Set aside": _listed([f"{test}: {why}" for test, why in proof.set_aside.items()]),
             "Proved": f"{proof.proved_at:%Y-%m-%d} in {proof.sandbox} on {proof.architecture}",
             "Environment": f"{environment.recipe}: {', '.join(environment.tools)}",
+            "Read from": _by_origin(environment.origins),
             "Secrets?": _listed([f"{path}: {what}" for path, what in proof.likely_secrets.items()]),
             "Repairs": ", ".join(environment.repairs),
         }

@@ -46,7 +46,7 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
 
     def has_recipe(task: Task) -> bool | None:
         try:
-            return bool(sources.ways_to_build(task))
+            return bool(sources.ways_to_build(task, read_ci=False))
         except MissingObject:  # Validating says so for that task, at no cost.
             return None
 

@@ -40,7 +40,7 @@ def provision_plan(bench: Bench, tasks: Sequence[Task]) -> ProvisionPlan:
         for name in _layer_names(task, own.provision, task.proof.environment.provisioned_from)
     }
     for task in tasks:
-        way = next(iter(sources.ways_to_build(task)), None)
+        way = next(iter(sources.ways_to_build(task, read_ci=False)), None)
         if not (way and isinstance(way.recipe, OwnRecipe) and (provision := way.recipe.provision)):
             continue
         try:

@@ -28,7 +28,9 @@ class Target:
     def root(self) -> str:
         assert self.task.proof is not None
         environment = self.task.proof.environment
-        return next((part.root for part in environment.parts if not environment.root), environment.root)
+        while environment.parts and not environment.root:
+            environment = environment.parts[0]
+        return environment.root
 
     @property
     def suites(self) -> list[SuiteSettings]:

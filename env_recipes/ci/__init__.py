@@ -1,0 +1,1 @@
+"""Read how a commit's own CI, Compose and script files run its tests. Nothing here runs anything."""
