@@ -120,6 +120,10 @@ class Environment(BaseModel):
     """By each choice that was read from the commit's CI, in words: the file that it came from."""
 
 
+def choices_by_origin(origins: Mapping[str, str]) -> dict[str, list[str]]:
+    return {place: [choice for choice in origins if origins[choice] == place] for place in origins.values()}
+
+
 @dataclass(frozen=True)
 class Provisioning:
     """A script that changes the system, run with sudo in a checkout."""

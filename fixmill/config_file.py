@@ -4,7 +4,7 @@ import codecs
 import difflib
 import tomllib
 import typing
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -106,17 +106,24 @@ def write_config(path: Path, config: Config, notes: Iterable[str]) -> None:
 
 
 def commented_table(table: BaseModel) -> Iterator[str]:
-    return (line if line.startswith("#") else f"# {line}" for line in _table_lines(table, always=set()))
+    """The keys that have values come first and together, so that they are easy to turn on."""
+    import tomlkit
+
+    values = table.model_dump(mode="json", exclude_defaults=True)
+    yield from (f"# {name} = {tomlkit.item(_plain(value)).as_string()}" for name, value in values.items())
+    yield from _table_lines(type(table)(), always=set(), without_values=values.keys())
 
 
-def _table_lines(table: BaseModel, always: set[str]) -> Iterator[str]:
+def _table_lines(table: BaseModel, always: set[str], without_values: Collection[str] = ()) -> Iterator[str]:
     import textwrap
 
     import tomlkit
 
     for name, field in type(table).model_fields.items():
         value = getattr(table, name)
-        if field.description:
+        if field.description and name in without_values:
+            yield from (f"## {line}" for line in textwrap.wrap(f"{name}, above: {field.description}", 100))
+        elif field.description:
             yield from (f"## {line}" for line in textwrap.wrap(field.description, 100))
             shown = "" if value is None else f" {tomlkit.item(_plain(value)).as_string()}"
             yield f"{'' if value != field.default or name in always else '# '}{name} ={shown}"
@@ -125,7 +132,15 @@ def _table_lines(table: BaseModel, always: set[str]) -> Iterator[str]:
 def _plain(value: Any) -> Any:
     import tomlkit
 
-    return tomlkit.inline_table() if value == {} else list(value) if isinstance(value, tuple) else value
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _plain(inner) for key, inner in value.items()})
+        return table
+    if isinstance(value, tuple | list):
+        items = tomlkit.array()
+        items.extend(map(_plain, value))
+        return items
+    return value
 
 
 def as_toml(tables: Mapping[str, Any]) -> str:

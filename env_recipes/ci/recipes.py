@@ -43,6 +43,9 @@ class _Run:
     tests: tuple[int, ...] = ()
     """The positions of the steps that run the changed tests."""
 
+    def variables_at(self, position: int) -> Mapping[str, str]:
+        return self.reading.steps[position].statement.variables
+
     @property
     def ports(self) -> set[int]:
         addresses = filter(None, map(service_address, self.reading.containers))
@@ -67,7 +70,9 @@ def recipes_from_ci(files: Mapping[str, bytes], tests: Mapping[str, bytes]) -> l
         developers = _Run(job, Reading.of(job, files))
         adds_service = developers.ports - {port for each in choices for run in each for port in run.ports}
         read = _Draft(files).of([*chosen, developers], jobs)
-        if adds_service or not any(each.settings == read.settings for each in found):
+        given = (value for run in chosen for at in run.tests for value in run.variables_at(at).values())
+        may_lack_values = not chosen or UNKNOWN in "".join(given)
+        if adds_service or (may_lack_values and read.origins):
             found.append(replace(read, is_last_resort=not adds_service))
     return found
 
@@ -157,8 +162,7 @@ class _Draft:
                 self._note(f"service {address}{stand_in_note(container)}", container.origin)
 
     def _add_variables(self, run: _Run) -> None:
-        steps = [run.reading.steps[at] for at in run.tests]
-        given = [(step.statement.variables, step.origin) for step in steps]
+        given = [(run.variables_at(at), run.reading.steps[at].origin) for at in run.tests]
         for variables, origin in given or [(run.job.variables, run.job.origin)]:
             for name, value in variables.items():
                 if is_for_tests(name, value) and name not in self.variables:

@@ -1,11 +1,11 @@
 """A task, for scripts and for people."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from corpus.filters import size_class
 from corpus.task import Task, test_ids
+from env_recipes.recipe import choices_by_origin
 
 _LISTED = 20
 
@@ -59,13 +59,6 @@ def _listed(lines: list[str]) -> str:
     return "\n".join(lines[:_LISTED] + more)
 
 
-def _by_origin(origins: Mapping[str, str]) -> str:
-    return "\n".join(
-        "\n  ".join([origin, *(choice for choice in origins if origins[choice] == origin)])
-        for origin in dict.fromkeys(origins.values())
-    )
-
-
 def task_facts(task: Task) -> str:
     status, reason = task.standing
     size = task.size
@@ -96,7 +89,10 @@ def task_facts(task: Task) -> str:
             "Set aside": _listed([f"{test}: {why}" for test, why in proof.set_aside.items()]),
             "Proved": f"{proof.proved_at:%Y-%m-%d} in {proof.sandbox} on {proof.architecture}",
             "Environment": f"{environment.recipe}: {', '.join(environment.tools)}",
-            "Read from": _by_origin(environment.origins),
+            "Read from": "\n".join(
+                "\n  ".join([place, *choices])
+                for place, choices in choices_by_origin(environment.origins).items()
+            ),
             "Secrets?": _listed([f"{path}: {what}" for path, what in proof.likely_secrets.items()]),
             "Repairs": ", ".join(environment.repairs),
         }
