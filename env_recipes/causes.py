@@ -18,9 +18,13 @@ _SIGNS = (
 _HARMLESS = re.compile(r"(?i)^\W*(?:npm )?(?:warn(?:ing)?|hint|note|debug)\b")
 
 
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text)
+
+
 def first_cause(log: str) -> str:
     """By its wording alone, so it can miss. Without a likely line, it is the last."""
-    lines = [line.strip() for line in _COLOUR.sub("", log).splitlines() if line.strip()]
+    lines = [line.strip() for line in without_colour(log).splitlines() if line.strip()]
     likely = (line for sign in _SIGNS for line in lines if sign.search(line) and not _HARMLESS.match(line))
     return next(likely, lines[-1] if lines else "")[:_MOST_CHARACTERS]
 

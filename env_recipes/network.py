@@ -25,6 +25,7 @@ _PIP_TO_UV = {"PIP_INDEX_URL": "UV_INDEX_URL", "PIP_EXTRA_INDEX_URL": "UV_EXTRA_
 URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)([^/@\s]+)@")
 _HEADER_CREDENTIALS = re.compile(r"(?i)authorization:\s*\w+\s+(\S+)")
 _UNMISTAKABLE_LENGTH = 16
+_SHORTEST_SECRET_LINE = 8
 
 
 class Network:
@@ -47,7 +48,11 @@ class Network:
         return found
 
     def redact(self, text: str) -> str:
-        for secret in sorted(self._secrets(), key=len, reverse=True):
+        secrets = self._secrets()
+        # A live log is redacted a line at a time, and a private key has many.
+        lines = {line.strip() for secret in secrets for line in secret.splitlines()}
+        secrets |= {line for line in lines if len(line) >= _SHORTEST_SECRET_LINE}
+        for secret in sorted(secrets, key=len, reverse=True):
             text = text.replace(secret, "***")
         return URL_CREDENTIALS.sub("***@", text)
 

@@ -3,15 +3,16 @@
 import json
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
+from env_recipes import activity
 from env_recipes.copies import CopyFinder, Likeness
 from env_recipes.errors import BuildFailed, SandboxFault
 from env_recipes.keys import digest
@@ -108,7 +109,8 @@ class Workshop:
         """Raises BuildFailed."""
         steps = steps_for(environment)
         *stack, shared, project = self.layers(environment, base)
-        self.toolchains.prefix(environment.tools)
+        activity.trying(environment.repairs)
+        self._install_tools(environment.tools)
         if not self.sandbox.has(shared):
             variables = {**steps.install_variables, **self._network.secrets(steps.install_secrets)}
             roomy = replace(self._limits, disk_mb=None)  # It installs a whole system.
@@ -122,6 +124,7 @@ class Workshop:
             shared, steps.build_base, self._limits, steps.build_files, steps.variables, hosts=steps.hosts
         )
         self._build(project, "build", build, base)
+        activity.begin("looking for other copies of the project")
         likeness = Likeness.of(base.files, environment.project_names)
         return Place(self.sandbox, project, steps, self._copies.masks(shared, likeness), likeness)
 
@@ -130,9 +133,9 @@ class Workshop:
         inputs = (question.script, question.files, question.variables, question.checkout_key)
         key = digest(sorted(question.tools), self.sandbox.architecture, self._network.indexes, *inputs)
         answer = self._answers / f"{key}.json"
-        with FileLock(self._locks / key):
+        with self._turn(key, question.step):
             if not answer.exists():
-                self.toolchains.prefix(question.tools)
+                self._install_tools(question.tools)
                 variables = {**question.variables, **self._network.secrets(question.secrets)}
                 job = Job(tools, question.script, self._limits, question.files, variables, online=True)
                 outputs = self._run_step(key, question.step, job, question.checkout, None)
@@ -152,8 +155,22 @@ class Workshop:
         key = digest(self.sandbox.identity, prefix.name, *([described] if system else []))
         return Layer("tools", key, source=prefix, system=system)
 
+    def _install_tools(self, specs: Sequence[str]) -> None:
+        activity.redact_with(self._network.redact)  # Every job comes after this.
+        if not self.toolchains.folder(specs).exists():
+            activity.begin(f"tools ({', '.join(specs)})")
+        self.toolchains.prefix(specs)
+
+    def _turn(self, key: str, step: str) -> AbstractContextManager[object]:
+        lock = FileLock(self._locks / key)
+        try:
+            return lock.acquire(timeout=0)
+        except Timeout:
+            activity.begin(f"waiting for another task's {step} step")
+            return lock.acquire()
+
     def _build(self, layer: Layer, step: str, job: Job, checkout: Checkout | None = None) -> None:
-        with FileLock(self._locks / layer.key):
+        with self._turn(layer.key, step):
             if not self.sandbox.has(layer):
                 self._run_step(layer.key, step, job, checkout, layer)
 
@@ -167,6 +184,7 @@ class Workshop:
                 f"Only {free // 1_000_000} MB are free in {self._answers.parent}. Free some with "
                 "`fixmill prune`, or set FIXMILL_CACHE to a folder on a larger disk."
             )
+        activity.begin(step)
         files, variables, script = dict(job.files), dict(job.variables), f"set -e\n{job.script}"
         if job.online:
             files |= self._network.files

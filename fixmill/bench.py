@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -141,6 +141,14 @@ class Bench:
 
     def record_passed_over(self, counts: dict[str, int]) -> None:
         write_atomically(self.folder / "mining.json", json.dumps({"passed_over": counts}, indent=1).encode())
+
+    def log_file(self, name: str) -> Path:
+        """Logs are of this machine alone, so a bench that is committed leaves them out."""
+        folder = self.folder / "logs"
+        with suppress(FileExistsError):
+            folder.mkdir()
+            (folder / ".gitignore").write_text("*\n")
+        return folder / name
 
     def patches(self, task: Task) -> tuple[str, str]:
         """The gold and the hidden tests, for reading."""

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from env_recipes.activity import Activity
+
 Advance = Callable[[str], None]
 """Called with one line for each step that is done."""
 
@@ -31,3 +33,8 @@ class Progress:
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
         yield lambda line: None
+
+    @contextmanager
+    def watching(self, activity: Activity) -> Iterator[None]:
+        """Around work that may be long. Called from any thread."""
+        yield

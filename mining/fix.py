@@ -14,7 +14,7 @@ from mining.errors import MissingObject
 from mining.files import SUBMODULE, Entry, is_safe_path, printable
 from mining.history import Landing
 from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES, MOST_COMPARED_LINES
-from mining.missing import MISSING_OBJECTS, UNREADABLE, lacking
+from mining.missing import MISSING_OBJECTS, lacking, needing
 from mining.patches import signed_lines
 from mining.repository import Repository, commit_message
 from mining.split import Role, Split, SplitRules, split
@@ -57,10 +57,8 @@ class Fix:
         self.commit, self.base_commit = landing.tip.id, landing.base
         git = repository.git
         self._trees = [cast(pygit2.Commit, git[commit]).tree_id for commit in (self.base_commit, self.commit)]
-        try:
+        with needing(git, f"a folder that {self.commit[:10]} changes"):
             found = sorted(islice(differences(git.odb, *self._trees), MOST_CHANGED_FILES + 1))
-        except UNREADABLE as error:
-            raise lacking(git, f"a folder that {self.commit[:10]} changes") from error
         self._entries = {path: (old, new) for path, old, new in found}
         self.paths = list(self._entries)
         """Only some of them, if it `is_vast`."""

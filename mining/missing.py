@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import pygit2
 
@@ -17,6 +19,15 @@ _PARTIAL = re.compile(r"remote\.(.+)\.partialclonefilter")
 
 def lacking(git: pygit2.Repository, what: str) -> MissingObject:
     return MissingObject(what, how_to_complete(git))
+
+
+@contextmanager
+def needing(git: pygit2.Repository, what: str) -> Iterator[None]:
+    """Around calls that read `what`, and that have no other cause to fail."""
+    try:
+        yield
+    except UNREADABLE as error:
+        raise lacking(git, what) from error
 
 
 def how_to_complete(git: pygit2.Repository) -> str:

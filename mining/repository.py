@@ -15,7 +15,7 @@ from pygit2.enums import ObjectType, Option
 from mining.errors import BadSource
 from mining.handles import PerThread, clone_folder
 from mining.limits import MOST_COMMIT_BYTES, MOST_MESSAGE_BYTES
-from mining.missing import UNREADABLE, lacking
+from mining.missing import needing
 from mining.tree import Tree
 
 _HASH = re.compile(r"[0-9a-f]{40}")
@@ -128,12 +128,14 @@ class Repository:
     def is_ancestor(self, first: str, last: str) -> bool:
         """A commit counts as its own ancestor."""
         older, newer = self.commit(first).id, self.commit(last).id
-        return older == newer or self.git.descendant_of(newer, older)
+        with needing(self.git, f"a commit before {last}"):
+            return older == newer or self.git.descendant_of(newer, older)
 
     def first_parents(self, commit: str) -> Iterator[str]:
         found = self.commit(commit)
         while found.parent_ids:
-            found = found.parents[0]
+            with needing(self.git, f"the commit {found.parent_ids[0]}"):
+                found = found.parents[0]
             yield str(found.id)
 
     def has_object(self, prefix: str) -> bool:
@@ -149,18 +151,17 @@ class Repository:
 
     def tree(self, revision: str) -> Tree:
         commit = self.commit(revision)
-        try:
+        with needing(self.git, f"the files of {commit.id}"):
             return Tree(self.git, commit.tree)
-        except UNREADABLE as error:
-            raise lacking(self.git, f"the files of {commit.short_id}") from error
 
     def last_release(self, revision: str) -> str | None:
         """The nearest version tag at or before the commit, for builds that take their version from tags."""
         if not self._version_tags:
             return None
-        for commit in self.git.walk(self.commit(revision).id):
-            if tag := self._version_tags.get(commit.id):
-                return tag
+        with needing(self.git, f"a commit before {revision}"):
+            for commit in self.git.walk(self.commit(revision).id):
+                if tag := self._version_tags.get(commit.id):
+                    return tag
         return None
 
     @cached_property

@@ -7,7 +7,7 @@ import pygit2
 
 from mining.errors import MissingObject
 from mining.files import EXECUTABLE, REGULAR, SUBMODULE, SYMLINK, Entry, File, git_mode, printable
-from mining.missing import UNREADABLE, lacking
+from mining.missing import UNREADABLE, lacking, needing
 from mining.tree_diff import Difference, differences
 
 
@@ -61,7 +61,8 @@ class Tree(Mapping[str, bytes]):
 
     def object_id(self, path: str) -> str | None:
         """Of a file or a folder."""
-        return str(self._tree[path].id) if path in self._tree else None
+        with needing(self.git, f"a folder above {printable(path)}"):
+            return str(self._tree[path].id) if path in self._tree else None
 
     def file(self, path: str) -> File | None:
         return self.load(self.entry(path))

@@ -7,7 +7,7 @@ from corpus.history import History
 from env_recipes.errors import BuildFailed
 from env_recipes.patterns import matches
 from mining.files import printable
-from mining.missing import UNREADABLE, lacking
+from mining.missing import needing
 from mining.sealed import SealedCheckout
 from mining.tree import Tree
 
@@ -30,10 +30,8 @@ class Ancestry:
 
     def read(self, found: str) -> bytes:
         git = self.history.tree(self.commit).git
-        try:
+        with needing(git, f"the object {found} of an earlier commit"):
             return git[found].read_raw()
-        except UNREADABLE as error:
-            raise lacking(git, f"the object {found} of an earlier commit") from error
 
     def checkout(self, commit: str) -> SealedCheckout:
         if not self.history.is_ancestor(commit, self.commit):

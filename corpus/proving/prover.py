@@ -9,6 +9,7 @@ from corpus.grading.limits import LimitSettings
 from corpus.grading.testbed import Testbed
 from corpus.proving.survey import Surveyor
 from corpus.task import Tests, only_tests, test_ids
+from env_recipes import activity
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
 from mining.fix import Finding
@@ -161,6 +162,7 @@ class Prover:
 
     def _wavering(self, exam: Exam, failures: dict[str, Result]) -> tuple[dict[str, str], Grade]:
         """The tests to set aside, each with why, and the grade that showed it."""
+        activity.begin(f"confirming the targets {_BEFORE}")
         graded = grade(exam.targets_only(), {})
         unlike = [
             test
@@ -170,7 +172,8 @@ class Prover:
         if unlike:
             why = f"it does not fail the same way twice {_BEFORE}"
             return dict.fromkeys(_stuck(graded) or unlike, why), graded
-        for part in (exam.targets_only(), exam):
+        for name, part in (("the targets", exam.targets_only()), ("all chosen tests", exam)):
+            activity.begin(f"confirming {name} {_AFTER}")
             graded = grade(part, self._testbed.split.gold)
             if culprits := _stuck(graded) or [*graded.failures, *graded.unsteady]:
                 return dict.fromkeys(culprits, f"it is unstable {_AFTER}"), graded

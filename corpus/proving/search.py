@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from corpus.grading.testbed import Testbed
 from corpus.proving.prover import Flip, Prover, Unproved
 from corpus.task import Failure
+from env_recipes import activity
 from env_recipes.causes import unreachable_dependency
 from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
@@ -95,6 +96,7 @@ class EnvironmentSearch:
     def _climb(self, way: Part) -> Found | None:
         repairs: list[str] = []
         while True:
+            activity.trying(repairs)
             found = self._try(lambda: way.resolve(repairs, self.ask))
             if isinstance(found, Found):
                 return found

@@ -6,6 +6,7 @@ from corpus.grading.grader import Exam, grade
 from corpus.grading.limits import SLACK
 from corpus.proving.mutants import mutants
 from corpus.task import Strength, Survivor, Task
+from env_recipes import activity
 
 MOST_MUTANTS = 16
 
@@ -16,6 +17,7 @@ def measure_strength(task: Task, exam: Exam) -> Strength:
     exam = replace(exam, limits=replace(exam.limits, quiet_seconds=quiet and quiet / SLACK))
     tried, survivors = 0, []
     for mutant in mutants(exam.testbed.base, gold, task.code_files, MOST_MUTANTS):
+        activity.begin(f"tests with a wrong fix at {mutant.path}:{mutant.line}")
         reason = grade(exam, {**gold, mutant.path: mutant.file}).reason
         if reason is None:
             survivors.append(Survivor(path=mutant.path, line=mutant.line, change=mutant.change))

@@ -10,6 +10,7 @@ from corpus.grading.fixtures import serves_only_tests
 from corpus.grading.testbed import Testbed
 from corpus.rules import is_source
 from corpus.task import Tests
+from env_recipes import activity
 from env_recipes.runners.base import Report, Selection, Status
 from env_recipes.sandboxes.base import Ending, Limits
 from mining.split import Role
@@ -24,6 +25,7 @@ class Surveyor:
 
     def run(self, side: str, admission: Admission, selection: Selection, limits: Limits) -> Report:
         for _ in range(_MOST_RESTARTS):
+            activity.begin(f"{'the whole suite' if selection.whole_suite else 'tests'} {side}")
             report = self.testbed.run(admission, replace(selection, without=list(self.set_aside)), limits)
             ending = report.outcome.ending
             stuck = [test for test, result in report.results.items() if result.status is Status.UNFINISHED]

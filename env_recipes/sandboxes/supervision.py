@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from env_recipes import activity
 from env_recipes.errors import Cancelled, SandboxFault
 from env_recipes.sandboxes.base import HOME, JOB, KILLED, TOOLS, WORKSPACE, Ending, Job, Limits, Outcome
 
@@ -113,11 +114,16 @@ def supervise(
     log, started = _Log(limits.log_bytes), time.monotonic()
     done = threading.Event()
     ended: list[int | Exception] = []
+    live = activity.current()
 
     def follow() -> None:
         try:
             for chunk in output:
                 log.write(chunk)
+                if live:
+                    live.write(chunk.removeprefix(_STARTED))
+            if live:
+                live.write(b"\n")
             ended.append(wait())
         except Exception as error:  # Raised again below, on the caller's thread.
             ended.append(error)

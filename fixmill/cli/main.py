@@ -50,9 +50,11 @@ def _silence(stream: TextIO) -> None:
 
 
 def _report(error: Exception, bench: Path) -> int:
-    from fixmill.cli.full_disk import full_disk_message
+    from pygit2 import GitError
+
     from fixmill.cli.output import plain
     from fixmill.errors import BAD_INPUT, INFRASTRUCTURE, CheckFailed
+    from fixmill.full_disk import full_disk_message
 
     if message := full_disk_message(error, bench):
         for stream, text in ((sys.stdout, ""), (sys.stderr, f"Error: {plain(message)}\n")):
@@ -67,6 +69,10 @@ def _report(error: Exception, bench: Path) -> int:
             remedy = "" if is_ours else ". Mend that, and run the same command again."
             click.echo(f"Error: {plain(str(error))}{remedy}", err=True)
             return code
+    if isinstance(error, GitError):
+        remedy = "If the clone is damaged, as `git fsck` can tell, clone the repository again."
+        click.echo(f"Error: git's objects cannot be read ({plain(str(error))}). {remedy}", err=True)
+        return 2
     raise error
 
 

@@ -7,13 +7,15 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from env_recipes.activity import Activity
+from fixmill.cli.activities import LOG_ROW, Narrator, live_rows
 from fixmill.cli.options import bench_folder
 from fixmill.progress import Advance, Progress
 
@@ -79,13 +81,56 @@ def counted(count: int, noun: str) -> str:
 
 
 class ShownProgress(Progress):
+    def __init__(self) -> None:
+        self._activities: list[Activity] = []
+        self._has_bar = False
+
     def note(self, text: str) -> None:
-        print(plain(text), file=sys.stderr)  # click would write past a live bar, and not above it.
+        sys.stderr.write(f"{plain(text)}\n")  # click would write past a live bar, and not above it.
+        sys.stderr.flush()
 
     @contextmanager
     def stage(self, title: str, steps: int) -> Iterator[Advance]:
-        with (progress_bar if sys.stderr.isatty() else _lines)(title, steps) as advance:
-            yield advance
+        self._has_bar = sys.stderr.isatty()
+        try:
+            with (
+                progress_bar(title, steps, self._above) if self._has_bar else _lines(title, steps) as advance
+            ):
+                yield advance
+        finally:
+            self._has_bar = False
+
+    @contextmanager
+    def watching(self, activity: Activity) -> Iterator[None]:
+        narrator, over = Narrator(activity), threading.Event()
+
+        def narrate() -> None:
+            with suppress(OSError):  # The reader has gone, as the work itself will find.
+                while not over.wait(1):
+                    for line in narrator.lines(time.monotonic(), len(self._activities)):
+                        self.note(line)
+
+        self._activities.append(activity)
+        if not self._has_bar:
+            threading.Thread(target=narrate, daemon=True).start()
+        try:
+            yield
+        finally:
+            over.set()
+            self._activities.remove(activity)
+
+    def _above(self) -> Sequence["RenderableType"]:
+        """Where the terminal is too short for all, each task gets one row."""
+        import shutil
+
+        from rich.text import Text
+
+        room, now = shutil.get_terminal_size().lines - 3, time.monotonic()
+        blocks = [live_rows(activity, now) for activity in list(self._activities)]
+        each = None if sum(map(len, blocks)) <= room else 1
+        lines = [line for block in blocks for line in block[:each]][:room]
+        # A path that is cut short is of no use, so that row wraps.
+        return [Text(plain(line), no_wrap=not line.startswith(LOG_ROW), overflow="fold") for line in lines]
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from corpus.grading.grader import Grade
 from corpus.kinds import Kind
 from corpus.proving.sources import Sources
 from corpus.task import Failure, Proof, Strength, Task
+from env_recipes import activity
 from env_recipes.errors import BadSetup, Cancelled
 from fixmill.bench import Bench
 from fixmill.cluster.member import Member
@@ -129,6 +130,7 @@ class ClusterCrew:
         return self._somewhere(task, once)
 
     def _call(self, task: Task, method: str, *arguments: object) -> Any:
+        activity.begin("on a worker")
         return self._somewhere(task, lambda member: member.call(method, task, *arguments))
 
     def _somewhere(self, task: Task, job: Callable[[Member], Result]) -> Result:

@@ -3,6 +3,7 @@
 import tempfile
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -156,6 +157,8 @@ def carry_out(name: str, parcel: bytes) -> bytes:
             raise WorkerLost
         outcome = job(*arguments), None
     except Exception as error:
+        if not type(error).__module__.endswith(".errors"):  # Pickling drops a traceback, but keeps notes.
+            error.add_note(f"On the worker:\n{traceback.format_exc()}")
         outcome = None, error
     finally:
         if post:

@@ -3,9 +3,10 @@
 import secrets
 from dataclasses import dataclass
 
-from corpus.grading.grader import Grade
+from corpus.grading.grader import Grade, Verdict
 from corpus.task import Task
 from fixmill.bench import Bench
+from fixmill.bugs import Bugs
 from fixmill.crew import Crew
 from harness.blame import GOLD_FAILS
 from results.store.ledger import Ledger
@@ -19,7 +20,11 @@ class Grading:
 
     def grade(self, task: Task, attempt: int, evidence: str) -> Grade:
         store, folder = self.bench.store, self.bench.folder
-        grade = self.crew.mark(task, store.split(task), folder / evidence)
+        try:
+            grade = self.crew.mark(task, store.split(task), folder / evidence)
+        except Exception as error:
+            finding, traceback = Bugs(self.bench).record(task.id, error)
+            grade = Grade(Verdict.ERROR, finding, log=traceback)
         log = f"{evidence}/tests-{secrets.token_hex(3)}.log"
         (folder / log).write_text(grade.log, encoding="utf-8")
         self.ledger.add_grade(attempt, grade, task.grading_hash, log)

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from corpus.errors import BadBench
+from env_recipes.activity import Activity
 from env_recipes.errors import BadSetup
 from env_recipes.sandboxes.choice import open_sandbox
 from fixmill.bench import CONFIG_FILE, Bench, cache_folder, open_repository
@@ -35,7 +36,8 @@ def init(
     """Safe to repeat: a bench of the same repository only takes in the settings that were given."""
     folder = folder.resolve()
     overrides = movable(overrides, folder)
-    repository, stored = given_repository(location, folder)
+    with progress.watching(Activity("Fetching the repository" if is_url(location) else "Opening the clone")):
+        repository, stored = given_repository(location, folder)
     path = project_path(location) if is_url(location) else repository.path.name
     name = name or path.rpartition("/")[2].removesuffix(".git")
     if (folder / CONFIG_FILE).exists():

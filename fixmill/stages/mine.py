@@ -8,6 +8,7 @@ from filelock import Timeout
 
 from corpus.rules import split_rules
 from corpus.task import Task
+from env_recipes.activity import Activity
 from fixmill.bench import Bench, open_repository
 from fixmill.progress import Progress
 from fixmill.stages.last_mining import LastMining
@@ -29,7 +30,8 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
     """The tasks found this time, new or not. With `commits`, just those are taken."""
     config = bench.config
     if config.repository and is_url(config.repository):
-        open_repository(config.repository, bench.folder, refresh=True)
+        with progress.watching(Activity("Fetching the repository")):
+            open_repository(config.repository, bench.folder, refresh=True)
     with _alone(bench, progress):
         known = mined_tasks(bench)
         if commits:
@@ -66,14 +68,16 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
     if commits:
         fixes = list({fix.commit: fix for fix in map(_miner(bench).take, commits)}.values())
     else:
-        decisions = _miner(bench).mine(known)
+        with progress.watching(Activity("Reading the history")):
+            decisions = _miner(bench).mine(known)
         fixes = [decision for decision in decisions.values() if isinstance(decision, Fix)]
         # One that `--commit` took is counted among the tasks.
         others = [decision for landing, decision in decisions.items() if landing.tip.id not in known]
         bench.record_passed_over(passed_over(others))
 
     intake = Intake(bench.store, bench.repository, config.name, config.split)
-    tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]
+    with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
+        tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]
     return with_statements(writer, tasks, fixes, progress)
 
 

@@ -18,7 +18,8 @@ def regrade(bench: Bench, attempts: Sequence[Mapping[str, Any]], progress: Progr
     grades: dict[int, Grade] = {}
     with open_crew(bench, progress) as crew:
         gradable = [task for task in bench.store.all() if task.id in wanted and task.is_gradable]
-        tasks = {task.id: task for task in Validator(bench, crew, progress).proved_here(gradable)}
+        validator = Validator(bench, crew, progress)
+        tasks = {task.id: task for task in validator.proved_here(gradable)}
         todo = [attempt for attempt in attempts if attempt["gradable"] and attempt["task"] in tasks]
         with bench.results() as database:
             grading = Grading(bench, crew, Ledger(database))
@@ -31,4 +32,5 @@ def regrade(bench: Bench, attempts: Sequence[Mapping[str, Any]], progress: Progr
 
             with progress.stage("Regrading", len(todo)) as advance:
                 crew.for_each(todo, lambda each: tasks[each["task"]], lambda each: again(each, advance))
+    validator.bugs.refuse_if_any()
     return grades

@@ -17,6 +17,7 @@ def command(yes: bool, as_json: bool) -> None:
     """
     from dataclasses import asdict
 
+    from fixmill.bugs import Bugs
     from fixmill.cli.output import ShownProgress, counted, print_json, print_table, say
     from fixmill.errors import CheckFailed
     from fixmill.stages.checks.controls import run_controls
@@ -24,7 +25,8 @@ def command(yes: bool, as_json: bool) -> None:
 
     bench = options.open_bench()
     tasks = options.task_filter().among(bench.store.all(), lambda task: task.is_gradable)
-    checks = run_controls(bench, tasks, ShownProgress())
+    bugs = Bugs(bench)
+    checks = run_controls(bench, tasks, ShownProgress(), bugs)
     rows = [
         {"task": task, "ok": not each.problem, **asdict(each)} for task, own in checks.items() for each in own
     ]
@@ -48,3 +50,4 @@ def command(yes: bool, as_json: bool) -> None:
         ]
         where = f"The evidence is in {bench.folder / 'controls'}."
         raise CheckFailed("\n".join([f"{counted(len(wrong), 'control')} failed:", *lines, where]))
+    bugs.refuse_if_any()

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from corpus.task import Task
+from env_recipes.activity import Activity
 from env_recipes.advice import remedy_for
+from env_recipes.causes import first_cause
 from fixmill.bench import Bench
+from fixmill.cli.options import bench_folder
 from fixmill.cli.output import ShownProgress, command_line, counted, print_json, say
 from fixmill.cli.views.cross_check import note_cross_check
 from fixmill.cli.views.funnel import print_funnel
@@ -16,6 +19,7 @@ from fixmill.errors import WorkLeftOver
 from fixmill.stages.validate.pilot import validate_after_a_pilot
 from fixmill.stages.validate.plan import plan_validation
 from fixmill.stages.validate.validator import Goal, Validator, needs_proof
+from mining.missing import MISSING_OBJECTS
 
 _LOG_LINES = 12
 _LONG_SECONDS = 1800
@@ -35,7 +39,8 @@ def validate_and_sum_up(
     progress = ShownProgress()
     with open_crew(bench, progress) as crew:
         todo = [task for task in tasks if again or needs_proof(task, crew)]
-        estimate = plan_validation(bench, todo[: goal.target])
+        with progress.watching(Activity(f"Planning {counted(len(todo[: goal.target]), 'task')}")):
+            estimate = plan_validation(bench, todo[: goal.target])
         if only_plan:
             return print_json(asdict(estimate)) if as_json else say(plan_text(estimate))
         if estimate.disk_mb > estimate.free_mb and not yes and not bench.config.sandbox.scheduler:
@@ -57,19 +62,36 @@ def validate_and_sum_up(
             progress.note(f"{task.id} cannot be used: {task.failure.finding.detail}.")
     note_cross_check(bench)
     print_funnel(bench, as_json=as_json)
-    return refuse_if_unproved([task for task in tried if not task.lacks_a_tool])
+    others = [task for task in tried if not task.lacks_a_tool and task.id not in validator.bugs.met]
+    if problems := [validator.bugs.summary()] * bool(validator.bugs.met) + _unproved(others):
+        raise WorkLeftOver("\n\n".join(problems))
+    return None
 
 
 def refuse_if_unproved(tasks: Sequence[Task]) -> None:
     """Tasks that an environment or the machine kept from being proved are work left over."""
+    for problem in _unproved(tasks):
+        raise WorkLeftOver(problem)
+
+
+def _unproved(tasks: Sequence[Task]) -> list[str]:
     failures = [(task, task.failure) for task in tasks if task.failure and not task.failure.is_final]
     if not failures:
-        return
+        return []
     task, failure = failures[0]
+    remedy = remedy_for(failure.log)
+    if failure.finding.code == MISSING_OBJECTS:
+        remedy = "Complete the clone, or add --again to prove it on the files that are there."
     log = textwrap.indent("\n".join(failure.log.strip().splitlines()[-_LOG_LINES:]), "    ")
-    evidence = f":\n{log}\n`{command_line(f'show {task.id}')}` has more of the log. " if log else ".\n"
-    raise WorkLeftOver(
-        f"{counted(len(failures), 'task')} could not be proved here, and stayed `candidate`. "
-        f"For {task.id}, {failure.finding.detail}{evidence}{remedy_for(failure.log)} "
-        f"Then run `{command_line('validate')}`."
+    whole = bench_folder() / "logs" / f"{task.id}.log"
+    evidence = (
+        f". The first cause seems to be:\n    {first_cause(failure.log)}\nThe log ends:\n{log}\n"
+        f"`{command_line(f'show {task.id}')}` has more of it, and {whole} has every step's. "
+        if log
+        else ".\n"
     )
+    return [
+        f"{counted(len(failures), 'task')} could not be proved here, and stayed `candidate`. "
+        f"For {task.id}, {failure.finding.detail}{evidence}{remedy} "
+        f"Then run `{command_line('validate')}`."
+    ]

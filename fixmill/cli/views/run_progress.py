@@ -17,6 +17,7 @@ class RunProgress(ShownProgress):
     """On a terminal, a table of the totals over the bar."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._rows: Sequence[RunningTotal] = ()
 
     def totals(self, rows: Sequence[RunningTotal]) -> None:

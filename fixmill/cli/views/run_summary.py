@@ -89,3 +89,5 @@ def refuse_if_errors(summary: RunSummary) -> None:
             f"For {first['agent']} on {first['task']}: {first['reason']}\n"
             "Once that is mended, the same command does only what is left."
         )
+    if summary.bugs:
+        raise WorkLeftOver(summary.bugs)

@@ -7,6 +7,7 @@ from corpus.errors import BadBench
 from corpus.task import Task
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bugs import Bugs
 from fixmill.crew import LocalCrew
 from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
@@ -17,12 +18,20 @@ from harness.controls.suite import ControlResult, ControlSuite
 from mining.fix import Finding
 
 
-def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dict[str, list[ControlResult]]:
-    """By task. Their evidence is kept in `controls/`; none of it reaches results.db."""
+def run_controls(
+    bench: Bench, tasks: Sequence[Task], progress: Progress, bugs: Bugs | None = None
+) -> dict[str, list[ControlResult]]:
+    """By task. Their evidence is kept in `controls/`; none of it reaches results.db.
+
+    A task that meets a bug is left out and noted in `bugs`. Without those, that is an error at the end.
+    """
     checks: dict[str, list[ControlResult]] = {}
     with bench.examiner() as examiner:
-        tasks = Validator(bench, LocalCrew(bench, examiner, progress), progress).proved_here(tasks)
+        validator = Validator(bench, LocalCrew(bench, examiner, progress), progress)
+        validator.bugs = bugs or validator.bugs
+        tasks = validator.proved_here(tasks)
         if not tasks:
+            validator.bugs.refuse_if_any()
             raise BadBench("There is no proved task to put through the controls. Run `fixmill validate`.")
         suite = ControlSuite(Attempter(examiner), _private_files(bench), bench.folder / "controls")
 
@@ -31,6 +40,9 @@ def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dic
                 checks[task.id] = own = suite.check(task, examiner.exam(task, bench.store.split(task)))
             except BuildFailed as error:
                 raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
+            except Exception as error:
+                advance(f"{task.id}: {validator.bugs.record(task.id, error)[0].detail}")
+                return
             if problem := own[0].problem:
                 reason = Finding(GOLD_FAILS, f"the real fix fails here: {problem}")
                 bench.store.update(task.id, lambda task: task.but(gold_failure=reason))
@@ -42,7 +54,9 @@ def run_controls(bench: Bench, tasks: Sequence[Task], progress: Progress) -> dic
             for_each(
                 tasks, lambda task: check(task, advance), bench.config.sandbox.jobs, examiner.workshop.sandbox
             )
-    return {task.id: checks[task.id] for task in tasks}
+    if bugs is None:
+        validator.bugs.refuse_if_any()
+    return {task.id: checks[task.id] for task in tasks if task.id in checks}
 
 
 def _private_files(bench: Bench) -> list[Path]:

@@ -5,15 +5,17 @@ import shutil
 import time
 from dataclasses import dataclass, field
 
-from corpus.grading.grader import Grade
+from corpus.grading.grader import Grade, Verdict
 from corpus.kinds import Kind
 from fixmill.bench import Bench
+from fixmill.bugs import Bugs
 from fixmill.crew import Crew
 from fixmill.progress import Advance
 from fixmill.stages.grade import Grading
 from fixmill.stages.run.models import Models
 from fixmill.stages.run.request import Slot
 from fixmill.stages.run.tally import Tally
+from harness.agent import Work
 from harness.attempt import ending_flags
 from harness.evidence import PATCH
 from harness.gateway.errors import AccessDenied, BudgetSpent
@@ -66,6 +68,8 @@ class SlotFiller:
         except (AccessDenied, BudgetSpent):
             shutil.rmtree(folder)
             return None
+        except Exception as error:
+            work = Work(unjudged=(Verdict.ERROR, Bugs(self.bench).record(task.id, error)[0]))
         unjudged = Grade(*work.unjudged) if work.unjudged else None
         record = AttemptRecord(
             run=self.run,

@@ -34,12 +34,15 @@ class RunSummary:
     """How many attempts the run still lacks, those included."""
     stopped: str | None = None
     """Why it could not go on, with the remedy."""
+    bugs: str | None = None
+    """What kept tasks from being proved here, and so out of the run."""
 
 
 def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSummary:
     tasks = request.choose(bench.store.all())
     with open_crew(bench, progress) as crew:
-        Validator(bench, crew, progress).proved_here(tasks)
+        validator = Validator(bench, crew, progress)
+        validator.proved_here(tasks)
         everything = bench.store.all()
         with (
             bench.results(everything) as database,
@@ -60,7 +63,9 @@ def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSumm
             if not left and not (request.resumes and request.resumes.is_finished):
                 Ledger(database).finish_run(run)
             errors = [row for row in latest_attempts(database, run).values() if row["verdict"] == "error"]
-            return RunSummary(run, errors, left, stopped)
+            return RunSummary(
+                run, errors, left, stopped, validator.bugs.summary() if validator.bugs.met else None
+            )
 
 
 def _first_of_each(slots: Sequence[Slot]) -> list[Slot]:

@@ -11,6 +11,7 @@ from corpus.rules import is_manifest, split_rules
 from corpus.task import Task
 from env_recipes.keys import digest
 from fixmill.bench import Bench
+from fixmill.bugs import is_bug
 from fixmill.jobs import default_jobs
 from fixmill.stages.validate.provision_plan import provision_plan
 from mining.errors import MissingObject
@@ -47,8 +48,10 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
     def has_recipe(task: Task) -> bool | None:
         try:
             return bool(sources.ways_to_build(task, read_ci=False))
-        except MissingObject:  # Validating says so for that task, at no cost.
-            return None
+        except Exception as error:
+            if isinstance(error, MissingObject) or is_bug(error, bench):
+                return None  # Validating meets it too, at no cost, and reports it for that task.
+            raise
 
     found = list(map(has_recipe, wanted))
     tasks = list(compress(wanted, found))

@@ -3,13 +3,17 @@
 import posixpath
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from corpus.statements.writer import screened
 from corpus.task import Failure, Task, TaskStatus
+from env_recipes.activity import Activity, begin, doing
+from env_recipes.causes import first_cause
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import Bench
+from fixmill.bugs import Bugs
 from fixmill.crew import Crew, is_proved_for
 from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
@@ -18,6 +22,7 @@ from mining.fix import Finding, missing_objects
 from mining.patches import git_patch
 
 _FAULTS_IN_A_ROW = 3
+_TRACEBACK_CHARACTERS = 6000
 _PROVED = ("fix_commit", "hidden_digest", "code_files", "recipe")
 
 
@@ -64,6 +69,9 @@ class Validator:
     """Resolve each environment again, where an earlier proof's would be kept."""
     _faults: list[SandboxFault] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.bugs = Bugs(self.bench)
+
     def validate(
         self, tasks: Sequence[Task], *, title: str = "Validating", goal: Goal | None = None
     ) -> list[Task]:
@@ -83,13 +91,17 @@ class Validator:
         def one(task: Task, advance: Advance) -> None:
             with quota.turn() as turn:
                 if turn and (goal.deadline is None or time.time() < goal.deadline):
-                    task = tried[task.id] = self._one(task)
+                    with self._working_on(task):
+                        task = tried[task.id] = self._one(task)
                     if task.status is TaskStatus.VALIDATED:
                         turn.succeed()
                     status, reason = task.standing
                     counts = status is TaskStatus.VALIDATED or steps == len(tasks)
                     tell = advance if counts else self.progress.note
-                    tell(f"{task.id} {status}" + (f" ({reason.code})" if reason else ""))
+                    why = f" ({reason.code})" if reason else ""
+                    if status is TaskStatus.CANDIDATE and task.failure:
+                        why += f": {first_cause(task.failure.log) or task.failure.finding.detail}"
+                    tell(f"{task.id} {status}{why}")
 
         self._for_each(title, tasks, steps, one)
         return [tried[task.id] for task in tasks if task.id in tried]
@@ -109,14 +121,17 @@ class Validator:
 
     def measure_strength(self, tasks: Sequence[Task]) -> None:
         def one(task: Task, advance: Advance) -> None:
-            try:
-                strength = self.crew.strength(task, self.bench.store.split(task))
-            except BuildFailed as error:
-                raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
+            with self._working_on(task):
+                try:
+                    strength = self.crew.strength(task, self.bench.store.split(task))
+                except BuildFailed as error:
+                    raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
+                except Exception as error:
+                    return advance(f"{task.id}: {self.bugs.record(task.id, error)[0].detail}")
             self.bench.store.update(
                 task.id, lambda task: task.but(proof=task.proof and task.proof.but(strength=strength))
             )
-            advance(f"{task.id} catches {strength.caught} of {strength.tried} wrong fixes")
+            return advance(f"{task.id} catches {strength.caught} of {strength.tried} wrong fixes")
 
         todo = [task for task in tasks if task.is_gradable and task.proof and task.proof.strength is None]
         self._for_each("Measuring strength", todo, len(todo), one)
@@ -128,13 +143,27 @@ class Validator:
             with self.progress.stage(title, steps) as advance:
                 self.crew.for_each(tasks, lambda task: task, lambda task: do(task, advance))
 
+    @contextmanager
+    def _working_on(self, task: Task) -> Iterator[None]:
+        own = Activity(task.id, self.bench.log_file(f"{task.id}.log"))
+        with doing(own), self.progress.watching(own):
+            yield
+
     def _one(self, seen: Task) -> Task:
         store = self.bench.store
         with store.lock(f"{seen.id}.proving"):
             task = store.get(seen.id)
             # Another fixmill may have proved it while this one waited.
             is_unchanged = (task.proof, task.failure) == (seen.proof, seen.failure)
-            return self._prove(task) if is_unchanged or needs_proof(task, self.crew) else task
+            if not is_unchanged and not needs_proof(task, self.crew):
+                return task
+            begin("reading the project")
+            try:
+                return self._prove(task)
+            except Exception as error:
+                finding, traceback = self.bugs.record(task.id, error)
+                failure = Failure(finding=finding, is_final=False, log=traceback[-_TRACEBACK_CHARACTERS:])
+                return store.update(task.id, lambda now: now.but(failure=failure))
 
     def _prove(self, task: Task) -> Task:
         store, history = self.bench.store, self.bench.history_of(task)
