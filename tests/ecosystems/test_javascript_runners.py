@@ -2,24 +2,14 @@
 
 import json
 import shlex
-from dataclasses import dataclass
 
 import pytest
 
 from env_recipes.ecosystems.javascript.managers import Manager
-from env_recipes.ecosystems.javascript.recipe import RECIPE
 from env_recipes.ecosystems.javascript.steps import resolve_question
-from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Subject
-from env_recipes.runners.base import BUILD_FAILED, Selection, Tripwire
-from env_recipes.sandboxes.base import Ending, Limits, read_outputs
-from env_recipes.sandboxes.choice import open_sandbox
-from env_recipes.workshop import Place, Workshop
-from fixmill.bench import cache_folder
-from fixmill.config import SandboxSettings
-from mining.repository import Repository
-from mining.sealed import SealedCheckout
-from tests.support.repos import Repo
+from env_recipes.runners.base import BUILD_FAILED, Tripwire
+from env_recipes.sandboxes.base import Ending
+from tests.support.javascript import build
 
 pytestmark = pytest.mark.slow
 
@@ -49,41 +39,6 @@ RUNNERS = {
     "mocha": ("mocha", {"mocha": "^10.2.0"}, "const AFTER = after"),
     "node": ("node --test", {}, "const { describe, it, after: AFTER } = require('node:test')"),
 }
-
-
-@pytest.fixture(scope="module")
-def workshop(any_sandbox):
-    settings, cache = SandboxSettings(), cache_folder()
-    with open_sandbox(any_sandbox, cache=cache, base_image=settings.base_image) as opened:
-        yield Workshop(*opened, cache, conda_channel=settings.conda_channel, limits=Limits(seconds=900))
-
-
-@dataclass
-class Built:
-    place: Place
-
-    def run(self, files, quiet_seconds=None, before="", **selection):
-        invocation = self.place.steps.runner.invocation(Selection(files, **selection))
-        script = f"{before}\n{invocation.script}"
-        with self.place.run(script, Limits(300, quiet_seconds), invocation.files) as finished:
-            return invocation.read(finished.outcome, read_outputs(finished))
-
-    def shell(self, script):
-        with self.place.run(script, Limits(300), {}) as finished:
-            assert finished.outcome.succeeded, finished.outcome.log
-            return finished.outcome.log
-
-
-def build(workshop, folder, files, test):
-    repo = Repo(folder / "project")
-    texts = {path: text if isinstance(text, str) else json.dumps(text) for path, text in files.items()}
-    commit = repo.commit("Start", texts)
-    checkout = SealedCheckout(Repository(repo.path).tree(commit), None)
-    try:
-        environment = RECIPE.resolve(Subject(checkout, checkout, repo.clock, [], [test]), [], workshop.ask)
-        return Built(workshop.prepare(environment, checkout))
-    except BuildFailed as failed:
-        pytest.fail(failed.log)
 
 
 def paths(*names):
@@ -211,12 +166,18 @@ def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(wo
             "version": "6.0.0",
             "private": True,
             "workspaces": ["libs/*"],
+            "packageManager": f"{manager.name}@{manager.version or '10.9.0'}",
         },
         "web/libs/core/package.json": {"name": "@tally/core", "version": "1.0.0"},
         "web/libs/app/package.json": {
             "name": "@tally/app",
             "version": "1.0.0",
-            "scripts": {"test": "node --test"},
+            "scripts": {
+                "pretest": "echo hooked",
+                "test": "node --test",
+                "build": f"{manager.name} install && semver 1.2.3 -i major",
+            },
+            "devDependencies": {"semver": "7.6.3"},
             "dependencies": {"@tally/core": sibling, "is-odd": "3.0.1", "next": "npm:is-number@7.0.0"},
         },
     }
@@ -238,4 +199,15 @@ def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(wo
     assert built.run([test]).passed(f"{test} > from the tree true")
     releases = shlex.quote('"version": "7.0.0"')
     assert built.shell(f"grep -rl {releases} /opt/env/tree --include package.json; true") == ""
-    assert "from the tree" in built.shell(f"cd web/libs/app && {manager.name} test")
+
+    name = manager.name
+    commands = [
+        "corepack enable",
+        f"{name} install",
+        "cd libs/app",
+        f"corepack {name} test",
+        f"{name} run build",
+    ]
+    log = built.shell(f"set -e; cd web; {'; '.join(commands)}; npx semver 3.0.0 -i major")
+    assert all(word in log for word in ("from the tree", "2.0.0", "4.0.0")), log
+    assert manager.is_berry or "hooked" in log  # Yarn 2 gave up such hooks.

@@ -96,6 +96,7 @@ class Installation:
             ),
             siblings={member.name: folder for folder, member in root.members.items() if member.name},
             earlier_releases=tuple(earlier),
+            offline_commands=True,
         )
 
     def _date(self, *, exact: bool) -> datetime | None:

@@ -19,6 +19,8 @@ class Options(BaseModel):
     siblings: dict[str, str] = {}
     """Folders from the root, by package name."""
     earlier_releases: tuple[str, ...] = ()
+    offline_commands: bool = False
+    """Commands that would install again do nothing."""
     build: tuple[str, ...] = ()
     """Shell commands."""
 

@@ -14,6 +14,7 @@ from env_recipes.sandboxes.base import DOWNLOADS, JOB, OUTPUTS, PROJECT, SHARED,
 
 COMPILER_CACHE = "ccache"
 _TREE = f"{SHARED}/tree"
+_STAND_INS = f"{PROJECT}/javascript"
 _OUTPUT_LIST = f"{PROJECT}/outputs"
 # Each new lock installs every module again. A toolchain's files have new times wherever it is unpacked.
 _CACHE_COMPILED = (
@@ -72,9 +73,7 @@ def javascript_steps(environment: Environment) -> Steps:
         "packages": packages,
         "siblings": options.siblings,
     }
-    programs = dict.fromkeys(
-        f"{folder}/node_modules/.bin" for folder in (_in(WORKSPACE, options.folder), root)
-    )
+    scripts = ["link.js", *["offline.sh", "yarn_entry.js"] * options.offline_commands]
     return Steps(
         install="\n".join(install),
         install_files={
@@ -83,22 +82,40 @@ def javascript_steps(environment: Environment) -> Steps:
             "settle.json": as_json(settle),
         },
         build="\n".join(_build(options)),
-        build_files={**inside("javascript", "link.js"), "links.json": as_json(links)},
+        build_files={**inside("javascript", *scripts), "links.json": as_json(links)},
         # Tests that are compiled are built by their runner, once the hidden ones are in place.
         build_inputs=("*",) if options.build and not options.compiled_to else ("package.json",),
-        variables={
-            "PATH": ":".join([f"{MANAGER}/bin", *programs]),
-            "npm_config_update_notifier": "false",
-            **(options.team_manager or options.manager).variables,
-        },
+        variables=_variables(options, root),
         runner=JavaScriptRunner(options, "\n".join(_compile(options))),
     )
+
+
+def _variables(options: Options, root: str) -> dict[str, str]:
+    manager, folders = options.team_manager or options.manager, (_in(WORKSPACE, options.folder), root)
+    programs = [f"{MANAGER}/bin", *dict.fromkeys(f"{folder}/node_modules/.bin" for folder in folders)]
+    variables = {"npm_config_update_notifier": "false", **manager.variables}
+    if options.offline_commands:
+        programs.insert(0, _STAND_INS)
+        if manager.name == "yarn" and not manager.is_berry:  # It checks them before every script.
+            variables["YARN_IGNORE_ENGINES"] = "true"
+    return {"PATH": ":".join(programs), **variables}
+
+
+def _stand_in_for_managers(options: Options) -> list[str]:
+    names = dict.fromkeys(("npm", "npx", "corepack", (options.team_manager or options.manager).name))
+    places = f"workspace={WORKSPACE} installed={_TREE} managers={MANAGER}/bin tools={TOOLS}/bin"
+    return [
+        f"mkdir -p {_STAND_INS} && echo {places} >{_STAND_INS}/places",
+        f"cp {JOB}/yarn_entry.js {_STAND_INS}",
+        *(f"install {JOB}/offline.sh {_STAND_INS}/{name}" for name in names),
+    ]
 
 
 def _build(options: Options) -> list[str]:
     link = [
         "mkdir -p .git/info && echo node_modules >>.git/info/exclude",
         f"node {JOB}/link.js {JOB}/links.json",
+        *(_stand_in_for_managers(options) if options.offline_commands else []),
     ]
     if not options.build:
         return link
