@@ -50,6 +50,11 @@ class Manager:
             return {"YARN_NODE_LINKER": "node-modules", "YARN_IGNORE_PATH": "1", "YARN_ENABLE_TELEMETRY": "0"}
         return {"YARN_IGNORE_PATH": "1"} if self.name == "yarn" else {}
 
+    @property
+    def download_variables(self) -> dict[str, str]:
+        """Yarn 1 counts unpacking against its 30 seconds, so on a busy machine a large package times out."""
+        return {"YARN_NETWORK_TIMEOUT": "300000"} if self.name == "yarn" and not self.is_berry else {}
+
     def set_up(self) -> list[str]:
         lines = [f"export {name}={value}" for name, value in _VARIABLES.items()]
         if self.version:

@@ -41,6 +41,7 @@ def resolve_question(
         tools,
         "\n".join(script),
         {**inside("javascript", "unpack.js"), "files.json": as_json(files)},
+        manager.download_variables,
     )
 
 
@@ -81,6 +82,7 @@ def javascript_steps(environment: Environment) -> Steps:
             "files.json": as_json(environment.locks),
             "settle.json": as_json(settle),
         },
+        install_variables=options.manager.download_variables,
         build="\n".join(_build(options)),
         build_files={**inside("javascript", *scripts), "links.json": as_json(links)},
         # Tests that are compiled are built by their runner, once the hidden ones are in place.
