@@ -108,12 +108,13 @@ def _mysql(address: Address) -> ServiceSettings:
         " --innodb-use-native-aio=0 --skip-log-bin --performance-schema=0 --secure-file-priv="
     )
     socket = "/tmp/mysql.sock" if address.port == PORTS["mysql"] else f"/tmp/mysql-{address.port}.sock"
-    zones = f"mysql_tzinfo_to_sql {TOOLS}/share/zoneinfo 2>/dev/null"
+    # From the usual, slim files, MySQL would take every zone for UTC.
+    zones = f"zic -b fat -d /tmp/zones {TOOLS}/share/zoneinfo/tzdata.zi && mysql_tzinfo_to_sql /tmp/zones"
     return ServiceSettings(
         name="mysql",
-        tools=("mysql-server", "mysql-client", "tzdata"),
+        tools=("mysql-server", "mysql-client", "tzdata", "tzcode"),
         create=(
-            f"{{ {statements}; {zones} || true; }} >/tmp/mysql.sql && "
+            f"{{ {statements}; {zones}; }} >/tmp/mysql.sql && "
             f"{mysqld} --initialize-insecure --init-file=/tmp/mysql.sql"
         ),
         start=f"{mysqld} --port={address.port} --bind-address=127.0.0.1 --socket={socket} --loose-mysqlx=0",

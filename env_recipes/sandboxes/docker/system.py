@@ -10,11 +10,13 @@ USERS_FOLDERS = " ".join([base.SHARED, base.PROJECT, base.DOWNLOADS, base.HOME, 
 _PREPARE_SYSTEM = f"""
 set -e
 command -v git >/dev/null || PACKAGES="$PACKAGES git"
-if [ -n "$PACKAGES" ]; then
-    apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $PACKAGES
-    rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
-fi
+add() {{
+    apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" &&
+        rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
+}}
+[ -z "$PACKAGES" ] || add $PACKAGES
+# For `make test`. An image that cannot get it is still of use.
+command -v make >/dev/null || add make || true
 getent group {base.USER_ID} || echo agent:x:{base.USER_ID}: >>/etc/group
 getent passwd {base.USER_ID} || echo agent:x:{USER}::{base.HOME}:/bin/sh >>/etc/passwd
 cd /
