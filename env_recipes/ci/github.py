@@ -26,6 +26,8 @@ def github_jobs(files: Mapping[str, bytes]) -> Iterator[Job]:
     for path in sorted(filter(_WORKFLOW.fullmatch, files)):
         events = document(files, path).get("on")
         names = set(map(text, [*mapping(events), *listed(events)]))
+        if names - {""} == {"workflow_call"}:  # It is read where it is called, with its inputs.
+            continue
         checks_changes = not names.isdisjoint({"push", "pull_request", "pull_request_target", "merge_group"})
         yield from islice(_jobs_in(files, path, {}, checks_changes, _DEEPEST), 20 * MOST_VARIANTS)
 

@@ -1,10 +1,13 @@
 """Reading what a Go commit asks for."""
 
+import json
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from types import SimpleNamespace
 
 import pytest
 
+from env_recipes.commands import Command
 from env_recipes.ecosystems.go.recipe import RECIPE, current_go
 from env_recipes.recipe import Fit, Subject, Trouble
 
@@ -35,6 +38,19 @@ def test_the_release_that_was_current(day, minor):
 def test_go_mod_can_ask_for_a_later_release(line, tool):
     environment = resolved({"go.mod": GO_MOD + line})
     assert (environment.tools, environment.project_names) == ((tool,), ("example.com/tally",))
+
+
+def test_ci_gives_the_release_the_tags_and_the_need_for_a_compiler():
+    command = Command.parse("go test -race -tags 'sqlite integration' ./...")
+    environment = RECIPE.resolve(
+        replace(subject({}), commands=[command], versions={"go": ["1.21.x"]}), [], None
+    )
+    layout = json.loads(environment.options["layout"])
+    assert (environment.tools[0], layout["tags"], layout["cgo"]) == (
+        "go-nocgo=1.21",
+        "integration,sqlite",
+        True,
+    )
 
 
 def test_only_a_module_that_the_code_imports_is_an_added_dependency():
