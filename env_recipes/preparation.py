@@ -63,16 +63,22 @@ def _run(number: int, step: Preparation) -> str:
     )
 
 
+def _listing_new_files(script: str) -> str:
+    """Its last command prints them."""
+    return f"{_UNTRACKED} >/tmp/untracked\n{script}\n{_UNTRACKED} | LC_ALL=C comm -z -13 /tmp/untracked -"
+
+
 def prepare_base(steps: Sequence[Preparation]) -> str:
     """It notes the files that each step makes."""
     lines = [f"mkdir -p {_RECORDS}"] if steps else []
     for number, step in enumerate(steps):
-        lines += [
-            f"{_UNTRACKED} >/tmp/untracked",
-            _run(number, step),
-            f"{_UNTRACKED} | LC_ALL=C comm -z -13 /tmp/untracked - >{_RECORDS}/{number}.made",
-        ]
+        lines.append(f"{_listing_new_files(_run(number, step))} >{_RECORDS}/{number}.made")
     return "\n".join(lines)
+
+
+def leaving_no_files(script: str) -> str:
+    """What it adds to the workspace is removed."""
+    return f"{_listing_new_files(script)} | (cd {WORKSPACE} && xargs -0r rm -rf --)"
 
 
 def prepare_submission(steps: Sequence[Preparation], changed: Collection[str]) -> tuple[str, str]:

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from env_recipes.ecosystems.python.manifests import Manifests
-from env_recipes.ecosystems.python.repairs import next_repair
+from env_recipes.ecosystems.python.recipe import RECIPE
 from env_recipes.recipe import Trouble
 from tests.ecosystems.conformance import MARKER, EcosystemConformance, Project, write
+from tests.ecosystems.python_fixes import fix_of
 from tests.support.cli import Fixmill
 from tests.support.repos import PYPROJECT, Repo
 
@@ -242,5 +242,5 @@ class TestDjango(EcosystemConformance):
     ],
 )
 def test_tests_that_are_skipped_for_an_old_python_get_a_later_one(log, rung):
-    pythons = ["3.10", "3.9", "3.11", "3.12"]
-    assert next_repair(Manifests({}, ""), pythons, [], Trouble("no_flip", log)) == rung
+    subject = fix_of({".python-version": "3.10"})
+    assert RECIPE.next_repair(subject, [], Trouble("no_flip", log)) == rung

@@ -28,7 +28,10 @@ def _is_in_a_package(path: str, files: Mapping[str, bytes]) -> bool:
 
 
 CONVENTIONS = Conventions(
-    tests=("test_*.py", "*_test.py", "*_tests.py", "tests.py", "/test.py", "*.ambr"),
+    tests=(
+        *("test_*.py", "*_test.py", "*_tests.py", "tests.py", "/test.py", "*.ambr"),
+        *("e2e_test*.py", "tests_e2e/", "test_e2e/", "e2e_tests/", "**/e2e/**/*.py"),
+    ),
     runner_settings=(
         *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
         *("tox.ini", ".coveragerc"),

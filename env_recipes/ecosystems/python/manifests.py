@@ -11,7 +11,7 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from env_recipes.ecosystems.files import join
+from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.keys import digest
 from env_recipes.mixed_files import read_ini
 
@@ -19,17 +19,21 @@ MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _REQUIREMENTS_FILE = re.compile(
     r"(?:(?:tests?|testing|ci)/)?(?:[\w.-]*requirements[\w.-]*|requirements/[\w.-]+)\.(?:txt|pip)"
 )
+_MARKS_OF_A_PROJECT = (*MANIFESTS, "requirements.txt", "requirements/base.txt", "Pipfile")
+_NAMES_DEPENDENCIES = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.cfg|Pipfile|[^/]*\.lock)$|requirements.*\.txt$"
+)
 _LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 
 
-def project_root(files: Mapping[str, bytes], changed: Sequence[str]) -> str:
-    """The innermost folder with a manifest that holds all the changed Python files."""
-    folders = [posixpath.dirname(path) for path in changed if path.endswith(".py")]
-    folder = posixpath.commonpath(folders) if folders else ""
-    while folder:
-        if any(f"{folder}/{name}" in files for name in (*MANIFESTS, "requirements.txt")):
-            return folder
-        folder = posixpath.dirname(folder)
+def project_root(files: Mapping[str, bytes], changed: Sequence[str], tests: Sequence[str]) -> str:
+    """The innermost folder with a manifest that holds all the changed Python files, or else the tests."""
+    sources = [[path for path in paths if path.endswith(".py")] for paths in (changed, tests)]
+    manifests = [] if tests else [path for path in changed if _NAMES_DEPENDENCIES.search(path)]
+    for paths in filter(None, [*sources, manifests]):
+        for folder in folders_above(join(posixpath.commonpath(map(posixpath.dirname, paths)), "file")):
+            if any(join(folder, name) in files for name in _MARKS_OF_A_PROJECT):
+                return folder
     return ""
 
 
@@ -50,6 +54,9 @@ class Manifests:
         return data.decode(
             "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace"
         )
+
+    def has(self, name: str) -> bool:
+        return join(self.root, name) in self._files
 
     def toml(self, name: str) -> dict[str, Any]:
         try:
@@ -90,6 +97,11 @@ class Manifests:
             return None
         above = self.at("..")
         return above if dig(above.pyproject, "tool", "uv", "workspace") else above.workspace
+
+    @cached_property
+    def top(self) -> "Manifests":
+        """Of the whole repository."""
+        return Manifests(self._files, "")
 
     def at(self, folder: str) -> "Manifests":
         return Manifests(self._files, join(self.root, folder))

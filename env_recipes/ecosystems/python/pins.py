@@ -39,7 +39,7 @@ class Pins:
         )
 
     def at_its_source(self, line: str) -> str:
-        """The requirement with its git address, if it has one. A login there is dropped: tasks are shared."""
+        """The requirement with its address, if it has one. A login there is dropped: tasks are shared."""
         requirement = Requirement(line)
         if url := self._git_urls.get(canonicalize_name(requirement.name), requirement.url):
             extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
@@ -49,7 +49,8 @@ class Pins:
 
     @cached_property
     def _git_urls(self) -> dict[str, str]:
-        urls = ((name, _git_url(table)) for name, table in (*self._declared(), *self._locked))
+        tables = (*self._declared(), *self._locked)
+        urls = ((name, _git_url(table) or _archive_url(table)) for name, table in tables)
         return {canonicalize_name(name): url for name, url in urls if url}
 
     def _declared(self) -> Iterator[_NamedTable]:
@@ -77,6 +78,13 @@ class Pins:
             return
         for group in ("default", "develop"):
             yield from dig(pipenv, group).items()
+
+
+def _archive_url(package: Any) -> str | None:
+    source = dig(package, "source") or package
+    url = dig(source, "url") or dig(source, "file")
+    # A Poetry lock gives a private index's address under the same key.
+    return url if isinstance(url, str) and "://" in url and source.get("type", "url") == "url" else None
 
 
 def _git_url(package: Any) -> str | None:

@@ -1,12 +1,12 @@
-"""Python projects, tested with pytest."""
+"""Python projects, tested with pytest, unittest or Django's runner."""
 
 from collections.abc import Sequence
 
 from env_recipes.ecosystems.python import repairs as ladder
-from env_recipes.ecosystems.python.manifests import Manifests, project_root
+from env_recipes.ecosystems.python.manifests import Manifests
+from env_recipes.ecosystems.python.outline import Outline
 from env_recipes.ecosystems.python.resolution import Resolution
 from env_recipes.ecosystems.python.steps import python_steps
-from env_recipes.ecosystems.python.versions import ranked_versions
 from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
 
 
@@ -23,9 +23,7 @@ class PythonRecipe:
         return Resolution(subject, repairs, ask).environment()
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        root = project_root(subject.base.files, subject.changed)
-        pythons = ranked_versions(Manifests(subject.base.files, root), subject.date.date())
-        return ladder.next_repair(Manifests(subject.fix.files, root), pythons, repairs, trouble)
+        return ladder.next_repair(Outline(subject, repairs), repairs, trouble)
 
     def steps(self, environment: Environment) -> Steps:
         return python_steps(environment)

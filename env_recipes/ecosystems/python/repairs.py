@@ -8,25 +8,10 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from env_recipes.ecosystems.ladder import first_untried, values
+from env_recipes.ecosystems.python import compiled, django_layout, rungs, unfetched
 from env_recipes.ecosystems.python.manifests import Manifests
+from env_recipes.ecosystems.python.outline import Outline
 from env_recipes.recipe import Trouble
-
-EXACT_DATE = "exact-date"
-NEXT_RELEASES = "next-releases"
-NEWER_BUILD_TOOLS = "newer-build-tools"
-COMPILER = "compiler"
-DEVELOPMENT_DEPENDENCIES = "development-dependencies"
-FEWER_DEPENDENCIES = "fewer-dependencies"
-UNPACKAGED = "unpackaged"
-LATER_DEPENDENCIES = "later-dependencies"
-UNDATED = "undated"
-UNDATED_PACKAGE = "undated:"
-UNITTEST = "unittest"
-ADD = "add:"
-LIBRARY = "library:"
-BUILD_WITH = "build-with:"
-DROP = "drop:"
-PYTHON = "python:"
 
 _MOST_RUNGS = 12
 _SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
@@ -51,27 +36,38 @@ _PUBLISHED_AS = {
     "dotenv": "python-dotenv",
     "git": "gitpython",
     "jwt": "pyjwt",
+    "ldap": "python-ldap",
     "MySQLdb": "mysqlclient",
     "OpenSSL": "pyopenssl",
     "PIL": "pillow",
     "pkg_resources": "setuptools<81",
     "psycopg2": "psycopg2-binary",
+    "psycopg_c": "psycopg",
+    "psycopg_binary": "psycopg",
+    "uwsgidecorators": "uwsgi",
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",
     "zope": "zope.interface",
     "distutils": "setuptools",
 }
 _LIBRARY_SIGNS = {
-    r"pg_config|libpq-fe\.h": "libpq",
+    r"pg_config|libpq-fe\.h|libpq\.so\S* cannot open": "libpq",
     r"mysql_config|mariadb_config|MYSQLCLIENT_CFLAGS": "mysql-devel",
     r"\bffi\.h": "libffi",
-    r"libxml2 and libxslt|libxml/\w+\.h": "libxslt",
+    r"libxml2 and libxslt|libxml/\w+\.h|lib(xslt|exslt|xml2)\.so\S* cannot open": "libxslt",
     r"openssl/\w+\.h": "openssl",
-    r"\byaml\.h": "yaml",
-    r"jpeglib\.h|could not be found for jpeg": "libjpeg-turbo",
+    r"\byaml\.h|libyaml\S* cannot open": "yaml",
+    r"jpeglib\.h|could not be found for jpeg|libjpeg\S* cannot open": "libjpeg-turbo",
+    r"curl-config|curl/curl\.h|libcurl\.so\S* cannot open": "libcurl",
+    r"\bsasl\.h": "cyrus-sasl",
     r"\blber\.h": "openldap",
     r"failed to find libmagic": "libmagic",
     r"can't find Rust compiler|Cargo, the Rust package manager, is not installed": "rust",
+}
+_WANTS_METADATA = re.compile(r"PackageNotFoundError|DistributionNotFound")
+_RUNNER_SIGNS = {
+    r"BrowserType\.launch.*Executable doesn't exist|Executable doesn't exist at \S*playwright": rungs.BROWSER,
+    r"AppRegistryNotReady|but settings are not configured": rungs.DJANGO,
 }
 _PLUGIN_SIGNS = {
     r"unrecognized arguments:.* --cov": "pytest-cov",
@@ -84,45 +80,80 @@ _PLUGIN_SIGNS = {
 }
 
 
-def next_repair(
-    fix: Manifests, pythons: Sequence[str], repairs: Sequence[str], trouble: Trouble
-) -> str | None:
-    return first_untried(_rungs(fix, pythons, repairs, trouble), repairs, _MOST_RUNGS)
+def next_repair(outline: Outline, repairs: Sequence[str], trouble: Trouble) -> str | None:
+    if trouble.stage == "build":
+        return first_untried(_to_build(outline, repairs, trouble), repairs, _MOST_RUNGS)
+    lost = {dependency.partition(" ")[0] for dependency in values(repairs, rungs.UNFETCHED)}
+    if trouble.stage == "tests" and any(
+        canonicalize_name(module) in name for module in _MISSING_MODULE.findall(trouble.log) for name in lost
+    ):
+        return None  # Under that name an index has at best another release, and at worst a stranger's code.
+    return first_untried(_to_prove(outline, trouble), repairs, _MOST_RUNGS)
 
 
-def _rungs(fix: Manifests, pythons: Sequence[str], repairs: Sequence[str], trouble: Trouble) -> Iterator[str]:
+def _to_build(outline: Outline, repairs: Sequence[str], trouble: Trouble) -> Iterator[str]:
     """From the least change to the greatest."""
-    neighbours = [PYTHON + version for version in pythons[1:3]]
-    yield from (LIBRARY + name for sign, name in _LIBRARY_SIGNS.items() if re.search(sign, trouble.log))
-    if trouble.stage != "build":
-        yield from (ADD + package for package in _missing_packages(fix, trouble.log))
-        yield from (PYTHON + version for version in _newer_pythons(pythons, trouble.log))
-        yield EXACT_DATE
-        if trouble.stage == "tests":
-            yield from (NEXT_RELEASES, DEVELOPMENT_DEPENDENCIES, *neighbours)
-            if not any("pytest" in fix.text(name) for name in (*_SETTINGS, *fix.requirements_files)):
-                yield UNITTEST
-        return
+    yield from (rungs.UNFETCHED + dependency for dependency in unfetched.noted(trouble.log))
+    yield from _libraries(trouble.log)
     if _NEEDS_COMPILER.search(trouble.log):
-        yield COMPILER
+        yield rungs.COMPILER
     if trouble.step in ("metadata", "build"):
-        yield from (BUILD_WITH + package for package in _missing_packages(fix, trouble.log))
-        yield from (EXACT_DATE, NEWER_BUILD_TOOLS, UNPACKAGED)
+        yield from (rungs.BUILD_WITH + package for package in _missing_packages(outline.fix, trouble.log))
+        yield from (rungs.EXACT_DATE, rungs.NEWER_BUILD_TOOLS, rungs.UNPACKAGED)
     elif trouble.step != "toolchain":
         yield from _for_want_of_dates(repairs, trouble.log)
-        yield from (EXACT_DATE, NEWER_BUILD_TOOLS)
-        yield from (DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
-        yield from (LATER_DEPENDENCIES, FEWER_DEPENDENCIES, UNDATED)
-    yield from neighbours
+        yield from (rungs.EXACT_DATE, rungs.NEWER_BUILD_TOOLS)
+        yield from (rungs.DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
+        yield from [rungs.WITHOUT_CI] * (trouble.step == "install" and bool(outline.subject.commands))
+        yield from (rungs.LATER_DEPENDENCIES, rungs.FEWER_DEPENDENCIES, rungs.UNDATED)
+    yield from (rungs.PYTHON + version for version in outline.pythons[1:3])
+
+
+def _to_prove(outline: Outline, trouble: Trouble) -> Iterator[str]:
+    fix, subject = outline.fix, outline.subject
+    yield from _libraries(trouble.log)
+    yield from _as_a_package(outline, trouble.log)
+    yield from (rungs.ADD + package for package in _missing_packages(fix, trouble.log))
+    yield from (rung for sign, rung in _RUNNER_SIGNS.items() if re.search(sign, trouble.log))
+    yield from (rungs.PYTHON + version for version in _newer_pythons(outline.pythons, trouble.log))
+    yield rungs.EXACT_DATE
+    if trouble.stage != "tests":
+        return
+    # Such a project passed with these very versions, and each guess would cost it a whole build.
+    is_known = outline.is_application and (bool(subject.commands) or django_layout.is_site(fix))
+    yield from [rungs.NEXT_RELEASES] * (not is_known)
+    yield rungs.DEVELOPMENT_DEPENDENCIES
+    yield from (rungs.PYTHON + version for version in outline.pythons[1:3] if not is_known)
+    yield from [rungs.WITHOUT_CI] * (bool(subject.commands) and not is_known)
+    uses_django = django_layout.script_for(fix, subject.tests) is not None
+    if any("pytest" in fix.text(name) for name in (*_SETTINGS, *fix.requirements_files)):
+        yield from [rungs.PYTEST] * (uses_django and not is_known)
+    elif not uses_django:
+        yield rungs.UNITTEST
+
+
+def _libraries(log: str) -> Iterator[str]:
+    yield from (rungs.LIBRARY + name for sign, name in _LIBRARY_SIGNS.items() if re.search(sign, log))
+
+
+def _as_a_package(outline: Outline, log: str) -> Iterator[str]:
+    if outline.is_application and outline.base.is_packaged:
+        own = _own_modules(outline.fix)
+        missed = (name.partition(".")[0] for name in re.findall(r"No module named '([\w.]+)'", log))
+        if _WANTS_METADATA.search(log) or not own.isdisjoint(missed):
+            yield rungs.PACKAGED
 
 
 def _for_want_of_dates(repairs: Sequence[str], log: str) -> Iterator[str]:
     """A private index may give no dates. The public packages beside it should keep theirs."""
     names = sorted(set(map(canonicalize_name, _WITHOUT_DATE.findall(log))))
-    if _ALWAYS_PUBLIC.isdisjoint(names) and len(values(repairs, UNDATED_PACKAGE)) < _MOST_UNDATED_PACKAGES:
-        yield from (UNDATED_PACKAGE + name for name in names)
+    if (
+        _ALWAYS_PUBLIC.isdisjoint(names)
+        and len(values(repairs, rungs.UNDATED_PACKAGE)) < _MOST_UNDATED_PACKAGES
+    ):
+        yield from (rungs.UNDATED_PACKAGE + name for name in names)
     if names:
-        yield UNDATED
+        yield rungs.UNDATED
 
 
 def _newer_pythons(pythons: Sequence[str], log: str) -> Iterator[str]:
@@ -133,9 +164,16 @@ def _newer_pythons(pythons: Sequence[str], log: str) -> Iterator[str]:
             yield version
 
 
+def _own_modules(fix: Manifests) -> set[str]:
+    return {
+        part.removesuffix(".py") for path in fix.paths if path.endswith(".py") for part in path.split("/")
+    }
+
+
 def _missing_packages(fix: Manifests, log: str) -> Iterator[str]:
+    yield from compiled.missed(log)
     # A module of the project's own is never looked for in a package index.
-    own = {part.removesuffix(".py") for path in fix.paths if path.endswith(".py") for part in path.split("/")}
+    own = _own_modules(fix)
     for module in dict.fromkeys(_MISSING_MODULE.findall(log)):
         if module not in own and (module in _PUBLISHED_AS or module not in sys.stdlib_module_names):
             yield _PUBLISHED_AS.get(module, module.replace("_", "-").lower())

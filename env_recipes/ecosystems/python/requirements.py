@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -23,7 +24,10 @@ _EXTRA_MARKER = re.compile(r"""extra\s*==\s*['"]([^'"]+)['"]""")
 _FROM_A_BRANCH = re.compile(r"@ (git\+[^@]*|\S*([@/](main|master|develop|HEAD)\b|/refs/heads/).*)$")
 _SELF = re.compile(r"(?:-e\s*)?\.(\[[^]]*\])?")
 _FOLDER = re.compile(r"\s*(?:(?:-e|--editable)[\s=]*|(?=\.\.?/))([\w./-]+)(\[[^]]*\])?\s*(#.*)?")
+_BARE_URL = re.compile(r"(?:(?:-e|--editable)[\s=]*)?((?:git\+\w+|git|https?)://[^\s#]+)(?:#(\S*))?(\s+;.*)?")
 _OWN_NAME = "this-project"
+UNNAMED = "unnamed-at-"
+"""Begins the name that stands in for that of a package known only by its address."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,15 @@ def name_of(requirement: str) -> str:
     return canonicalize_name(Requirement(requirement).name)
 
 
+def _with_a_name(url: str, fragment: str) -> str:
+    given = dict(parse_qsl(fragment))
+    egg = re.match(r"[\w.-]+(\[.*\])?", given.pop("egg", ""))
+    last = re.sub(r"(/archive/|@|\.git\b|\.zip|\.tar|-\d).*", "", urlsplit(url).path).rstrip("/")
+    name = egg[0] if egg else UNNAMED + canonicalize_name(posixpath.basename(last))
+    rest = "&".join(f"{key}={value}" for key, value in given.items())
+    return f"{name} @ {'git+' * url.startswith('git:')}{url}{'#' * bool(rest)}{rest}"
+
+
 def valid(lines: Iterable[Any]) -> list[str]:
     """The lines that are requirements, in one spelling. Options, paths and the like are passed over."""
     found = []
@@ -46,8 +59,8 @@ def valid(lines: Iterable[Any]) -> list[str]:
         text = re.sub(r"(^|\s)#.*|\s--\w.*", "", line).strip() if isinstance(line, str) else ""
         if match := _SELF.fullmatch(text):
             text = _OWN_NAME + (match[1] or "")
-        elif match := re.fullmatch(r"(?:-e\s+)?(git\+\S+?)#egg=([\w.-]+)\S*", text):
-            text = f"{match[2]} @ {match[1]}"
+        elif match := _BARE_URL.fullmatch(text):
+            text = _with_a_name(match[1], match[2] or "") + (match[3] or "")
         try:
             found.append(str(Requirement(text)))
         except InvalidRequirement:
@@ -77,8 +90,8 @@ class Needs:
             lines += _table(dig(self._manifests.toml("Pipfile"), "packages"))
         if not lines:
             for path in filter(_FOR_RUNNING.fullmatch, self._manifests.requirements_files):
-                lines += self._file(path)
-        return self._expand([*lines, *(f"{_OWN_NAME}[{extra}]" for extra in extras)])
+                lines += self.file(path)
+        return self.expand([*lines, *(f"{_OWN_NAME}[{extra}]" for extra in extras)])
 
     def to_test(self, *, everything: bool) -> list[str]:
         """The lists named for tests; those named for development only if there are none, or if asked."""
@@ -94,7 +107,20 @@ class Needs:
                 for name, lines in groups
                 if _FOR_DEVELOPMENT.search(name) or _FOR_RUNNING.fullmatch(name)
             ]
-        return self._expand(line for lines in chosen for line in lines)
+        return self.expand(line for lines in chosen for line in lines)
+
+    @property
+    def extras(self) -> list[str]:
+        return [*filter(None, self._extras), *dig(self._manifests.pyproject, "tool", "poetry", "extras")]
+
+    def group(self, wanted: str) -> list[str]:
+        """An extra or a group of dependencies, of any tool."""
+        poetry = dig(self._manifests.pyproject, "tool", "poetry")
+        optional = valid(dig(poetry, "extras", wanted))
+        named = (
+            lines for name, lines in self._groups() if canonicalize_name(name) == canonicalize_name(wanted)
+        )
+        return [line for lines in (optional, *named) for line in lines] if wanted else []
 
     def _groups(self) -> Iterator[tuple[str, list[str]]]:
         manifests, tool = self._manifests, dig(self._manifests.pyproject, "tool")
@@ -102,7 +128,7 @@ class Needs:
         for name in dig(manifests.pyproject, "dependency-groups"):
             yield name, self._dependency_group(name)
         for path in manifests.requirements_files:
-            yield path, self._file(path)
+            yield path, self.file(path)
         for name, group in dig(tool, "poetry", "group").items():
             yield name, _table(dig(group, "dependencies"))
         for name, lines in dig(tool, "pdm", "dev-dependencies").items():
@@ -127,7 +153,7 @@ class Needs:
             line for other in sorted(included) for line in self._dependency_group(other, seen | {name})
         ]
 
-    def _file(self, path: str, seen: frozenset[str] = frozenset()) -> list[str]:
+    def file(self, path: str, seen: frozenset[str] = frozenset()) -> list[str]:
         return (
             []
             if path in seen
@@ -139,7 +165,7 @@ class Needs:
         found = valid(lines)
         for line in lines:
             if match := re.match(r"\s*(?:-r|--requirement)[\s=]*(\S+)", line):
-                found += self._file(posixpath.normpath(posixpath.join(folder, match[1])), seen)
+                found += self.file(posixpath.normpath(posixpath.join(folder, match[1])), seen)
             elif (match := _FOLDER.fullmatch(line)) and (name := self._manifests.at(match[1]).name):
                 found += valid([name + (match[2] or "")])
         return found
@@ -163,7 +189,7 @@ class Needs:
             line for name in setting("dependency_groups") if name for line in self._dependency_group(name)
         ]
 
-    def _expand(self, lines: Iterable[str]) -> list[str]:
+    def expand(self, lines: Iterable[str]) -> list[str]:
         """Replace the project's mentions of itself with the extras that they ask for."""
         found: set[str] = set()
         seen: set[str] = set()

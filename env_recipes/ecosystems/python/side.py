@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from env_recipes.ecosystems.python.installs import Installs
 from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.ecosystems.python.requirements import Metadata, Needs, valid
 from env_recipes.ecosystems.python.siblings import Project, Siblings
@@ -35,6 +36,13 @@ class Side:
         if workspace := self.own.manifests.workspace:
             needs.append(Needs(workspace, Metadata()))
         return [line for each in needs for line in each.to_test(everything=everything)]
+
+    @property
+    def installs(self) -> Installs:
+        return Installs(self._subject.commands, self.own.manifests)
+
+    def in_ci(self) -> list[str]:
+        return self.siblings.third_party(self.installs.requirements(self.own.needs))
 
     def to_build(self) -> list[str]:
         packaged = [each for each in (self.own, *self.siblings.needed.values()) if each.metadata.name]

@@ -4,8 +4,11 @@ import json
 import posixpath
 import shlex
 
+from env_recipes import browser
 from env_recipes.ecosystems.files import inside
+from env_recipes.ecosystems.python import django_layout, launchers, migrating, unfetched
 from env_recipes.ecosystems.python.runner import PythonRunner
+from env_recipes.ecosystems.python.suite import STORED
 from env_recipes.recipe import Environment, Steps
 from env_recipes.sandboxes.base import DOWNLOADS, JOB, PROJECT, SHARED, TOOLS, WORKSPACE
 
@@ -18,7 +21,7 @@ UV_VARIABLES = {
     "UV_PYTHON_DOWNLOADS": "never",
     "NO_COLOR": "1",
 }
-_USE_LIBRARIES = (
+USE_LIBRARIES = (
     f"export CPATH={TOOLS}/include LIBRARY_PATH={TOOLS}/lib PKG_CONFIG_PATH={TOOLS}/lib/pkgconfig"
     f" LDFLAGS=-Wl,-rpath,{TOOLS}/lib"
 )
@@ -38,8 +41,12 @@ def call_backend(venv: str, build_system: str, task: str, destination: str) -> s
 
 
 def python_steps(environment: Environment) -> Steps:
-    install = [f"export {name}={value}" for name, value in UV_VARIABLES.items()]
-    compiling = [_USE_LIBRARIES] if "pkg-config" in environment.tools else []
+    options = environment.options
+    suite = STORED.validate_json(options["suite"]) if "suite" in options else None
+    notes = unfetched.notes(json.loads(options.get("unfetched", "[]")))
+    last_words = [f"trap {shlex.quote(f'printf %s {shlex.quote(notes)}')} EXIT"] * bool(notes)
+    install = [*last_words, *(f"export {name}={value}" for name, value in UV_VARIABLES.items())]
+    compiling = [USE_LIBRARIES] if "pkg-config" in environment.tools else []
     install += compiling
     for venv, lock in (("test", TEST_LOCK), ("build", BUILD_LOCK)):
         if lock in environment.locks:
@@ -50,7 +57,12 @@ def python_steps(environment: Environment) -> Steps:
         **json.loads(environment.options.get("siblings", "{}")),
     }
     folders = [shlex.quote(posixpath.join(WORKSPACE, folder)) for folder in build_systems]
-    build = [f"first_time=$([ -d {PROJECT}/venv ] || echo yes)", f"rm -rf {JOB}/wheels", *compiling]
+    build = [
+        *last_words,
+        f"first_time=$([ -d {PROJECT}/venv ] || echo yes)",
+        f"rm -rf {JOB}/wheels",
+        *compiling,
+    ]
     for number, (folder, build_system) in enumerate(zip(folders, build_systems.values(), strict=True)):
         if build_system:
             build += [
@@ -62,14 +74,34 @@ def python_steps(environment: Environment) -> Steps:
         f"{TOOLS}/bin/python -I {JOB}/link.py {JOB}/wheels {SHARED}/test {PROJECT}/venv {' '.join(folders)}",
         _PRECOMPILE,
     ]
+    variables = {"PATH": f"{PROJECT}/venv/bin", "VIRTUAL_ENV": f"{PROJECT}/venv", "PYTHONHASHSEED": "0"}
+    if suite and suite.settings:
+        variables[django_layout.SETTINGS] = suite.settings
+    if "browser" in options:
+        build.append(browser.stand_in_for_downloads(f"{SHARED}/test"))
+        variables |= browser.VARIABLES
+    runner = PythonRunner(
+        options.get("runner", "pytest"), environment.root, suite, notes, migrates="warm_up" in options
+    )
+    build_files, warm_up = inside("python", "backend.py", "link.py", "precompile.py"), ""
+    if "launchers" in options:
+        build += launchers.install(json.loads(options["launchers"]))
+        build_files |= inside("python", "launch.py")
+    if "warm_up" in options:
+        script, files = runner.unrecorded(options["warm_up"])
+        build.append(migrating.install_hook())
+        warm_up = migrating.warm_up(options["warm_up"], script)
+        build_files |= files | inside("python", "migrated.py")
     return Steps(
         install="\n".join(install),
         install_files={name: lock.encode() for name, lock in environment.locks.items()},
         build="\n".join(build),
-        build_files=inside("python", "backend.py", "link.py", "precompile.py"),
+        build_files=build_files,
+        warm_up=warm_up,
         build_inputs=_BUILD_INPUTS,
-        variables={"PATH": f"{PROJECT}/venv/bin", "VIRTUAL_ENV": f"{PROJECT}/venv", "PYTHONHASHSEED": "0"},
-        runner=PythonRunner(environment.options.get("runner", "pytest"), environment.root),
+        variables=variables,
+        runner=runner,
+        system=browser.SYSTEM if "browser" in options else None,
         install_variables={"SDISTS_AS_OF": environment.options.get("sdists_as_of") or "2999-01-01"},
     )
 

@@ -1,6 +1,7 @@
 """Choose the Python that a commit asks for, or that was current then."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -24,19 +25,21 @@ _SETTLING = timedelta(days=180)
 _MENTIONS = re.compile(r"Python :: 3\.(\d+)|\bpy3\.?(\d+)\b|[\"'\s\[]3\.(\d+)(?=[\"',\]\s])")
 
 
-def ranked_versions(manifests: Manifests, day: date) -> list[str]:
+def ranked_versions(manifests: Manifests, day: date, in_ci: Sequence[str] = ()) -> list[str]:
     """The versions that the project allows, likeliest to work first."""
     allowed = [version for version in _VERSIONS if _allows(_required(manifests), version)] or _VERSIONS
     pinned = re.match(
         r"(?:\w+-)?(3\.\d+)", manifests.text(".python-version") or manifests.text("runtime.txt")
     )
-    settled = [version for version in allowed if _RELEASED[version] + _SETTLING <= day]
-    tested = [version for version in settled if version in _mentioned(manifests)]
-    best = pinned[1] if pinned and pinned[1] in allowed else (tested or settled or allowed[:1])[-1]
+    named = {match[1] for version in in_ci if (match := re.match(r"\W*(3\.\d+)", version))}
+    likely = [version for version in allowed if version in named] or allowed
+    settled = [version for version in likely if _RELEASED[version] + _SETTLING <= day]
+    tested = [version for version in settled if version in (named or _mentioned(manifests))]
+    best = pinned[1] if pinned and pinned[1] in likely else (tested or settled or likely[:1])[-1]
 
-    def distance(version: str) -> tuple[int, int]:
+    def distance(version: str) -> tuple[bool, int, int]:
         steps = _VERSIONS.index(version) - _VERSIONS.index(best)
-        return abs(steps), steps
+        return version not in likely, abs(steps), steps
 
     return sorted(allowed, key=distance)
 

@@ -73,6 +73,12 @@ class Recorder:
                 setattr(config.option, name, value)
         yield
 
+    def pytest_configure(self, config: Any) -> None:
+        # Added to the project's usual names, so that the regression tests are of both kinds.
+        for option in filter(_names_test_files, self.orders["options"]):
+            for pattern in option.rpartition("=")[2].split():
+                config.addinivalue_line("python_files", pattern)
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
         outcome = yield
@@ -128,6 +134,10 @@ class Recorder:
         )
 
 
+def _names_test_files(option: str) -> bool:
+    return option.startswith("--override-ini=python_files=")
+
+
 def _summary(failure: Any) -> str:
     crash = getattr(failure, "reprcrash", None)
     return str(crash.message)[:600] if crash else str(failure)[-600:]
@@ -138,6 +148,7 @@ def main(recording: Recording) -> None:
     files = [] if orders["whole_suite"] else list(orders["files"])
     files += [orders["tripwire"]] if orders["tripwire"] else []
     arguments = ["--continue-on-collection-errors", "--tb=short", "--color=no"]
+    arguments += [option for option in orders["options"] if not _names_test_files(option)]
     if hasattr(pytest, "FixtureRequest") or re.match(r"3\.([5-9]|10)|[4-9]", pytest.__version__):
         arguments.append("--rootdir=" + os.getcwd())
     arguments += [_relative(os.path.join(orders["workspace"], file)) for file in files]

@@ -34,8 +34,10 @@ def cases(suite: Any) -> Iterator[Any]:
 def import_file(file: str) -> Any:
     """Under the name that discovery would give it."""
     folder, name = os.path.split(os.path.join(orders["workspace"], file)[: -len(".py")])
-    while os.path.exists(os.path.join(folder, "__init__.py")) or (name and orders["framework"] == "django"):
-        if folder in (os.getcwd(), orders["workspace"]):
+    while True:
+        is_package = os.path.exists(os.path.join(folder, "__init__.py"))
+        is_imported_from = orders["framework"] != "django" or (orders["program"] and folder in sys.path)
+        if folder in (os.getcwd(), orders["workspace"]) or (is_imported_from and not is_package):
             break
         folder, package = os.path.split(folder)
         name = f"{package}.{name}"
@@ -135,24 +137,33 @@ def run_suite(suite: unittest.TestSuite) -> unittest.TestResult:
 
 
 def run_under_django() -> None:
-    """Through manage.py, so that the project's own settings and runner set up its databases."""
-    command: Any = importlib.import_module("django.core.management.commands.test")
+    """Through the project's own script, so that its settings and its runner set up the databases."""
     runners: Any = importlib.import_module("django.test.runner")
-    projects_runner = command.get_runner
 
-    def build_suite(self: Any, *arguments: Any, **options: Any) -> unittest.TestSuite:
+    def build_suite(runner: Any) -> unittest.TestSuite:
+        runner.parallel = 1
         if hasattr(runners, "reorder_tests"):
-            return unittest.TestSuite(runners.reorder_tests(list(chosen_tests()), self.reorder_by))
-        return unittest.TestSuite(runners.reorder_suite(chosen_tests(), self.reorder_by))
+            return unittest.TestSuite(runners.reorder_tests(list(chosen_tests()), runner.reorder_by))
+        return unittest.TestSuite(runners.reorder_suite(chosen_tests(), runner.reorder_by))
 
-    def get_runner(*arguments: Any) -> type:
-        ours = {"build_suite": build_suite, "run_suite": lambda self, suite, **options: run_suite(suite)}
-        return type("RecordedRunner", (projects_runner(*arguments),), ours)
+    def new_runner(kind: type, *arguments: Any, **options: Any) -> Any:
+        # On the object, since a script may make a runner of any subclass, in any way.
+        runner: Any = object.__new__(kind)
+        runner.build_suite = lambda *arguments, **options: build_suite(runner)
+        runner.run_suite = lambda suite, **options: run_suite(suite)
+        return runner
 
-    command.get_runner = get_runner
-    sys.argv[:] = ["manage.py", "test", "--noinput"]
+    runners.DiscoverRunner.__new__ = staticmethod(new_runner)
+    program = orders["program"] or ["manage.py", "test"]
+    sys.argv[:] = program[program[0] == "-m" :] + ["--noinput"] * (program[-1] == "test") + orders["options"]
     try:
-        runpy.run_path("manage.py", run_name="__main__")
+        if program[0] == "-m":
+            runpy.run_module(program[1], run_name="__main__", alter_sys=True)
+        else:
+            sys.path[0] = os.path.dirname(os.path.abspath(program[0]))
+            runpy.run_path(
+                os.path.abspath(program[0]) if orders["program"] else program[0], run_name="__main__"
+            )
     except SystemExit as stop:
         if stop.code and not failed:
             raise

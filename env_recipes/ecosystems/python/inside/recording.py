@@ -22,8 +22,17 @@ class Recording:
         self._position = 0
         self._owner = _pid()
         if self.orders["tripwire"]:
-            with open(os.path.join(self.orders["workspace"], self.orders["tripwire"]), "w") as stream:
-                stream.write(self.orders["tripwire_source"])
+            self._write_file(self.orders["tripwire"], self.orders["tripwire_source"])
+        if self.orders["settings_file"]:
+            self._write_file(*self.orders["settings_file"])
+
+    def _write_file(self, name: str, text: str) -> None:
+        path = os.path.join(self.orders["workspace"], name)
+        if os.path.islink(path):
+            os.remove(path)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "w", encoding="utf-8") as stream:
+            stream.write(text)
 
     def record(self, **fields: Any) -> None:
         if _pid() != self._owner:  # A test forked, and the child ran on into the runner.
