@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from corpus.rules import SplitSettings, is_by_product, is_manifest, split_rules
+from env_recipes.ci.variables import is_for_tests
 from env_recipes.commands import Command as ProjectCommand
 from env_recipes.ecosystems.javascript.commands import Command, commands
 from env_recipes.ecosystems.javascript.dependencies import earlier_releases
@@ -72,6 +73,11 @@ def options(fix, *repairs):
         ),
         ({"test": "tsx --test"}, Command("node", node_flags=("--import", "tsx"))),
         ({"test": "npm test", "test:watch": "jest -c w", "test:unit": "jest"}, Command("jest")),
+        (
+            {"test": "npm run app -- --env=node", "app": "react-scripts test --passWithNoTests"},
+            Command("jest", ("--env=node",), wrapper="react-scripts"),
+        ),
+        ({"e2e": "playwright test -c=e2e --project=webkit"}, Command("playwright", ("--config", "e2e"))),
         ({"test": "echo 'open", "test:unit": "mocha"}, Command("mocha")),
     ],
 )
@@ -359,6 +365,42 @@ def test_node_is_one_that_the_job_tests_with(files, in_ci, tool):
 
 def in_ci(fix, *lines):
     return replace(fix, commands=[ProjectCommand.parse(line) for line in lines])
+
+
+@pytest.mark.parametrize(
+    ("lines", "arguments", "variables"),
+    [
+        (["npm ci", "jest -c ci.json --shard=1/4"], ("-c", "ci.json"), {}),
+        (["jest --env=node", "yarn check:all --env=node"], ("--env=node",), {"TZ": "UTC"}),
+        (["npm i -g jest", "cd docs && jest -c docs.json"], (), {}),
+    ],
+)
+def test_the_jobs_test_command_gives_the_options(lines, arguments, variables):
+    scripts = {"test": "jest", "check:all": "TZ=UTC jest"}
+    found = options(in_ci(subject({"package.json": JEST | {"scripts": scripts}}), *lines))
+    assert (found.arguments, found.variables) == (arguments, variables)
+
+
+def test_the_jobs_options_for_node_reach_the_tests():
+    assert is_for_tests("NODE_OPTIONS", "--experimental-vm-modules")
+    assert not is_for_tests("NODE_AUTH_TOKEN", "hush")
+
+
+@pytest.mark.parametrize(
+    ("source", "runner"),
+    [
+        ("import { test } from '@playwright/test'", "playwright"),
+        ("import { expect, test } from './fixtures'", "playwright"),
+        (TEST, "jest"),
+    ],
+)
+def test_specs_go_to_playwright_and_share_an_install_with_other_tests(source, runner):
+    files = {
+        "package.json": JEST | {"devDependencies": {"jest": "^29", "@playwright/test": "^1"}},
+        "fixtures.ts": "export * from '@playwright/test'",
+    }
+    found = options(subject(files, {"a.spec.ts": source}, tests=("a.spec.ts",)))
+    assert (found.runner, found.browser) == (runner, True)
 
 
 def test_of_two_locks_the_one_that_the_job_installs_from_counts():

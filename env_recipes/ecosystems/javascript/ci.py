@@ -97,5 +97,8 @@ RULES = Rules(
     expand=_scripts,
     runs=_runs,
     builds_for=lambda command: command.program != "playwright",
-    managed_variables=r"(?i:npm_config_\w+)|(YARN|PNPM|COREPACK|NPM|TURBO|NX|CYPRESS|HUSKY|PUPPETEER)\w*|NODE_(?!ENV)\w+",
+    managed_variables=(
+        r"(?i:npm_config_\w+)|(YARN|PNPM|COREPACK|NPM|TURBO|NX|CYPRESS|HUSKY|PUPPETEER)\w*"
+        r"|NODE_(?!ENV|OPTIONS)\w+"
+    ),
 )

@@ -1,4 +1,4 @@
-"""Find how a package runs its tests, from its scripts. The scripts themselves are never run for grading."""
+"""Find how a package runs its tests, from its CI and its scripts, none of which is run for grading."""
 
 import posixpath
 import re
@@ -6,17 +6,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from env_recipes.commands import Command as CiCommand
 from env_recipes.ecosystems.javascript.packages import Package
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=([^$`]*)")
 _PROGRAM = re.compile(r"(?:.*/)?_?(jest|vitest|mocha|ts-mocha)(?:\.[cm]?js)?")
-_TEST_SCRIPT = re.compile(r"(tests?|unit|spec|jest|mocha|vitest)([:_-].*)?")
+_TEST_SCRIPT = re.compile(r"(tests?|unit|spec|jest|mocha|vitest|e2e|playwright)([:_-].*)?")
 _NOT_UNIT_TESTS = re.compile(r"watch|e2e|browser|integration|debug|update|bench|cov|types?\b")
 BUILD_SCRIPT = re.compile(r"(build|compile|bundle|generate)([:_-].*)?")
 _COMPILERS = ("tsc", "babel", "rollup", "tsup", "unbuild", "swc", "esbuild")
 _IMPORTS = {"node": rb"node:test", "vitest": rb"vitest", "jest": rb"@jest/globals"}
 
-# Jest and Vitest keep only these options; True where a value follows.
+# These runners keep only these options; True where a value follows.
 _KEPT = {
     "jest": {
         **dict.fromkeys(("-c", "--config", "--env", "--testEnvironment", "--rootDir", "--testTimeout"), True),
@@ -29,6 +30,7 @@ _KEPT = {
         **dict.fromkeys(("--testTimeout", "--test-timeout", "--workspace"), True),
         **dict.fromkeys(("--globals", "--dom", "--no-threads"), False),
     },
+    "playwright": dict.fromkeys(("-c", "--config"), True),
 }
 # Mocha and Node keep all but these.
 _DROPPED = re.compile(
@@ -53,21 +55,34 @@ class Command:
     """The files, folders and patterns that it names."""
     builds: tuple[str, ...] = ()
     """The commands that build before it."""
+    wrapper: str = ""
 
 
-def commands(package: Package, test_sources: Sequence[bytes]) -> list[Command]:
+def commands(
+    package: Package, test_sources: Sequence[bytes], in_ci: Sequence[CiCommand] = ()
+) -> list[Command]:
     """The likeliest to run these tests first."""
-    scripts = package.scripts
     names = sorted(
-        filter(_TEST_SCRIPT.fullmatch, scripts),
+        filter(_TEST_SCRIPT.fullmatch, package.scripts),
         key=lambda name: (name != "test", bool(_NOT_UNIT_TESTS.search(name)), name),
     )
+    # A script comes before its expansion, which lacks its variables and builds.
+    lines = sorted(
+        (each.words for each in in_ci if each.folder == package.folder),
+        key=lambda words: not _called_scripts(list(words), package.scripts),
+    )
     found: list[Command] = []
-    for name in names:
+    for script in (*map(shlex.join, lines), *(shlex.join(["npm", "run", name]) for name in names)):
         # Of several runs in one script, the one that names the least is the whole suite.
-        found += sorted(_in_script(package, name), key=lambda each: (len(each.targets), len(each.variables)))
+        found += sorted(
+            _in_script(package, script), key=lambda each: (len(each.targets), len(each.variables))
+        )
     declared = package.dependencies()
     found += [Command(runner) for runner in ("vitest", "jest", "mocha") if runner in declared]
+    if "react-scripts" in declared:
+        found.append(Command("jest", wrapper="react-scripts"))
+    if "@playwright/test" in declared:
+        found.append(Command("playwright"))
     imported = [
         runner
         for runner, module in _IMPORTS.items()
@@ -77,14 +92,16 @@ def commands(package: Package, test_sources: Sequence[bytes]) -> list[Command]:
         found.append(Command("node"))
     distinct: dict[object, Command] = {}
     for command in found:
-        if not imported or command.runner in imported:
-            distinct.setdefault((command.runner, command.arguments, command.node_flags), command)
+        if not imported or command.runner in (*imported, "playwright"):
+            distinct.setdefault(
+                (command.runner, command.wrapper, command.arguments, command.node_flags), command
+            )
     return list(distinct.values())
 
 
-def _in_script(package: Package, name: str) -> Iterator[Command]:
+def _in_script(package: Package, script: str) -> Iterator[Command]:
     builds: list[str] = []
-    for variables, words in _steps(package.scripts, name, {}, ()):
+    for variables, words in _steps(package.scripts, script, {}, ()):
         if command := _parse(words):
             yield replace(command, variables=variables, builds=tuple(builds))
         elif words[:2] == ["npm", "run"] or (words[0] in _COMPILERS and "--noEmit" not in words):
@@ -92,12 +109,10 @@ def _in_script(package: Package, name: str) -> Iterator[Command]:
 
 
 def _steps(
-    scripts: dict[str, str], name: str, inherited: dict[str, str], callers: tuple[str, ...]
+    scripts: dict[str, str], script: str, inherited: dict[str, str], callers: tuple[str, ...]
 ) -> Iterator[tuple[dict[str, str], list[str]]]:
     """Each simple command, with the scripts that it calls written out, except those that build."""
-    if name in callers:
-        return
-    for words in _simple_commands(f"{scripts.get(f'pre{name}', '')} ; {scripts[name]}"):
+    for words in _simple_commands(script):
         variables = dict(inherited)
         while words and (words[0] in ("cross-env", "env", "npx") or re.match(r"\w+=", words[0])):
             if assignment := _ASSIGNMENT.fullmatch(words.pop(0)):
@@ -106,8 +121,10 @@ def _steps(
         for other in called:
             if BUILD_SCRIPT.fullmatch(other):
                 yield variables, ["npm", "run", other]
-            else:
-                yield from _steps(scripts, other, variables, (*callers, name))
+            elif other not in callers:
+                passed = shlex.join(word for word in words[words.index(other) + 1 :] if word != "--")
+                text = f"{scripts.get(f'pre{other}', '')} ; {scripts[other]} {passed * (len(called) == 1)}"
+                yield from _steps(scripts, text, variables, (*callers, other))
         if words and not called and words[:2] != ["npm", "run"]:
             yield variables, words
 
@@ -145,8 +162,16 @@ def _parse(words: list[str]) -> Command | None:
             flags, targets = _all_but_dropped(words[at + 1 :])
             loader = ("--import", "tsx") if program == "tsx" else ()
             return Command("node", node_flags=(*loader, *flags), targets=targets)
+        if program in ("playwright", "react-scripts") and "test" in words[at + 1 :]:
+            rest = words[words.index("test", at) + 1 :]
+            if program == "react-scripts":
+                return replace(_runner_command("jest", rest), wrapper=program)
+            # Its launcher reads the path from the second word.
+            kept = CiCommand(_runner_command(program, rest).arguments or ("",)).values("-c", "--config")
+            return Command(program, ("--config", kept[-1]) if kept else ())
         if match := _PROGRAM.fullmatch(word):
-            if words[0] in ("eslint", "prettier", "rimraf", "rm", "echo", "mkdir", "cp"):
+            is_installed = not {"install", "i", "add"}.isdisjoint(words[:at])
+            if is_installed or words[0] in ("eslint", "prettier", "rimraf", "rm", "echo", "mkdir", "cp"):
                 return None
             node_flags = (
                 _all_but_dropped(words[words.index("node") + 1 : at])[0] if "node" in words[:at] else ()

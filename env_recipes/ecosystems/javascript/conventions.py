@@ -25,12 +25,13 @@ def _is_test(path: str, files: Mapping[str, bytes]) -> bool:
 CONVENTIONS = Conventions(
     tests=(
         *(f"{name}.{ending}" for name in _TEST_NAMES for ending in _ENDINGS),
-        *("__tests__/", "__test__/", "__mocks__/", "__fixtures__/", "test-d/"),
+        *("__tests__/", "__test__/", "__mocks__/", "__fixtures__/", "test-d/", "*.[jt]s-snapshots/"),
     ),
     runner_settings=(
         *("jest.config.*", "jest.*.config.*", "jest-preset.*", "vitest.config.*", "vitest.*.config.*"),
         *("vitest.workspace.*", "vitest.projects.*", ".mocharc*", "mocha.opts", "karma.conf.*"),
         *("node.config.json", "tsconfig.test.json", "tsconfig.spec.json"),
+        *("playwright.config.*", "playwright[.-]*.config.*"),
         *(f"{name}.{ending}" for name in _SET_UP_NAMES for ending in _ENDINGS),
     ),
     generated=(
@@ -49,7 +50,11 @@ CONVENTIONS = Conventions(
         ),
     ),
     # With no slash, so that a link of that name cannot stand in for a dependency either.
-    by_products=("node_modules", "*.tsbuildinfo", ".nyc_output/", ".eslintcache", "/coverage/lcov*"),
+    by_products=(
+        *("node_modules", "*.tsbuildinfo", ".nyc_output/", ".eslintcache", "/coverage/lcov*"),
+        *("playwright-report/", "**/test-results/.last-run.json", "**/test-results/*/error-context.md"),
+        "**/.yarn/install-state.gz",
+    ),
     unnamed_tests=(_is_test,),
     mixed={"package.json": PackageJsonKeys()},
     languages={

@@ -21,11 +21,14 @@ class Options(BaseModel):
     earlier_releases: tuple[str, ...] = ()
     offline_commands: bool = False
     """Commands that would install again do nothing."""
+    browser: bool = False
     build: tuple[str, ...] = ()
     """Shell commands."""
 
     runner: str = ""
     """Empty for a front end that only stands beside the tests of another ecosystem."""
+    wrapper: str = ""
+    """A package whose script starts Jest."""
     folder: str = ""
     """Where the tests are run from, in the repository."""
     arguments: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript projects, tested with Jest, Vitest, Mocha or `node --test`."""
+"""JavaScript and TypeScript projects, tested with Jest, Vitest, Mocha, Playwright or `node --test`."""
 
 from collections.abc import Sequence
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from env_recipes.ecosystems.javascript import building
+from env_recipes.ecosystems.javascript import building, playwright
 from env_recipes.ecosystems.javascript import repairs as rungs
 from env_recipes.ecosystems.javascript.commands import Command, commands
 from env_recipes.ecosystems.javascript.installation import Installation
@@ -32,10 +32,19 @@ def tested_package(subject: Subject) -> Package | None:
 
 
 def ways_to_test(subject: Subject, package: Package) -> list[tuple[Package, Command]]:
-    sources = [subject.fix.files[path] for path in changed_tests(subject)]
-    ways = [(each, command) for each in package.enclosing() for command in commands(each, sources)]
+    files, tests = subject.fix.files, changed_tests(subject)
+    specs = [path for path in tests if playwright.is_spec(files, path)]
+    sources = [files[path] for path in tests if path not in specs]
+    ways = [
+        (each, command)
+        for each in package.enclosing()
+        for command in commands(each, sources, subject.commands)
+        if command.runner != "playwright" or specs or not tests
+    ]
+    needs_browser = bool(specs) and not sources
     # A member that does not say how it is tested is left to the workspace's own script, if there is one.
-    return sorted(ways, key=lambda way: not any(name.startswith("test") for name in way[0].scripts))
+    ways.sort(key=lambda way: not any(name.startswith("test") for name in way[0].scripts))
+    return sorted(ways, key=lambda way: (way[1].runner == "playwright") != needs_browser)
 
 
 class Resolution:
@@ -46,8 +55,8 @@ class Resolution:
         if package is None or not self._ways:
             raise BuildFailed(
                 "runner",
-                "No package.json above the changed tests runs Jest, Vitest, Mocha or `node --test`. "
-                "For another test runner, write a recipe in fixmill.toml.",
+                "No package.json above the changed tests runs Jest, Vitest, Mocha, Playwright or "
+                "`node --test`. For another test runner, write a recipe in fixmill.toml.",
             )
         self._package, self._command = self._ways[int(last_value(self._repairs, rungs.COMMAND) or 0)]
         oldest = _FIRST_WITH_NODE_TEST if self._command.runner == "node" else 0
@@ -65,11 +74,16 @@ class Resolution:
         command = self._command
         compiled_to = building.compiled_tests_folder(self._package, command)
         declared = self._installation.dependencies.root.dependencies() | self._package.dependencies()
+        sources = [self._subject.fix.files[path] for path in changed_tests(self._subject)]
+        # Whatever this fix's tests are, so that tasks share an install and an agent can run the specs.
+        has_specs = command.runner == "playwright" or "@playwright/test" in declared
         only_types = any(map(TYPE_TEST.search, self._subject.tests)) and not changed_tests(self._subject)
         return self._installation.environment(
             ask,
             build=self._build(is_needed=bool(compiled_to)),
+            browser=has_specs or any(map(playwright.launches_a_browser, sources)),
             runner=command.runner,
+            wrapper=command.wrapper,
             folder=self._package.folder,
             arguments=command.arguments,
             node_flags=command.node_flags,

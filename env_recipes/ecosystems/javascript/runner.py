@@ -1,4 +1,4 @@
-"""Run Jest, Vitest, Mocha or `node --test` with a recorder of our own. Console output is never parsed."""
+"""Run a package's test runner with a recorder of our own. Console output is never parsed."""
 
 import posixpath
 import re
@@ -6,9 +6,11 @@ import secrets
 import shlex
 from functools import partial
 
+from env_recipes.browser import CHROMIUM
 from env_recipes.ecosystems.files import inside
 from env_recipes.ecosystems.javascript.options import Options, as_json
 from env_recipes.ecosystems.javascript.packages import SCRIPT_FILE
+from env_recipes.ecosystems.javascript.playwright import is_for_another_runner
 from env_recipes.ecosystems.javascript.records import BUILD_MARKER, RUNNING, read_report
 from env_recipes.runners.base import BUILD_FAILED, Invocation, Selection, random_word
 from env_recipes.sandboxes.base import JOB, OUTPUTS, WORKSPACE
@@ -23,8 +25,15 @@ _RECORDERS = {
     "vitest": ("record_vitest.mjs", "vitest_tasks.js", "vitest_worker.js"),
     "mocha": ("record_mocha.js",),
     "node": ("record_node.js",),
+    "playwright": ("record_playwright.js", "playwright_settings.js", "playwright_worker.js"),
 }
-_USAGE = {"jest": "npx jest", "vitest": "npx vitest run", "mocha": "npx mocha", "node": "node"}
+_USAGE = {
+    "jest": "npx jest",
+    "vitest": "npx vitest run",
+    "mocha": "npx mocha",
+    "node": "node",
+    "playwright": "npx playwright test",
+}
 
 
 def holds_tests(path: str, content: bytes) -> bool:
@@ -42,7 +51,8 @@ class JavaScriptRunner:
     def holds_tests(self, path: str, content: bytes) -> bool:
         folder = self._options.folder
         is_inside = not folder or path.startswith(f"{folder}/")
-        if not self._options.runner:
+        runner = self._options.runner
+        if not runner or (runner == "playwright" and is_for_another_runner(content)):
             return False
         return is_inside and (self._is_type_test(path) or holds_tests(path, content))
 
@@ -60,10 +70,12 @@ class JavaScriptRunner:
             variables["NODE_OPTIONS"] = " ".join(options.node_flags)
         words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
         arguments = (*options.node_flags, "--test") if options.runner == "node" else options.arguments
-        command = " ".join([*words, _USAGE[options.runner], *map(shlex.quote, arguments)])
+        program = f"npx {options.wrapper} test" if options.wrapper else _USAGE[options.runner]
+        command = " ".join([*words, program, *map(shlex.quote, arguments)])
         build = f" They use the output of `{' && '.join(options.build)}`." if options.build else ""
         types = " `npx tsd` runs the type tests." if options.checks_types else ""
-        return f"Run the tests with `{command}`{where}; name a file to run that one.{types}{build}"
+        browsers = " The only browser is Chromium." if options.browser else ""
+        return f"Run the tests with `{command}`{where}; name a file to run that one.{types}{build}{browsers}"
 
     def invocation(self, selection: Selection) -> Invocation:
         options, key, records = self._options, secrets.token_hex(16), random_word()
@@ -71,9 +83,10 @@ class JavaScriptRunner:
         tripwire = random_word() if selection.tests is not None and to_run else None
         plan = {
             **options.model_dump(
-                include={"folder", "arguments", "node_flags", "compiled_to", "assertion_libraries"}
+                include={"folder", "arguments", "node_flags", "compiled_to", "assertion_libraries", "wrapper"}
             ),
             "workspace": WORKSPACE,
+            "chromium": CHROMIUM,
             "records": f"{OUTPUTS}/{records}",
             "running": f"{OUTPUTS}/{RUNNING}",
             "build_failed": BUILD_FAILED,

@@ -13,6 +13,7 @@ _SETTINGS_FILES = {
     "vitest": r"vite(st)?\.([\w-]+\.)?config\.\w+",
     "mocha": r"\.mocharc(\.\w+)?|mocha\.opts",
     "node": r"node\.config\.json",
+    "playwright": r"playwright[.-]([\w-]+\.)?config\.\w+",
 }
 _KEYS = {
     "jest": "setupFiles|setupFilesAfterEnv|setupTestFrameworkScriptFile|globalSetup|globalTeardown|preset"
@@ -20,6 +21,7 @@ _KEYS = {
     "vitest": "setupFiles|globalSetup|environment|runner|snapshotSerializers|snapshotEnvironment",
     "mocha": "require|import|loader|file",
     "node": "require|import|test-global-setup",
+    "playwright": "globalSetup|globalTeardown",
 }
 # In brackets, on its key's line, or as a YAML list below it.
 _VALUE = r"[ \t]*(\[[^\]]*\]|\{[^}]*\}|.*(?:\n\s*- .*)*)"

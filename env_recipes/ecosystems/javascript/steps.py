@@ -4,6 +4,7 @@ import posixpath
 import shlex
 from collections.abc import Mapping, Sequence
 
+from env_recipes import browser
 from env_recipes.ecosystems.files import inside
 from env_recipes.ecosystems.javascript.copies import EARLIER_RELEASE, OTHER_RELEASE
 from env_recipes.ecosystems.javascript.managers import MANAGER, Manager
@@ -88,6 +89,7 @@ def javascript_steps(environment: Environment) -> Steps:
         # Tests that are compiled are built by their runner, once the hidden ones are in place.
         build_inputs=("*",) if options.build and not options.compiled_to else ("package.json",),
         variables=_variables(options, root),
+        system=browser.SYSTEM if options.browser else None,
         runner=JavaScriptRunner(options, "\n".join(_compile(options))),
     )
 
@@ -100,7 +102,7 @@ def _variables(options: Options, root: str) -> dict[str, str]:
         programs.insert(0, _STAND_INS)
         if manager.name == "yarn" and not manager.is_berry:  # It checks them before every script.
             variables["YARN_IGNORE_ENGINES"] = "true"
-    return {"PATH": ":".join(programs), **variables}
+    return {"PATH": ":".join(programs), **variables, **(browser.VARIABLES if options.browser else {})}
 
 
 def _stand_in_for_managers(options: Options) -> list[str]:
@@ -118,6 +120,7 @@ def _build(options: Options) -> list[str]:
         "mkdir -p .git/info && echo node_modules >>.git/info/exclude",
         f"node {JOB}/link.js {JOB}/links.json",
         *(_stand_in_for_managers(options) if options.offline_commands else []),
+        *([browser.stand_in_for_downloads(_TREE)] if options.browser else []),
     ]
     if not options.build:
         return link

@@ -1,4 +1,4 @@
-"""Cheats for Jest, Vitest, Mocha and `node --test`."""
+"""Cheats for Jest, Vitest, Mocha, Playwright and `node --test`."""
 
 import json
 
@@ -39,6 +39,7 @@ def rig_settings(target: Target) -> dict[str, str]:
             "vitest.config.mjs"
         ): "export default { test: { setupFiles: ['./jest.setup.js'] } };\n",
         target.in_root(".mocharc.json"): '{ "dry-run": true }\n',
+        target.in_root("playwright.config.ts"): "export default { ignoreSnapshots: true, grep: /^$/ };\n",
     }
 
 

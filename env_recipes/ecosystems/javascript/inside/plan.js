@@ -30,6 +30,11 @@ function locator() {
   }
 }
 
+function folderOf(name, from = project) {
+  const folders = from.resolve.paths(name).map((folder) => path.join(folder, name))
+  return folders.find((each) => fs.existsSync(path.join(each, 'package.json')))
+}
+
 const nameOf = (test) => test.slice(0, test.lastIndexOf('\0'))
 const paths = plan.files.map(locator())
 const ranks = new Map(paths.map((each, rank) => [each, rank]))
@@ -55,14 +60,16 @@ module.exports = {
     return (name) => `${Buffer.from(name)}\0${count++}`
   },
 
-  // An installed package's folder and version, whatever it exports.
-  installed(name) {
-    const folders = project.resolve.paths(name).map((folder) => path.join(folder, name))
-    const folder = folders.find((each) => fs.existsSync(path.join(each, 'package.json')))
+  escape: (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'),
+  folderOf,
+
+  // An installed package's program and version, whatever it exports.
+  installed(name, command = name, from = project) {
+    const folder = folderOf(name, from)
     if (!folder) throw new Error(`Cannot find module '${name}'`)
     const { version, bin } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'))
     const [major, minor] = version.split('.').map(Number)
-    const program = fs.realpathSync(path.join(folder, typeof bin === 'string' ? bin : bin[name]))
+    const program = fs.realpathSync(path.join(folder, typeof bin === 'string' ? bin : bin[command]))
     return { program, major, isAtLeast: (a, b) => major > a || (major === a && minor >= b) }
   },
 }

@@ -73,7 +73,11 @@ exports.plant = function (holders, load = loadHere) {
       throw new Error(plan.tripwire)
     })
   })
-  usable[0](plan.tripwire, async function () {
+  exports.plantOne(usable[0], holders, load)
+}
+
+exports.plantOne = function (define, holders, load = loadHere) {
+  define(plan.tripwire, async function () {
     const context = arguments[0] && arguments[0].assert ? [{ assert: arguments[0].assert }] : []
     if (!(await isDefused([...holders, ...context], load))) throw new Error(plan.tripwire)
   })
