@@ -30,6 +30,9 @@ def first_cause(log: str) -> str:
 
 
 _NOT_FETCHED = re.compile(r"The (dependency .+? could not be fetched from \S+?)\.?$", re.MULTILINE)
+LEFT_OUT = "Note: {name} is missing or incomplete, as it could not be fetched from {host}."
+"""For an environment that does without a dependency. It is a cause only where the log names it again."""
+_LEFT_OUT = re.compile(LEFT_OUT.format(name=r"(\S+)", host="(.+)"))
 # As git, curl, Node, Go, Java and uv say that they cannot reach a host.
 _NO_ROUTE = re.compile(
     r"unable to access '(?:\w+://)?(?:[^@/]*@)?([\w.-]+)|Could not resolve (?:host|hostname):? ([\w.-]+)"
@@ -43,5 +46,9 @@ def unreachable_dependency(log: str, step: str) -> str:
     """In words; empty if the log shows none. Only the online steps could have reached any host."""
     if found := _NOT_FETCHED.search(log):
         return f"the {found[1]}"
+    rest = _LEFT_OUT.sub("", log)
+    for name, source in _LEFT_OUT.findall(log):
+        if re.search(rf"""(['"]|node_modules/){re.escape(name)}['"/]""", rest):
+            return f"the dependency {name} could not be fetched from {source}"
     host = _NO_ROUTE.search(log) if step in ("resolve", "install") else None
     return f"a dependency could not be fetched from {host[host.lastindex or 0]}" if host else ""

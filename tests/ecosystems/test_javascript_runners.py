@@ -7,8 +7,9 @@ import pytest
 
 from env_recipes.ecosystems.javascript.managers import Manager
 from env_recipes.ecosystems.javascript.steps import resolve_question
-from env_recipes.runners.base import BUILD_FAILED, Tripwire
-from env_recipes.sandboxes.base import Ending
+from env_recipes.recipe import Question
+from env_recipes.runners.base import BUILD_FAILED, Tripwire, random_word
+from env_recipes.sandboxes.base import DOWNLOADS, OUTPUTS, Ending
 from tests.support.javascript import build
 
 pytestmark = pytest.mark.slow
@@ -211,3 +212,22 @@ def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(wo
     log = built.shell(f"set -e; cd web; {'; '.join(commands)}; npx semver 3.0.0 -i major")
     assert all(word in log for word in ("from the tree", "2.0.0", "4.0.0")), log
     assert manager.is_berry or "hooked" in log  # Yarn 2 gave up such hooks.
+
+
+def test_a_native_module_is_compiled_once_for_all_locks(workshop, tmp_path):
+    def compilations():
+        script = f"CCACHE_DIR={DOWNLOADS}/ccache ccache --print-stats >{OUTPUTS}/stats # {random_word()}"
+        stats = workshop.ask(Question("count", ["ccache"], script))["stats"].decode()
+        return int(dict(line.split() for line in stats.splitlines())["cache_miss"])
+
+    counts = []
+    for name in (random_word(), random_word()):
+        manifest = {"name": name, "scripts": {"test": "node --test"}, "dependencies": {"unix-dgram": "2.0.6"}}
+        files = {
+            "package.json": manifest,
+            "a.test.js": "require('unix-dgram'); require('node:test')('a', () => {})",
+        }
+        built = build(workshop, tmp_path / name, files, "a.test.js", ["install-scripts"])
+        assert built.run(["a.test.js"]).passed("a.test.js > a")
+        counts.append(compilations())
+    assert counts[0] == counts[1] > 0

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
+from env_recipes.ecosystems.javascript import outside
 from env_recipes.ecosystems.javascript import repairs as rungs
 from env_recipes.ecosystems.javascript.dependencies import Dependencies, earlier_releases, without_own_version
 from env_recipes.ecosystems.javascript.manager_choice import locked_manager, team_manager
@@ -36,7 +38,17 @@ class Installation:
         known = {part.partition(".")[0] for path in self.root.paths for part in path.split("/")}
         for package in self.root.installed_together.values():
             known |= {package.name, *package.dependencies()}
-        return rungs.Choices(self._nodes, bool(self._locked), known)
+        return rungs.Choices(self._nodes, bool(self._locked), {*known, *self._outside}, self._outside)
+
+    @cached_property
+    def _outside(self) -> dict[str, str]:
+        manager = self._locked or Manager("npm")
+        return outside.places(self.dependencies.files(manager, (), with_lock=bool(self._locked)))
+
+    @cached_property
+    def _left_out(self) -> dict[str, str]:
+        unreachable = values(self._repairs, rungs.WITHOUT)
+        return outside.at(self._outside, unreachable) if unreachable else {}
 
     def environment(self, ask: Ask, **test_options: object) -> Environment:
         node = int(last_value(self._repairs, rungs.NODE) or self._nodes[0])
@@ -47,9 +59,12 @@ class Installation:
         must_resolve |= rungs.REFRESH_LOCK in self._repairs
         manager = locked or Manager("npm")
         files = self.dependencies.files(manager, more, with_lock=bool(locked))
+        is_first_form = '"lockfileVersion":1' in files.get(manager.lock, "")
+        if self._left_out:
+            files = outside.without(files, self._left_out)
+            must_resolve |= manager.is_berry  # It refuses a lock with entries that nothing needs.
         # The npm of an older Node knows no workspaces, and only the first form of the lock.
-        is_old_lock = not must_resolve and '"lockfileVersion":1' in files[manager.lock]
-        if manager.name == "npm" and node < _FIRST_WITH_NPM_7 and not is_old_lock:
+        if manager.name == "npm" and node < _FIRST_WITH_NPM_7 and (must_resolve or not is_first_form):
             manager = replace(manager, version=NPM_FOR_OLD_NODE)
 
         lock_from_before = files.get(manager.lock, "")
@@ -91,6 +106,8 @@ class Installation:
             manager=manager,
             team_manager=self._teams if self._teams.name != manager.name else None,
             install_scripts=rungs.INSTALL_SCRIPTS in self._repairs,
+            optional_downloads=rungs.INSTALL_SCRIPTS in self._repairs,
+            left_out={name: outside.host_of(place) for name, place in self._left_out.items()},
             patch_package=any(
                 "patch-package" in root.scripts.get(name, "") for name in ("postinstall", "prepare")
             ),

@@ -15,6 +15,10 @@ class Options(BaseModel):
     team_manager: Manager | None = None
     """The one that the project's people call, where another did the installing."""
     install_scripts: bool = False
+    optional_downloads: bool = False
+    """An install script that cannot reach its host does not stop the install."""
+    left_out: dict[str, str] = {}
+    """The host of each dependency that could not be fetched, by its name."""
     patch_package: bool = False
     siblings: dict[str, str] = {}
     """Folders from the root, by package name."""

@@ -1,10 +1,12 @@
 """The ladder of repairs for a JavaScript environment. No rung knows any particular repository."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from env_recipes.ecosystems.ladder import first_untried
+from env_recipes.causes import unreachable_dependency
+from env_recipes.ecosystems.javascript.outside import at
+from env_recipes.ecosystems.ladder import first_untried, values
 from env_recipes.recipe import Trouble
 
 EXACT_DATE = "exact-date"
@@ -19,6 +21,7 @@ BUILD_DESPITE_ERRORS = "build-despite-errors"
 ADD = "add:"
 COMMAND = "command:"
 NODE = "node:"
+WITHOUT = "without:"
 
 _MOST_RUNGS = 10
 _MISSING = re.compile(
@@ -31,7 +34,9 @@ _BUILT_IN = ("assert", "dns", "fs", "path", "readline", "stream", "timers", "uti
 _FOR_ONE_PLATFORM = re.compile(r"linux-(x64|arm64)")
 _NEEDS_ITS_SCRIPT = re.compile(
     r"bindings file|\.node['\"]|(not|to) install correctly|postinstall|native build"
+    r"|spawn\w* \S*node_modules/\S+ ENOENT"
 )
+_WARNING = re.compile(r"(?i)\W*(npm )?warn")
 _NEEDS_COMPILER = re.compile(r"gyp ERR!")
 _FROM_NODE = re.compile(
     r"npm (ERR!|error)|ERR_PNPM|YN\d{4}|yarn (install|run) v|gyp ERR!|node_modules/|nodejs=|node:internal"
@@ -50,12 +55,19 @@ class Choices:
     has_lock: bool
     known_names: Collection[str]
     """Its own packages and folders, and what it already depends on: none is looked for in a registry."""
+    outside: Mapping[str, str]
+    """The place of each dependency that no registry holds."""
     commands: int = 0
     can_build: bool = False
 
 
 def next_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> str | None:
     if trouble.stage == "no_flip":
+        return None
+    if trouble.step in ("resolve", "install"):
+        if rung := first_untried(_for_outside(choices, trouble), repairs, _MOST_RUNGS):
+            return rung
+    elif _needs_what_is_left_out(choices, repairs, trouble.log):
         return None
     is_dated = not choices.has_lock or IGNORE_LOCK in repairs
     rungs = _for_tests(choices, trouble.log, is_dated) if trouble.stage == "tests" else None
@@ -72,6 +84,23 @@ def next_companion_repair(choices: Choices, repairs: Sequence[str], trouble: Tro
     if trouble.stage == "build" and _NEEDS_ANOTHER_NODE.search(trouble.log):
         rungs += _neighbours(choices)
     return first_untried(rungs, repairs, _MOST_RUNGS)
+
+
+def _for_outside(choices: Choices, trouble: Trouble) -> Iterator[str]:
+    """A whole host that does not answer, or else the one place that the log complains of."""
+    no_route = unreachable_dependency(trouble.log, trouble.step)
+    complaints = "\n".join(line for line in trouble.log.splitlines() if not _WARNING.match(line))
+    for place in choices.outside.values():
+        host, _, path = place.partition("/")
+        if no_route.endswith((f" {host}", f".{host}")):
+            yield WITHOUT + host
+        elif host in complaints and path in complaints:
+            yield WITHOUT + place
+
+
+def _needs_what_is_left_out(choices: Choices, repairs: Sequence[str], log: str) -> bool:
+    left_out = at(choices.outside, values(repairs, WITHOUT))
+    return any(f"{missing}/".startswith(f"{name}/") for missing in _MISSING.findall(log) for name in left_out)
 
 
 def _neighbours(choices: Choices) -> list[str]:
@@ -113,6 +142,8 @@ def _for_tests(choices: Choices, log: str, is_dated: bool) -> Iterator[str]:
 def _for_dependencies(choices: Choices, log: str) -> Iterator[str]:
     if _NEEDS_ITS_SCRIPT.search(log):
         yield INSTALL_SCRIPTS
+        if unreachable_dependency(log, ""):  # What could not be downloaded can often be compiled.
+            yield COMPILER
     for missing in dict.fromkeys(_MISSING.findall(log)):
         name = _PACKAGE_NAME.match(missing)
         if name and _FOR_ONE_PLATFORM.search(name[0]):  # The lock was made on another system.

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from env_recipes import browser
+from env_recipes.causes import LEFT_OUT
 from env_recipes.ecosystems.files import inside
 from env_recipes.ecosystems.javascript.copies import EARLIER_RELEASE, OTHER_RELEASE
 from env_recipes.ecosystems.javascript.managers import MANAGER, Manager
@@ -15,11 +16,18 @@ from env_recipes.sandboxes.base import DOWNLOADS, JOB, OUTPUTS, PROJECT, SHARED,
 
 COMPILER_CACHE = "ccache"
 _TREE = f"{SHARED}/tree"
+_NOTES = f"{SHARED}/not-fetched"
 _STAND_INS = f"{PROJECT}/javascript"
 _OUTPUT_LIST = f"{PROJECT}/outputs"
 # Each new lock installs every module again. A toolchain's files have new times wherever it is unpacked.
 _CACHE_COMPILED = (
     f'export CCACHE_DIR={DOWNLOADS}/ccache CCACHE_COMPILERCHECK=content CC="ccache cc" CXX="ccache c++"'
+    f" CPATH={TOOLS}/include"  # This Node keeps the headers of libuv, zlib and OpenSSL apart from its own.
+)
+_TOLERATE_DOWNLOADS = (
+    f"install {JOB}/script_shell.js /tmp/script-shell",
+    "export npm_config_script_shell=/tmp/script-shell pnpm_config_script_shell=/tmp/script-shell",
+    f"export FIXMILL_NOTES={_NOTES} FIXMILL_NOTE={shlex.quote(LEFT_OUT)}",
 )
 _UNTRACKED = "git ls-files -z --others --exclude node_modules | sort -z"
 
@@ -56,7 +64,7 @@ def javascript_steps(environment: Environment) -> Steps:
         f"export npm_config_nodedir={TOOLS}",
         *([options.team_manager.install_itself()] if options.team_manager else []),
         *([_CACHE_COMPILED] if COMPILER_CACHE in environment.tools else []),
-        options.manager.install(scripts=options.install_scripts),
+        *_install(options),
         *(["node_modules/.bin/patch-package"] if options.patch_package else []),
         f"node {JOB}/settle.js {JOB}/settle.json",
         # They may be the fix's own.
@@ -79,12 +87,15 @@ def javascript_steps(environment: Environment) -> Steps:
     return Steps(
         install="\n".join(install),
         install_files={
-            **inside("javascript", "unpack.js", "settle.js"),
+            **inside(
+                "javascript", "unpack.js", "settle.js", *["script_shell.js"] * options.optional_downloads
+            ),
             "files.json": as_json(environment.locks),
             "settle.json": as_json(settle),
         },
         install_variables=options.manager.download_variables,
-        build="\n".join(_build(options)),
+        build="\n".join([*_notes(options), *_build(options)]),
+        before_tests="\n".join(_notes(options)),
         build_files={**inside("javascript", *scripts), "links.json": as_json(links)},
         # Tests that are compiled are built by their runner, once the hidden ones are in place.
         build_inputs=("*",) if options.build and not options.compiled_to else ("package.json",),
@@ -92,6 +103,22 @@ def javascript_steps(environment: Environment) -> Steps:
         system=browser.SYSTEM if options.browser else None,
         runner=JavaScriptRunner(options, "\n".join(_compile(options))),
     )
+
+
+def _install(options: Options) -> list[str]:
+    manager = options.manager
+    if not options.optional_downloads:
+        return [manager.install(scripts=options.install_scripts)]
+    if manager.name == "yarn":  # It runs install scripts in a shell of its own choice.
+        return [manager.install(scripts=False), *_TOLERATE_DOWNLOADS, "npm rebuild --loglevel=error"]
+    return [*_TOLERATE_DOWNLOADS, manager.install(scripts=True)]
+
+
+def _notes(options: Options) -> list[str]:
+    """So that a failure can be traced to what is missing."""
+    notes = [LEFT_OUT.format(name=name, host=host) for name, host in options.left_out.items()]
+    of_scripts = [f"[ ! -f {_NOTES} ] || cat {_NOTES}"] if options.optional_downloads else []
+    return [*(f"echo {shlex.quote(note)}" for note in notes), *of_scripts]
 
 
 def _variables(options: Options, root: str) -> dict[str, str]:
