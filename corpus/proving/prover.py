@@ -59,7 +59,7 @@ class Prover:
 
     def prove(self) -> Flip:
         """Raises Unproved."""
-        changed = self._surveyor.changed_test_files
+        changed = self._surveyor.likely_to_flip
         suite = None
         if changed:
             after = self._surveyor.run(_AFTER, self._after, Selection(changed), self._limits.for_survey())
@@ -120,7 +120,7 @@ class Prover:
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
-        seen = self._surveyor.changed_test_files
+        seen = self._surveyor.likely_to_flip
         others = (
             {} if surveyed else self._surveyor.passing(suite, [file for file in files if file not in seen])
         )

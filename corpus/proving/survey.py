@@ -1,6 +1,7 @@
 """Find out what tests do on one side of a fix, getting past those that hang or end the runner."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from env_recipes.sandboxes.base import Ending, Limits
 from mining.split import Role
 
 _MOST_RESTARTS = 8
+_SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 
 
 @dataclass
@@ -47,6 +49,14 @@ class Surveyor:
         """Those whose tests may flip: for a mixed file, the code that holds them."""
         runner, hidden = self.testbed.place.steps.runner, self.testbed.split.hidden
         return [path for path, file in sorted(hidden.items()) if file and runner.holds_tests(path, file.data)]
+
+    @cached_property
+    def likely_to_flip(self) -> list[str]:
+        """The changed test files; or, where only snapshots changed, the files that those are of."""
+        owners = {_SNAPSHOT.sub(r"\1", path) for path in self.testbed.split.hidden}
+        if self.changed_test_files or not owners.isdisjoint(self.testbed.split.hidden):
+            return self.changed_test_files
+        return sorted(owners) if owners.issubset(self.all_test_files) else []
 
     @cached_property
     def all_test_files(self) -> list[str]:

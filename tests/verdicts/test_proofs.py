@@ -84,6 +84,17 @@ def test_a_fix_that_changes_only_a_fixture_flips_the_test_that_reads_it(tmp_path
     assert task["fail_to_pass"] == ["tests/test_table.py::test_table"]
 
 
+def test_a_fix_that_changes_only_a_snapshot_is_first_tried_on_that_snapshots_file(tmp_path, any_sandbox):
+    snapshot = "tests/__snapshots__/test_table.py.snap"
+    reads = f"import tally\ndef test_table():\n    assert tally.add(1, 2) == int(open('{snapshot}').read())"
+    files = {snapshot: "-1", "tests/test_table.py": reads}
+    fixmill = bench_of(tally_repo(tmp_path, files, {"tests/test_add.py": TESTS, snapshot: "3"}), any_sandbox)
+    task = fixmill.tasks()[1]
+    assert (task["fail_to_pass"], bool(task["pass_to_pass"])) == (["tests/test_table.py::test_table"], True)
+    log = (fixmill.bench / "logs" / f"{task['id']}.log").read_text()
+    assert log.index("tests without the fix") < log.index("the whole suite")
+
+
 def test_a_fixture_that_counts_as_part_of_the_fix_holds_the_task_until_it_is_named(tmp_path, any_sandbox):
     reads = TARGET.replace("3", "int(open('samples/sum.txt').read())")
     fix = {"tests/test_add.py": TESTS + reads, "samples/sum.txt": "3"}
