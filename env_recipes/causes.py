@@ -52,3 +52,12 @@ def unreachable_dependency(log: str, step: str) -> str:
             return f"the dependency {name} could not be fetched from {source}"
     host = _NO_ROUTE.search(log) if step in ("resolve", "install") else None
     return f"a dependency could not be fetched from {host[host.lastindex or 0]}" if host else ""
+
+
+_SKIPPED = re.compile(r"(?i)skipped|--- SKIP")
+# Counts of none, and the steps that Maven and Gradle pass over.
+_NO_TEST_SKIPPED = re.compile(r"(?im)\b0 skipped|skipped:? 0\b|Tests are skipped|^> Task .*")
+
+
+def shows_skipped_tests(log: str) -> bool:
+    return bool(_SKIPPED.search(_NO_TEST_SKIPPED.sub("", log)))

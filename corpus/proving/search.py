@@ -1,6 +1,5 @@
 """Find an environment in which a fix can be proved, climbing its recipe's ladder of repairs."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +7,7 @@ from corpus.grading.testbed import Testbed
 from corpus.proving.prover import Flip, Prover, Unproved
 from corpus.task import Failure
 from env_recipes import activity
-from env_recipes.causes import unreachable_dependency
+from env_recipes.causes import shows_skipped_tests, unreachable_dependency
 from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
@@ -23,7 +22,6 @@ _PROGRESS = ("build_failed", "tests_do_not_run", "timed_out", "fails_with_fix", 
 _LATE_STEPS = {"install": 1, "build": 2}
 _FINAL = ("fails_with_fix", "no_flip", "unstable")
 _BEYOND_REPAIR = ("unstable", "timed_out")
-_SKIPPED = re.compile(r"(?i)skipped|--- SKIP")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class _Setback:
     @property
     def ran_every_test(self) -> bool:
         """Another set-up could then show nothing new."""
-        return self.failure.tests_pass_with_fix and not _SKIPPED.search(self.failure.log)
+        return self.failure.tests_pass_with_fix and not shows_skipped_tests(self.failure.log)
 
     def with_first_cause(self) -> Failure:
         failure, finding = self.failure, self.failure.finding
