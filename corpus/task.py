@@ -124,6 +124,8 @@ class Failure(Record):
     settings_key: str = ""
     missing_files: tuple[str, ...] = ()
     """What the clone lacked of the base. When that changes, the task is tried again."""
+    origins: dict[str, str] = {}
+    """What was read from CI for the first try, as in `Environment.origins`."""
 
 
 class Review(Record):

@@ -152,7 +152,9 @@ class Examiner:
         found = EnvironmentSearch(self.workshop.ask, set_up, partial(self.prover, limits=self.limits)).run(
             ways, known
         )
-        return blaming_missing_content(found, base.files) if isinstance(found, Failure) else found
+        if isinstance(found, Failure):
+            return blaming_missing_content(found, base.files).but(origins=dict(ways[0].origins))
+        return found
 
 
 def _refusal(code: str, detail: str) -> Failure:

@@ -41,16 +41,20 @@ def file_text(files: Mapping[str, bytes], path: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _parsed(content: str) -> dict[str, Any]:
+def _parsed(content: str) -> dict[str, Any] | None:
     try:
         return mapping([None, *yaml.load_all(content, _Loader)][-1])  # GitLab puts a header first.
     except (yaml.YAMLError, RecursionError, ValueError):
-        return {}
+        return None
+
+
+def is_unreadable(files: Mapping[str, bytes], path: str) -> bool:
+    return len(files[path]) > MOST_BYTES or _parsed(file_text(files, path)) is None
 
 
 def document(files: Mapping[str, bytes], path: str) -> dict[str, Any]:
     """Empty for a file that its CI could not have run either. It is shared, so never change it."""
-    return _parsed(file_text(files, path))
+    return _parsed(file_text(files, path)) or {}
 
 
 def mapping(value: object, *keys: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from env_recipes.ci.compose import development_job
 from env_recipes.ci.coverage import Coverage
+from env_recipes.ci.documents import MOST_BYTES, is_unreadable
 from env_recipes.ci.github import github_jobs
 from env_recipes.ci.gitlab import gitlab_jobs
 from env_recipes.ci.jobs import UNKNOWN, Job
@@ -23,6 +24,7 @@ from env_recipes.preparation import Preparation, Server
 
 _MOST_JOBS = 3
 _LONGEST_CHOICE = 200
+_CI_FILE = re.compile(r"^(\.\w+/workflows/[^/]+|\.gitlab-ci|(docker-)?compose)\.ya?ml$")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,14 @@ def recipes_from_ci(files: Mapping[str, bytes], tests: Mapping[str, bytes]) -> l
         may_lack_values = not chosen or UNKNOWN in "".join(given)
         if adds_service or (may_lack_values and read.origins):
             found.append(replace(read, is_last_resort=not adds_service))
-    return found
+    unread = {
+        f"not read: {path} is not valid YAML, or is over {MOST_BYTES // 1000} kB": path
+        for path in files
+        if _CI_FILE.search(path) and is_unreadable(files, path)
+    }
+    if unread and all(each.is_last_resort for each in found):
+        found.insert(0, ReadRecipe(RecipeSettings(), {}))
+    return [replace(each, origins={**each.origins, **unread}) for each in found]
 
 
 def _project_folder(files: Mapping[str, bytes], tests: Iterable[str]) -> str:

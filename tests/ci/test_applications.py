@@ -168,9 +168,11 @@ def test_sum():
 
 def test_a_dependency_that_cannot_be_fetched_is_the_first_cause(tmp_path, any_sandbox):
     files = {"requirements.txt": f"ledger @ git+file://{tmp_path}/gone\n", "tally.py": WRONG}
+    files[".gitlab-ci.yml"] = "test: {script: [pip install -r requirements.txt, pytest]}"
     fix = {"tally.py": RIGHT, "tests/test_add.py": f"import ledger\n{SUM}"}
     _, task = bench_of(tmp_path, any_sandbox, files, fix, code=3)
     assert task["reason"] == "unreachable_dependency" and "ledger" in task["detail"]
+    assert task["origins"]["tests: pytest"] == ".gitlab-ci.yml, job test"
 
 
 def test_playwright_drives_a_browser_in_the_sandbox(tmp_path, any_sandbox):

@@ -99,6 +99,11 @@ def test_a_workflow_reads_alike_however_it_was_saved(saved):
     assert read({WORKFLOW: saved}) == read({WORKFLOW: FULL_JOB})
 
 
+def test_a_workflow_that_cannot_be_read_is_named():
+    (recipe,) = read({WORKFLOW: FULL_JOB.replace("  ", "\t").encode()})
+    assert recipe.origins == {f"not read: {WORKFLOW} is not valid YAML, or is over 500 kB": WORKFLOW}
+
+
 def test_each_test_gets_the_job_that_runs_it():
     workflow = """
         on: push
@@ -274,7 +279,7 @@ def test_a_damaged_workflow_never_raises():
         damaged, at = list(lines), chance.randrange(len(lines))
         key = damaged[at].partition(":")[0]
         damaged[at] = chance.choice(["", f"{key}: [1, {{}}]", f"{key}: 7", f"{key}:", f"{key}: ${{{{ ( }}}}"])
-        found += bool(read({WORKFLOW: "\n".join(damaged)}))
+        found += any(each.settings.commands for each in read({WORKFLOW: "\n".join(damaged)}))
     assert found > 30
 
 

@@ -109,7 +109,9 @@ def python_steps(environment: Environment) -> Steps:
 def _install(venv: str, lock: str) -> list[str]:
     install = f"uv pip install --quiet --python {venv}/bin/python --no-deps -r {JOB}/{lock}"
     # The versions are pinned, so the date matters only to the tools that build a source distribution.
-    from_source = f"{install} --exclude-newer $SDISTS_AS_OF || {install}"
+    # A pin that is newer than that date is no fault, and must not pass for a later failure's cause.
+    why = "grep -q 'No solution found' /tmp/dated.log || cat /tmp/dated.log"
+    from_source = f"{install} --exclude-newer $SDISTS_AS_OF 2>/tmp/dated.log || {{ {why}; {install}; }}"
     return [
         f"uv venv --quiet --python {TOOLS}/bin/python {venv}",
         f"{install} --only-binary :all: 2>/dev/null || {from_source}",

@@ -44,7 +44,7 @@ def task_document(task: Task) -> dict[str, Any]:
         "missing_files": last.missing_files if (last := task.failure or proof) else [],
         "sandbox": proof and proof.sandbox,
         "repairs": proof.environment.repairs if proof else [],
-        "origins": proof.environment.origins if proof else {},
+        "origins": _origins(task),
         "strength": proof.strength.model_dump(mode="json") if proof and proof.strength else None,
         "validation_seconds": proof and proof.seconds,
         "review": task.review_state,
@@ -52,6 +52,12 @@ def task_document(task: Task) -> dict[str, Any]:
         "prompt_hash": task.prompt_hash,
         "grading_hash": task.grading_hash,
     }
+
+
+def _origins(task: Task) -> dict[str, str]:
+    if task.failure:
+        return task.failure.origins
+    return task.proof.environment.origins if task.proof else {}
 
 
 def _listed(lines: list[str]) -> str:
@@ -77,6 +83,8 @@ def task_facts(task: Task) -> str:
     }
     if last := task.failure or task.proof:
         facts["Not in clone"] = _listed(list(last.missing_files))
+    by_file = choices_by_origin(_origins(task))
+    facts["Read from"] = "\n".join("\n  ".join([place, *choices]) for place, choices in by_file.items())
     if task.origin:
         facts["Advice"] = _listed([f"{each.detail} ({each.code})" for each in task.screens])
     if proof := task.proof:
@@ -89,10 +97,6 @@ def task_facts(task: Task) -> str:
             "Set aside": _listed([f"{test}: {why}" for test, why in proof.set_aside.items()]),
             "Proved": f"{proof.proved_at:%Y-%m-%d} in {proof.sandbox} on {proof.architecture}",
             "Environment": f"{environment.recipe}: {', '.join(environment.tools)}",
-            "Read from": "\n".join(
-                "\n  ".join([place, *choices])
-                for place, choices in choices_by_origin(environment.origins).items()
-            ),
             "Secrets?": _listed([f"{path}: {what}" for path, what in proof.likely_secrets.items()]),
             "Repairs": ", ".join(environment.repairs),
         }
