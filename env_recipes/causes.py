@@ -1,6 +1,8 @@
 """Find the line of a log that says what first went wrong."""
 
 import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 _MOST_CHARACTERS = 240
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -27,6 +29,21 @@ def first_cause(log: str) -> str:
     lines = [line.strip() for line in without_colour(log).splitlines() if line.strip()]
     likely = (line for sign in _SIGNS for line in lines if sign.search(line) and not _HARMLESS.match(line))
     return next(likely, lines[-1] if lines else "")[:_MOST_CHARACTERS]
+
+
+_NOT_THERE = re.compile(
+    r"(?i)no module named|no such file|cannot (find|open)|not found|to resolve|not resolve"
+)
+
+
+def missed_file(log: str, paths: Sequence[str]) -> str | None:
+    """The first of these files that the log says is not there, by its name or as a module."""
+    complaints = "\n".join(filter(_NOT_THERE.search, log.splitlines()))
+    for path in paths if complaints else ():
+        name = PurePosixPath(path)
+        if re.search(rf"(?<![\w-])({re.escape(name.name)}\b|{re.escape(name.stem)}['\"])", complaints):
+            return path
+    return None
 
 
 _NOT_FETCHED = re.compile(r"The (dependency .+? could not be fetched from \S+?)\.?$", re.MULTILINE)

@@ -143,15 +143,13 @@ class Examiner:
             detail = f"no recipe knows how to run its tests ({printable(', '.join(task.test_files[:3]))})"
             return Failure(finding=Finding("no_recipe", detail), is_final=False)
 
-        set_up = partial(self._testbed, task, split, base)
+        set_up, prover = partial(self._testbed, task, split, base), partial(self.prover, limits=self.limits)
         known = (
             task.proof.environment
             if task.proof and task.proof.settings_key == self.sources.settings_key(task)
             else None
         )
-        found = EnvironmentSearch(self.workshop.ask, set_up, partial(self.prover, limits=self.limits)).run(
-            ways, known
-        )
+        found = EnvironmentSearch(self.workshop.ask, set_up, prover, base.missing).run(ways, known)
         if isinstance(found, Failure):
             return blaming_missing_content(found, base.files).but(origins=dict(ways[0].origins))
         return found

@@ -10,6 +10,7 @@ from corpus.proving.search import Found
 from corpus.task import Failure, Task
 from mining.files import SUBMODULE, printable
 from mining.fix import Finding
+from mining.missing import MISSING_OBJECTS
 from mining.split import Role
 from mining.tree import Tree
 
@@ -31,8 +32,8 @@ def blaming_missing_content(failure: Failure, base: Tree) -> Failure:
 
 
 def noting_missing_files(failure: Failure, missing: tuple[str, ...]) -> Failure:
-    if not missing:
-        return failure
+    if not missing or failure.finding.code == MISSING_OBJECTS:
+        return failure.but(missing_files=missing)
     others = f" and {len(missing) - 1:,} more of its files" * (len(missing) > 1)
     detail = f"{failure.finding.detail} (the clone lacks {missing[0]}{others})"
     return failure.but(finding=Finding(failure.finding.code, detail), missing_files=missing)

@@ -7,7 +7,7 @@ from corpus.grading.testbed import Testbed
 from corpus.proving.prover import Flip, Prover, Unproved
 from corpus.task import Failure
 from env_recipes import activity
-from env_recipes.causes import shows_skipped_tests, unreachable_dependency
+from env_recipes.causes import missed_file, shows_skipped_tests, unreachable_dependency
 from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
@@ -15,6 +15,7 @@ from env_recipes.preparation import failed_step
 from env_recipes.recipe import Ask, Environment, Trouble
 from mining.files import printable
 from mining.fix import Finding
+from mining.missing import MISSING_OBJECTS
 
 _LOG_CHARACTERS = 6000
 # From the least to the most that an environment can have achieved.
@@ -74,6 +75,8 @@ class EnvironmentSearch:
     ask: Ask
     set_up: Callable[[Environment], Testbed]
     prover: Callable[[Testbed], Prover]
+    missing: Sequence[str] = ()
+    """The files that the clone lacks. No repair can make up for one."""
     _setbacks: list[_Setback] = field(default_factory=list)
     _tried: dict[str, tuple[Environment, Testbed, Unproved]] = field(default_factory=dict)
 
@@ -91,13 +94,16 @@ class EnvironmentSearch:
             return self._with_other_release() or best.with_first_cause()
         return best.with_first_cause()
 
-    def _climb(self, way: Part) -> Found | None:
+    def _climb(self, way: Part) -> Found | Failure | None:
         repairs: list[str] = []
         while True:
             activity.trying(repairs)
             found = self._try(lambda: way.resolve(repairs, self.ask))
             if isinstance(found, Found):
                 return found
+            if found.stage == "tests" and (path := missed_file(found.log, self.missing)):
+                finding = Finding(MISSING_OBJECTS, f"the clone lacks {path}, which its tests need")
+                return self._setbacks[-1].failure.but(finding=finding, is_final=False)
             is_hopeless = self._setbacks[-1].failure.finding.code in _BEYOND_REPAIR
             repair = None if is_hopeless else way.recipe.next_repair(way.subject, repairs, found)
             if repair is None:

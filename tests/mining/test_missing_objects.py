@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from env_recipes.causes import missed_file
 from fixmill.bench import Bench
 from tests.support.cli import Fixmill
 from tests.support.shell_project import SHELL_RECIPE, bench_with, shell_project, shell_test
@@ -108,9 +109,21 @@ def test_a_task_that_failed_without_a_file_is_tried_again_when_it_arrives(repo, 
     put_back()
 
     put_back = lose(repo, "HEAD:assets/video.bin")
-    fixmill("validate")
+    fixmill("validate", code=3)
     status, reason = only_task(fixmill).standing
-    assert status == "rejected" and "the clone lacks assets/video.bin" in reason.detail
+    assert (status, reason.detail) == ("candidate", "the clone lacks assets/video.bin, which its tests need")
     put_back()
     fixmill("validate")
     assert only_task(fixmill).is_gradable
+
+
+@pytest.mark.parametrize(
+    ("log", "missed"),
+    [
+        ("ModuleNotFoundError: No module named 'shop.data.places'", "shop/data/places.py"),
+        ('Failed to resolve import "./logo.svg" from "App.tsx"', "web/logo.svg"),
+        ("No module named 'marketplaces'\nLoaded logo.svg", None),
+    ],
+)
+def test_a_log_shows_which_missing_file_was_needed(log, missed):
+    assert missed_file(log, ["shop/data/places.py", "web/logo.svg"]) == missed
