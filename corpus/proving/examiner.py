@@ -10,6 +10,7 @@ from corpus.grading.grader import Exam
 from corpus.grading.limits import LimitSettings
 from corpus.grading.testbed import Testbed
 from corpus.proving.objections import blaming_missing_content, holds_on, noting_missing_files
+from corpus.proving.past import CheckoutWithPast
 from corpus.proving.prover import Prover
 from corpus.proving.search import EnvironmentSearch, Found, first_that_builds
 from corpus.proving.secrets import likely_secrets
@@ -127,7 +128,7 @@ class Examiner:
             seconds=round(time.monotonic() - started, 2),
         )
 
-    def _search(self, task: Task, split: Split, base: SealedCheckout) -> Found | Failure:
+    def _search(self, task: Task, split: Split, base: CheckoutWithPast) -> Found | Failure:
         if unsafe := next((path for path in base.files.entries if not is_safe_path(path)), None):
             return _refusal(
                 "unsafe_path", f"its base holds {printable(unsafe)!r}, which cannot be checked out safely"
