@@ -96,6 +96,17 @@ def test_a_test_that_hangs_is_named_and_can_be_left_out(suite):
     assert (report.ended_properly, again.ended_properly) == (False, True)
 
 
+def test_a_long_time_spent_loading_many_modules_is_not_a_hang(suite, request):
+    load = {"jest": "require", "vitest": "await import"}.get(request.node.callspec.params["suite"])
+    if load is None:
+        pytest.skip("Only the recorders of Jest and Vitest follow the loading of modules.")
+    wait = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000)"
+    before = f"""
+        for n in $(seq 14); do echo "{wait}; {load}('./$((n + 1)).js')" >test/$n.js; done
+        : >test/15.js; echo ";{load}('./1.js')" >>test/plain.test.js"""
+    assert statuses(suite.run(paths("plain"), quiet_seconds=12, before=before)) == {"plain one": "passed"}
+
+
 def test_a_missing_snapshot_is_not_written(suite):
     assert statuses(suite.run(paths("snapshot"))) == {"snapshot new": "failed"}
 

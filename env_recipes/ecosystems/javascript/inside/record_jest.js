@@ -99,6 +99,7 @@ function wrapFramework(framework, isJasmine) {
     for (const method of ['requireModule', 'unstable_importModule'].filter((each) => runtime[each])) {
       const original = runtime[method]
       runtime[method] = function (from, module, ...rest) {
+        recorder.loading(`${from} ${module}`)
         if (isLoaded || from !== testPath || module) return original.call(this, from, module, ...rest)
         isLoaded = true
         if (isJasmine) followJasmine(environment.global.jasmine, file)

@@ -47,6 +47,11 @@ function sweep(isLast) {
   }
 }
 
+function countModules() {
+  const servers = [vitest, ...(vitest.projects || [])].map((each) => each.vite || each.server || {})
+  return servers.map(({ moduleGraph }) => moduleGraph && moduleGraph.idToModuleMap.size).join()
+}
+
 let hasEnded = false
 function end(errors) {
   if (hasEnded) return
@@ -72,6 +77,7 @@ export default class {
   // Whatever the project's settings say: one file at a time, in order, no early stop, no new snapshots.
   onInit(context) {
     vitest = context
+    setInterval(() => recorder.loading(countModules()), 1000).unref()
     if (Object.keys(context).includes('coverageProvider')) context.coverageProvider = null
     for (const { config } of [context, ...(context.projects || [])]) {
       Object.assign(config, { bail: 0, allowOnly: true, maxThreads: 1, minThreads: 1 })

@@ -74,8 +74,21 @@ function open(key = takeKey(), stream = 0) {
     say(`failed ${file}\n${failure.message}`)
   }
 
+  // Compiling an application for its first test can outlast a test's time limit, which goes by silence.
+  // Only a step not seen before counts, so code that hangs is still silent.
+  const steps = new Set()
+  let lastSign = hrtime()
+  function loading(step) {
+    if (steps.has(step)) return
+    steps.add(step)
+    if (hrtime(lastSign)[0] < 1) return
+    lastSign = hrtime()
+    say('loading')
+  }
+
   record('begin', {})
   return {
+    loading,
     finish,
     loadError,
     start(test, file) {
