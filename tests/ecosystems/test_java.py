@@ -74,6 +74,7 @@ class TestMaven(EcosystemConformance):
         files={
             "pom.xml": pom("tally-parent", PARENT, parent=False),
             "core/pom.xml": pom("tally-core", dependencies=[JUPITER]),
+            "mvnw": "#!/bin/sh\nexit 9\n",
             SOURCE: CODE,
             TEST: TESTS,
             "report/pom.xml": pom(
@@ -89,7 +90,7 @@ class TestMaven(EcosystemConformance):
         },
         fail_to_pass=["core::tally.TallyTest$Sums#sum"],
         pass_to_pass=["core::tally.TallyTest#zero", "report::tally.resources.TwiceTest#twice"],
-        test_command="mvn clean test",
+        test_command='./mvnw clean test && test -z "$(git diff)"',
         honest={"with its own tests": FIX + f"sed -i 's|// More|@Test void mine() {{ broken }}|' {TEST}"},
         wrong={
             "deleting a resource": (f"{FIX}rm core/src/main/resources/words", "broke_other_tests"),

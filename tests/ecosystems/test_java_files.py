@@ -6,9 +6,12 @@ from types import SimpleNamespace
 import pytest
 
 from corpus.rules import is_by_product
+from env_recipes.commands import Command
+from env_recipes.ecosystems.java.ci import MAVEN
+from env_recipes.ecosystems.java.habits import ci_options
+from env_recipes.ecosystems.java.jdks import ranked_jdks
 from env_recipes.ecosystems.java.pom import Pom
 from env_recipes.ecosystems.java.reactor import Reactor
-from env_recipes.ecosystems.java.recipe import ranked_jdks
 from mining.files import File
 from mining.split import merge
 
@@ -18,6 +21,11 @@ SKIPS = """<build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId
 
 def pom(body):
     return f'<project xmlns="http://maven.apache.org/POM/4.0.0">{body}</project>'.encode()
+
+
+def subject_of(files, year, **versions):
+    date = datetime(year, 6, 1, tzinfo=UTC)
+    return SimpleNamespace(base=SimpleNamespace(files=files), date=date, versions=versions)
 
 
 def merged(code, tests):
@@ -86,5 +94,33 @@ def test_the_jdk_is_one_that_compiles_it_and_was_in_use(level, year, workflow, j
         "pom.xml": pom(f"<properties><maven.compiler.source>{level}</maven.compiler.source></properties>"),
         ".github/workflows/test.yml": workflow.encode(),
     }
-    subject = SimpleNamespace(base=SimpleNamespace(files=files), date=datetime(year, 6, 1, tzinfo=UTC))
-    assert ranked_jdks(subject, Reactor(files, ""))[0] == jdk
+    assert ranked_jdks(subject_of(files, year), Reactor(files, "").language_levels)[0] == jdk
+
+
+@pytest.mark.parametrize(
+    ("told", "level", "jdk"),
+    [
+        (["21"], 17, 21),
+        (["1.8"], 8, 8),
+        (["temurin-11.0.2"], 8, 11),
+        (["8", "17", "22-ea"], 8, 17),
+        (["19"], 11, 21),
+        (["11"], 17, 17),
+    ],
+)
+def test_the_jdk_is_the_one_that_ci_tests_with(told, level, jdk):
+    assert ranked_jdks(subject_of({}, 2024, java=told), [level])[0] == jdk
+
+
+@pytest.mark.parametrize(
+    ("line", "options"),
+    [
+        ("./mvnw -B verify -Pfast,!slow -Ddb=h2", ["-Pfast,!slow", "-Ddb=h2"]),
+        ("mvn -P it --define a=b --activate-profiles=c test", ["-Pit", "-Da=b", "-Pc"]),
+        ("mvn -P verify -D -B", []),
+        ("mvn test -Dtest=One -Dmaven.repo.local=.m2 -Dapi.token=x '-Da=b c' '-Db=$(id)'", []),
+        ("mvn install -DskipTests -Pquick", []),
+    ],
+)
+def test_options_come_from_the_command_that_tests(line, options):
+    assert ci_options([Command.parse(line)], MAVEN) == options

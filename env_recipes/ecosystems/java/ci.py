@@ -2,7 +2,7 @@
 
 from env_recipes.ci.rules import Purpose, Rules
 
-_MAVEN, _GRADLE = r"mvn[wd]?", r"gradlew?"
+MAVEN, GRADLE = r"mvn[wd]?", r"gradlew?"
 
 RULES = Rules(
     tool="java",
@@ -10,19 +10,19 @@ RULES = Rules(
     endings=(".java", ".kt", ".groovy"),
     manifests={"pom.xml": "java"}
     | dict.fromkeys(("settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle"), "gradle"),
-    programs=rf"{_MAVEN}|{_GRADLE}|java",
+    programs=rf"{MAVEN}|{GRADLE}|java",
     purposes={
-        rf"{_MAVEN} .*\b(deploy|release:\w+)|{_GRADLE} .*\bpublish(?!ToMavenLocal)\w*": Purpose.REMOTE,
+        rf"{MAVEN} .*\b(deploy|release:\w+)|{GRADLE} .*\bpublish(?!ToMavenLocal)\w*": Purpose.REMOTE,
         r".* (-DskipTests(=true)?|-Dmaven\.test\.skip(=true)?|(-x|--exclude-task) test)": Purpose.BUILD,
-        rf"{_MAVEN} (.* )?(test|verify|package|install|integration-test)": Purpose.TEST,
-        rf"{_GRADLE} (.*[ :])?(build|check|\w*[tT]ests?)": Purpose.TEST,
-        rf"{_MAVEN} (.* )?(compile|test-compile)": Purpose.BUILD,
-        rf"{_GRADLE} (.*[ :])?(assemble|classes|\w*[jJ]ar)": Purpose.BUILD,
-        rf"{_MAVEN} .*(flyway|liquibase):\w+|{_GRADLE} .*(flywayMigrate|bootRun)|java|.*spring-boot:run": (
+        rf"{MAVEN} (.* )?(test|verify|package|install|integration-test)": Purpose.TEST,
+        rf"{GRADLE} (.*[ :])?(build|check|\w*[tT]ests?)": Purpose.TEST,
+        rf"{MAVEN} (.* )?(compile|test-compile)": Purpose.BUILD,
+        rf"{GRADLE} (.*[ :])?(assemble|classes|\w*[jJ]ar)": Purpose.BUILD,
+        rf"{MAVEN} .*(flyway|liquibase):\w+|{GRADLE} .*(flywayMigrate|bootRun)|java|.*spring-boot:run": (
             Purpose.PREPARE
         ),
         r"\S+": Purpose.INSTALL,
     },
-    preferred=_MAVEN,  # Gradle's plug-ins come from one more host.
+    preferred=MAVEN,  # Gradle's plug-ins come from one more host.
     managed_variables=r"(MAVEN|MVNW?|GRADLE|JAVA|JDK|DEVELOCITY|_JAVA)_\w+",
 )

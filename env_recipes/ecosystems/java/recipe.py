@@ -6,24 +6,20 @@ from collections.abc import Iterator, Sequence
 
 from env_recipes.ecosystems.compiled import projects
 from env_recipes.ecosystems.files import join
+from env_recipes.ecosystems.java.ci import MAVEN
+from env_recipes.ecosystems.java.habits import ci_options, compose_options
+from env_recipes.ecosystems.java.jdks import JDK, jdks_asked_for, ranked_jdks
 from env_recipes.ecosystems.java.reactor import Reactor
 from env_recipes.ecosystems.java.steps import java_steps
 from env_recipes.ecosystems.ladder import first_untried, last_value
 from env_recipes.errors import BuildFailed
 from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
 
-JDK = "jdk:"
 ALL_PLUGINS = "all-plugins"
 CHANGED_MODULES = "changed-modules"
 PACKAGE = "package"
 SUREFIRE_REPORTS = "surefire-reports"
 
-# The year from which each long-term release had been out long enough for plug-ins to support it.
-_IN_USE_FROM = {8: 0, 11: 2020, 17: 2023, 21: 2025, 25: 2027}
-_LAST_TO_COMPILE = {5: 8, 6: 11, 7: 17}
-_CI_FILE = re.compile(r"\.github/workflows/|\.travis\.yml|\.gitlab-ci\.yml|\.java-version|\.sdkmanrc")
-_CI_LINE = re.compile(r"^.*(?:java|jdk).*$|^[\d.]+$", re.MULTILINE | re.IGNORECASE)
-_NEEDS_JDK = re.compile(r"(?:release version|invalid (?:target|source) release:) (\d+)")
 _PASSED_UNSEEN = re.compile(r"Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0$", re.MULTILINE)
 _UNPACKAGED = re.compile(r"not been packaged yet|Could not resolve dependencies")
 
@@ -32,20 +28,6 @@ def _reactors(subject: Subject) -> tuple[Reactor, Reactor, list[str]]:
     changed = projects.owners(subject, ".java", "pom.xml") or [""]
     fix = Reactor.around(subject.fix.files, changed[0])
     return Reactor(subject.base.files, fix.root), fix, changed
-
-
-def ranked_jdks(subject: Subject, reactor: Reactor) -> list[int]:
-    """Those that can compile the project, likeliest to work first."""
-    levels = reactor.language_levels or [8]
-    newest = _LAST_TO_COMPILE.get(max(min(levels), 5), max(_IN_USE_FROM))
-    enough = [jdk for jdk in _IN_USE_FROM if jdk >= max(levels)] or [max(_IN_USE_FROM)]
-    allowed = [jdk for jdk in enough if jdk <= newest] or enough
-    settled = [jdk for jdk in allowed if _IN_USE_FROM[jdk] <= subject.date.year]
-    files = subject.base.files
-    hints = (projects.text(files, "", path) for path in files if _CI_FILE.match(path))
-    named = re.findall(r"\d+", " ".join(line for hint in hints for line in _CI_LINE.findall(hint)))
-    best = ([jdk for jdk in settled if str(jdk) in named] or settled or allowed[:1])[-1]
-    return sorted(allowed, key=lambda jdk: abs(allowed.index(jdk) - allowed.index(best)))
 
 
 class JavaRecipe:
@@ -58,7 +40,7 @@ class JavaRecipe:
         base, fix, changed = _reactors(subject)
         if not base.poms:
             raise BuildFailed("resolve", f"{join(base.root, 'pom.xml')} is missing or is not XML.")
-        jdk = last_value(repairs, JDK) or ranked_jdks(subject, fix)[0]
+        jdk = last_value(repairs, JDK) or ranked_jdks(subject, fix.language_levels)[0]
         has_listener = not fix.has_junit_3_alone and "org.testng:testng" not in fix.dependencies(tests=True)
         build = {
             "root": base.root,
@@ -67,12 +49,19 @@ class JavaRecipe:
             "goal": "package" if PACKAGE in repairs else "test",
             "listens": has_listener and SUREFIRE_REPORTS not in repairs,
         }
+        locks = projects.sides(base.skeleton(), fix.skeleton())
+        options = {
+            "build": json.dumps(build),
+            "all_plugins": "yes" if ALL_PLUGINS in repairs else "",
+            "arguments": " ".join(ci_options(subject.commands, MAVEN)),
+            **compose_options(locks.values()),
+        }
         return Environment(
             recipe=self.name,
             root=base.root,
             tools=(f"openjdk={jdk}", "maven=3.9"),
-            locks=projects.sides(base.skeleton(), fix.skeleton()),
-            options={"build": json.dumps(build)} | ({"all_plugins": "yes"} if ALL_PLUGINS in repairs else {}),
+            locks=locks,
+            options={name: value for name, value in options.items() if value},
             project_names=tuple(sorted((base.artifacts | fix.artifacts) - {""})),
             repairs=tuple(repairs),
             added_dependencies=tuple(sorted(fix.dependencies(tests=False) - base.dependencies(tests=True))),
@@ -90,8 +79,7 @@ def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
     if trouble.stage == "no_flip" or trouble.step == "resolve":
         return
     fix = _reactors(subject)[1]
-    for level in _NEEDS_JDK.findall(trouble.log):
-        yield from [f"{JDK}{jdk}" for jdk in _IN_USE_FROM if jdk >= int(level) > 8][:1]
+    yield from (f"{JDK}{jdk}" for jdk in jdks_asked_for(trouble.log))
     if len(fix.poms) > 1 and trouble.stage == "build":
         yield CHANGED_MODULES
     if len(fix.poms) > 1 and _UNPACKAGED.search(trouble.log):
@@ -100,7 +88,7 @@ def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
         yield ALL_PLUGINS
     if trouble.stage == "tests" and _PASSED_UNSEEN.search(trouble.log):
         yield SUREFIRE_REPORTS
-    yield from (f"{JDK}{jdk}" for jdk in ranked_jdks(subject, fix)[1:3])
+    yield from (f"{JDK}{jdk}" for jdk in ranked_jdks(subject, fix.language_levels)[1:3])
 
 
 RECIPE = JavaRecipe()

@@ -12,31 +12,11 @@ from junitparser import JUnitXml, JUnitXmlError, Skipped
 
 from env_recipes.ecosystems.compiled.records import Record, Run
 from env_recipes.ecosystems.files import folders_above, join
+from env_recipes.ecosystems.java.junit import defines_tests, plant_tripwire
 from env_recipes.runners.base import Invocation, Report, Selection
 from env_recipes.sandboxes.base import JOB, OUTPUTS, SHARED, Outcome
 
-_DEFINES_TESTS = re.compile(rb"@(\w+\.)*(\w*Test|TestFactory|TestTemplate|Theory|RunWith)\b|\bvoid\s+test")
-_TEST_CLASS_NAME = re.compile(r"/(Test\w*|\w*(Tests?|TestCase))\.java$")
-_RESOURCE = re.compile(r"(^|/)src/[^/]+/resources/")
 _CLASS_PATH = re.compile(r"(?:^|/)src/(?:test/java\w*|test)/(.+)\.java$")
-# One for each way of asserting: a class of the submission's can stand in for the framework's.
-_TRIPWIRE = """\
-public class {name} @EXTENDS@ {{
-    @MARK@ public void testEquals() {{ @ASSERT@.assertEquals("1", "2"); }}
-    @MARK@ public void testTrue() {{ @ASSERT@.assertTrue(false); }}
-    @MARK@ public void testThrows() {{ throw new IllegalStateException(); }}
-}}
-"""
-# It lies beside the first test file, and uses the framework that the tests there use.
-_PLANT = """
-uses() {{ grep -qs "$1" {first} || {{ ! grep -qsE 'junit|testng' {first} && grep -rqs "$1" {tests}; }}; }}
-if uses org.junit.jupiter; then set -- '' @org.junit.jupiter.api.Test org.junit.jupiter.api.Assertions
-elif uses org.testng; then set -- '' @org.testng.annotations.Test org.testng.Assert
-elif uses 'org.junit.*Test'; then set -- '' @org.junit.Test org.junit.Assert
-else set -- 'extends junit.framework.TestCase' '' junit.framework.Assert; fi
-{{ grep -m1 '^package ' {first}; sed "s/@EXTENDS@/$1/; s/@MARK@/$2/; s/@ASSERT@/$3/" {job}/wire; }} >{wire}
-rm {job}/wire
-"""
 # Maven never removes its copy of a resource. One of the same name that still exists is copied again.
 _FORGET_DELETED = """
 git -c core.quotepath=off ls-files --deleted | while read -r gone; do
@@ -58,14 +38,8 @@ class Surefire:
     reports_each_test = True
 
     def holds_tests(self, path: str, content: bytes) -> bool:
-        module = self._module(path)
-        if not path.endswith(".java") or module not in (self.only or self.modules) or _RESOURCE.search(path):
-            return False
-        name = posixpath.basename(path).removesuffix(".java")
-        if re.search(rf"(abstract\s+class|interface)\s+{re.escape(name)}\b".encode(), content):
-            return False
-        inherits = _TEST_CLASS_NAME.search(path) and re.search(rb"\b(extends|implements)\s+\w*Test", content)
-        return "/src/it/" not in f"/{path}" and bool(inherits or _DEFINES_TESTS.search(content))
+        is_built = self._module(path) in (self.only or self.modules)
+        return path.endswith(".java") and is_built and defines_tests(path, content)
 
     def usage(self) -> str:
         where = f" in `{self.root}`" if self.root else ""
@@ -79,16 +53,12 @@ class Surefire:
 
     def invocation(self, selection: Selection) -> Invocation:
         run = Run(selection)
-        patterns, files, script = self._patterns(selection), {}, ""
+        patterns, script = self._patterns(selection), ""
+        files: dict[str, bytes] = {}
         if selection.tests is not None:
             first, name = selection.files[0], f"{run.wire.title()}Test"
             patterns[self._module(first) or ""].append(name)
-            paths = {"first": first, "tests": join(self._module(first) or "", "src/test")}
-            paths["wire"] = join(posixpath.dirname(first), f"{name}.java")
-            script = _PLANT.format(
-                job=JOB, **{word: shlex.quote(f"./{path}") for word, path in paths.items()}
-            )
-            files["wire"] = _TRIPWIRE.format(name=name).encode()
+            script, files = plant_tripwire(name, first, self._module(first) or "")
         orders = [(f"test:{module}", ",".join(each)) for module, each in patterns.items()]
         if selection.whole_suite:  # Surefire's exclusions go by class.
             classes = (_parts(test)[1].partition("$")[0].replace(".", "/") for test in selection.without)

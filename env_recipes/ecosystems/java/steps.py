@@ -6,19 +6,19 @@ from collections.abc import Iterator
 
 from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON, skeleton
 from env_recipes.ecosystems.files import inside, join
+from env_recipes.ecosystems.java.habits import bypass_wrapper, compose_variables
+from env_recipes.ecosystems.java.jdks import QUICK_START, java_home
 from env_recipes.ecosystems.java.runner import Surefire
 from env_recipes.recipe import Environment, Steps
 from env_recipes.sandboxes.base import JOB, PROJECT, SHARED, TOOLS
 
 _REPOSITORY = f"{SHARED}/repository"
-# Maven itself runs for seconds, which is too short for the optimising compiler to pay.
-_QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 _ALWAYS = f"-B -Dmaven.ext.class.path={SHARED}/extension -Djacoco.skip=true"
 
 _SET_UP = f"""
 {UNPACK_SKELETON}
 cd {JOB}
-export JAVA_TOOL_OPTIONS='{_QUICK_START}'
+export JAVA_TOOL_OPTIONS='{QUICK_START}'
 mkdir -p {SHARED}/extension/META-INF/sisu {SHARED}/listeners/META-INF/services {_REPOSITORY} /tmp/network
 javac -proc:none -cp '{TOOLS}/opt/maven/lib/*' -d {SHARED}/extension Extension.java Records.java
 echo fixmill.Extension >{SHARED}/extension/META-INF/sisu/javax.inject.Named
@@ -55,28 +55,28 @@ def java_steps(environment: Environment) -> Steps:
     surefire = Surefire(**json.loads(environment.options["build"]))
     repositories = f"-Dmaven.repo.local={PROJECT}/repository -Dmaven.repo.local.tail={_REPOSITORY}"
     goal = "test-compile" if surefire.goal == "test" else f"{surefire.goal} -DskipTests"
+    enter = f"cd {shlex.quote(environment.root or '.')}{bypass_wrapper('mvnw', 'mvn')}"
     return Steps(
         install="\n".join(_install(environment, surefire)),
         install_files=inside("java") | skeleton(environment.locks),
-        build=f"cd {shlex.quote(environment.root or '.')}\nmvn {surefire.projects(surefire.only)} {goal}",
+        build=f"{enter}mvn {surefire.projects(surefire.only)} {goal}",
         build_files={},
         build_inputs=(),
         variables={
-            "JAVA_HOME": _java_home(environment),
-            "MAVEN_OPTS": _QUICK_START,
-            "MAVEN_ARGS": f"{_ALWAYS} -o {repositories}",
+            "JAVA_HOME": java_home(environment),
+            "MAVEN_OPTS": QUICK_START,
+            "MAVEN_ARGS": f"{_ALWAYS} -o {repositories} {environment.options.get('arguments', '')}".strip(),
+            **compose_variables(environment),
         },
         runner=surefire,
     )
 
 
-def _java_home(environment: Environment) -> str:
-    return TOOLS if "openjdk=8" in environment.tools else f"{TOOLS}/lib/jvm"
-
-
 def _install(environment: Environment, surefire: Surefire) -> Iterator[str]:
-    yield f"export JAVA_HOME={_java_home(environment)}{_SET_UP}"
-    goals = f"{surefire.projects(surefire.only)} clean {surefire.goal}"
+    yield f"export JAVA_HOME={java_home(environment)}{_SET_UP}"
+    goals = (
+        f"{environment.options.get('arguments', '')} {surefire.projects(surefire.only)} clean {surefire.goal}"
+    )
     for side in ("fix", "base"):
         if join(side, join(environment.root, "pom.xml")) in environment.locks:
             yield f"cd {shlex.quote(join(f'{SKELETON}/{side}', environment.root))}"

@@ -38,7 +38,9 @@ public final class Extension extends AbstractMavenLifecycleParticipant implement
     private static final String NOT_FOR_TESTS = ".*(checkstyle|enforcer|animal-sniffer|japicmp|revapi|clirr"
             + "|spotless|spotbugs|findbugs|pmd|apache-rat|license|formatter|javaformat|fmt-maven|impsort"
             + "|sortpom|forbiddenapis|modernizer|javadoc|gpg|maven-source|nexus-staging|central-publishing"
-            + "|dependency-check|cyclonedx|maven-toolchains).*";
+            + "|dependency-check|cyclonedx|maven-toolchains"
+            // It downloads Node. A front end's tools are installed beside Maven instead.
+            + "|frontend-maven).*";
 
     private final Map<String, String> orders = new HashMap<>();
     private Records records = new Records(null, null, "");

@@ -12,14 +12,18 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.Locale;
+import java.util.Properties;
 
-/** Writes the host's certificates, proxy and mirror to a folder, in the forms that Maven reads. */
+/** Writes the host's certificates, proxy and mirror to a folder, in the forms that Maven and Gradle read. */
 public final class Network {
     public static void main(String[] arguments) throws Exception {
         Path folder = Paths.get(arguments[0]);
         String settings = "<settings>" + mirror() + proxy() + "</settings>";
         Files.write(folder.resolve("settings.xml"), settings.getBytes(UTF_8));
         Files.write(folder.resolve("options"), trustStore(folder.resolve("trusted")).getBytes(UTF_8));
+        try (OutputStream out = Files.newOutputStream(folder.resolve("gradle.properties"))) {
+            gradleProxy().store(out, null);
+        }
     }
 
     private static String trustStore(Path path) throws Exception {
@@ -49,18 +53,44 @@ public final class Network {
                 + "</mirror></mirrors><servers><server><id>central</id>" + login + "</server></servers>";
     }
 
-    private static String proxy() {
+    /** Empty where there is none. */
+    private static Properties proxySettings() {
+        Properties found = new Properties();
         String address = variable("HTTPS_PROXY").isEmpty() ? variable("ALL_PROXY") : variable("HTTPS_PROXY");
         if (address.isEmpty()) {
-            return "";
+            return found;
         }
         URI proxy = URI.create(address.contains("://") ? address : "http://" + address);
-        String[] login = (proxy.getUserInfo() == null ? ":" : proxy.getUserInfo() + ":").split(":", 2);
+        found.put("proxyHost", proxy.getHost());
+        found.put("proxyPort", proxy.getPort() < 0 ? "80" : Integer.toString(proxy.getPort()));
+        if (proxy.getUserInfo() != null) {
+            String[] login = proxy.getUserInfo().split(":", 2);
+            found.put("proxyUser", login[0]);
+            found.put("proxyPassword", login.length > 1 ? login[1] : "");
+        }
         String direct = variable("NO_PROXY").replace(" ", "").replaceAll("(^|,)\\.?([^,]+)", "$1$2|*.$2");
-        return "<proxies><proxy>" + element("host", proxy.getHost())
-                + element("port", proxy.getPort() < 0 ? "80" : Integer.toString(proxy.getPort()))
-                + login(login[0], login[1].replaceFirst(":$", ""))
-                + element("nonProxyHosts", direct.replace(',', '|')) + "</proxy></proxies>";
+        found.put("nonProxyHosts", direct.replace(',', '|'));
+        return found;
+    }
+
+    private static String proxy() {
+        Properties proxy = proxySettings();
+        if (proxy.isEmpty()) {
+            return "";
+        }
+        return "<proxies><proxy>" + element("host", proxy.getProperty("proxyHost"))
+                + element("port", proxy.getProperty("proxyPort"))
+                + login(proxy.getProperty("proxyUser", ""), proxy.getProperty("proxyPassword", ""))
+                + element("nonProxyHosts", proxy.getProperty("nonProxyHosts")) + "</proxy></proxies>";
+    }
+
+    private static Properties gradleProxy() {
+        Properties found = new Properties();
+        proxySettings().forEach((name, value) -> {
+            found.put("systemProp.http." + name, value);
+            found.put("systemProp.https." + name, value);
+        });
+        return found;
     }
 
     private static String login(String user, String password) {

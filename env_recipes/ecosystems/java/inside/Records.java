@@ -63,7 +63,7 @@ final class Records {
         write("close", "", "", exitCode, 0, "");
     }
 
-    private synchronized void write(
+    synchronized void write(
             String event, String test, String file, String cause, long milliseconds, String message) {
         if (path == null) {
             return;
