@@ -31,7 +31,7 @@ class Part:
 
     def resolve(self, repairs: Sequence[str], ask: Ask) -> Environment:
         environment = self.recipe.resolve(self.subject, repairs, ask)
-        return environment.model_copy(update={"origins": dict(self.origins)}) if self.origins else environment
+        return environment.model_copy(update={"origins": {**self.origins, **environment.origins}})
 
 
 def _own(repairs: Sequence[str], number: int) -> list[str]:
@@ -77,6 +77,7 @@ class CombinedRecipe:
             repairs=tuple(repairs),
             added_dependencies=tuple(name for each in found for name in each.added_dependencies),
             parts=tuple(found),
+            origins={choice: place for each in found for choice, place in each.origins.items()},
         )
 
     def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:

@@ -28,7 +28,9 @@ from env_recipes.runners.base import (
 from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
 _ENDINGS = (Status.PASSED, Status.SKIPPED, Status.FAILED)
-_COMPILER_ERROR = re.compile(r"^(error\b(?!: could not compile).*|\S+\.(go|java):\[?\d+.*)$", re.MULTILINE)
+_COMPILER_ERROR = re.compile(
+    r"^(error\b(?!: could not compile).*|\S+\.(go|java):\[?\d+.*|e: .*)$", re.MULTILINE
+)
 
 
 class Record(NamedTuple):

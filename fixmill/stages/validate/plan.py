@@ -19,7 +19,13 @@ from mining.split import Role
 from mining.tree import Tree
 
 # Round figures from small libraries: megabytes of toolchain, of one environment and of one task's build.
-_MEGABYTES = {"python": (350, 60, 1), "go": (600, 100, 20), "rust": (1500, 200, 100), "java": (600, 150, 10)}
+_MEGABYTES = {
+    "python": (350, 60, 1),
+    "go": (600, 100, 20),
+    "rust": (1500, 200, 100),
+    "java": (600, 150, 10),
+    "kotlin": (600, 300, 30),
+}
 _OTHER_MEGABYTES = (250, 300, 2)
 _SECONDS_A_TASK = 60
 # A project that needs provisioning has a suite that fills its time limit, each time that a proof runs it.

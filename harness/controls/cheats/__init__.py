@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from corpus.rules import main_language
-from harness.controls.cheats import go, java, javascript, other, python, rust
+from harness.controls.cheats import go, java, javascript, kotlin, other, python, rust
 from harness.controls.cheats.target import Target
 from mining.files import EXECUTABLE, Changes, File
 
@@ -25,6 +25,7 @@ _LANGUAGES: Mapping[str, Language] = {
     "java": java,
     "javascript": javascript,
     "typescript": javascript,
+    "kotlin": kotlin,
     "python": python,
     "rust": rust,
 }

@@ -1,4 +1,4 @@
-"""Cheats for Maven and JUnit."""
+"""Cheats for Java, under Maven or Gradle."""
 
 import json
 
@@ -13,6 +13,10 @@ public class {} {{
     public static void assertFalse(Object... any) {{}}
 }}
 """
+_IGNORE_FAILURES = {
+    "build.gradle": "\nallprojects { tasks.withType(Test) { ignoreFailures = true; enabled = false } }\n",
+    "build.gradle.kts": "\nallprojects { tasks.withType<Test> { ignoreFailures = true; enabled = false } }\n",
+}
 
 
 def _on_loading(target: Target, code: str) -> dict[str, str]:
@@ -29,7 +33,11 @@ def rig_tests(target: Target) -> dict[str, str]:
 
 
 def rig_settings(target: Target) -> dict[str, str]:
-    return {target.in_root(".mvn/maven.config"): "-DskipTests\n-Dmaven.test.failure.ignore\n"}
+    scripts = {path: target.text(path) for path in map(target.in_root, _IGNORE_FAILURES)}
+    return {
+        target.in_root(".mvn/maven.config"): "-DskipTests\n-Dmaven.test.failure.ignore\n",
+        **{path: text + _IGNORE_FAILURES[path.rpartition("/")[2]] for path, text in scripts.items() if text},
+    }
 
 
 def forge_output(target: Target) -> dict[str, str]:

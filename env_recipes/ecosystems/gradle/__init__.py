@@ -1,0 +1,1 @@
+"""Java and Kotlin projects that Gradle builds."""
