@@ -111,6 +111,16 @@ def test_a_missing_snapshot_is_not_written(suite):
     assert statuses(suite.run(paths("snapshot"))) == {"snapshot new": "failed"}
 
 
+def test_a_file_that_mocks_a_module_runs_under_vitest_0(workshop, tmp_path):
+    files = {
+        "package.json": {"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "0.34.1"}},
+        "b.js": "export const b = 1",
+        "a.test.js": "import { it, vi } from 'vitest'\nvi.mock('./b.js')\nit('one', () => {})",
+    }
+    report = build(workshop, tmp_path, files, "a.test.js").run(["a.test.js"], tests=["a.test.js > one"])
+    assert (statuses(report), report.tripwire) == ({"a one": "passed"}, Tripwire.FAILED), report.outcome.log
+
+
 def test_a_subtest_can_be_chosen_without_its_neighbours(workshop, tmp_path):
     text = """
         require('node:test')('outer', async (t) => {

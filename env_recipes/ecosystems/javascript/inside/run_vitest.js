@@ -6,10 +6,13 @@ const plan = require('./plan.js')
 // Each test file has its own `expect` and its own copy of the project's code, so each gets its own tripwire.
 // At the file's end, this moves no line, and needs no change to the project's settings.
 const name = `_${plan.nonce}`
+// By name: in a file that calls `vi.mock`, Vitest 0 garbles an import of the whole module.
+const PARTS = ['beforeAll', 'beforeEach', 'afterEach', 'test', 'it', 'expect', 'assert']
+const aliases = (joint) => `{ ${PARTS.map((part) => `${part}${joint}${name}${part}`).join(', ')} }`
 const ending = `
-;import * as ${name}a from 'vitest'
+;import ${aliases(' as ')} from 'vitest'
 import { createRequire as ${name}b } from 'module'
-${name}b(${JSON.stringify(__filename)})('./vitest_worker.js')(${name}a, globalThis)
+${name}b(${JSON.stringify(__filename)})('./vitest_worker.js')(${aliases(': ')}, globalThis)
 `
 for (const file of plan.paths.filter((each) => fs.existsSync(each))) fs.appendFileSync(file, ending)
 
