@@ -72,15 +72,20 @@ cd {_DOWNLOADED}
 find . -mindepth 1 -maxdepth 1 ! -name caches ! -name init.d ! -name recorder ! -name mirror \\
     ! -name for-tests -exec rm -rf {{}} +
 cp {JOB}/gradle.properties .
-mv caches/modules-2/files-2.1 files-2.1 2>/dev/null || mkdir -p caches/modules-2 files-2.1
-ln -s {_DOWNLOADED}/files-2.1 caches/modules-2/files-2.1
+mkdir -p caches/modules-2 && rm -f caches/modules-2/*.lock caches/modules-2/gc.properties
 """
-# Gradle writes all over its home, so each commit has its own, with a link to the downloaded files.
+# Gradle writes all over its home, so each commit has its own. The downloads are its read-only cache.
 _MAKE_HOME = f"""
 if [ ! -d {_HOME} ]; then
     mkdir {_HOME}
-    (cd {_DOWNLOADED} && cp -a caches init.d gradle.properties {_HOME})
+    tar -cC {_DOWNLOADED} --exclude=modules-2 caches init.d gradle.properties | tar -xC {_HOME}
 fi
+"""
+# These have no read-only cache. A link would not do for the rest: Kotlin 2 finds no class behind one.
+_OLDEST_RELEASES = ("gradle=5.", "gradle=6.1.")
+_LINK_DOWNLOADS = f"""
+tar -cC {_DOWNLOADED} --exclude=files-2.1 caches/modules-2 | tar -xC {_HOME}
+ln -sfn {_DOWNLOADED}/caches/modules-2/files-2.1 {_HOME}/caches/modules-2/files-2.1
 """
 
 
@@ -89,6 +94,7 @@ def gradle_steps(environment: Environment) -> Steps:
     folders = (shlex.quote(join(WORKSPACE, module)) for module in tests.only or [environment.root])
     enter = f"cd {shlex.quote(environment.root or '.')}{bypass_wrapper('gradlew', 'gradle')}"
     compiles = (f"gradle --no-daemon -p {folder} testClasses" for folder in folders)
+    is_old = any(tool.startswith(_OLDEST_RELEASES) for tool in environment.tools)
     return Steps(
         install="\n".join(_install(environment, tests)),
         install_files={
@@ -97,12 +103,13 @@ def gradle_steps(environment: Environment) -> Steps:
             **skeleton(environment.locks),
             "gradle.properties": "".join(f"{line}\n" for line in _properties(environment)).encode(),
         },
-        build="\n".join([_MAKE_HOME, enter, *compiles, f"rm -rf {_HOME}/daemon"]),
+        build="\n".join([_MAKE_HOME + _LINK_DOWNLOADS * is_old, enter, *compiles, f"rm -rf {_HOME}/daemon"]),
         build_files={},
         build_inputs=(),
         variables={
             "JAVA_HOME": java_home(environment),
             "GRADLE_USER_HOME": _HOME,
+            "GRADLE_RO_DEP_CACHE": f"{_DOWNLOADED}/caches",
             "GRADLE_OPTS": QUICK_START,
             **compose_variables(environment),
         },
