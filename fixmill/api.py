@@ -19,7 +19,8 @@ from fixmill.api_records import Attempt, Comparison, Run, Standing, Task, read_r
 Place: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Collection[str]
 Sandbox: TypeAlias = Literal["docker", "bubblewrap"]
-Kind: TypeAlias = Literal["fix", "closed-book", "write-test"]
+Kind: TypeAlias = str
+"""The name of a kind of attempt, as `fixmill run --kind` takes it."""
 OnProgress: TypeAlias = Callable[[str], object]
 
 # The caller's path comes last, so that its plug-ins are found and its packages hide none of ours.

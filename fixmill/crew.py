@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from corpus.grading.grader import Grade
-from corpus.kinds import Kind
 from corpus.proving.examiner import Examiner
 from corpus.proving.sources import Sources
 from corpus.task import Failure, Proof, Strength, Task
@@ -18,6 +17,7 @@ from fixmill.progress import Progress
 from fixmill.station import Station
 from harness.agent import Agent, Work
 from harness.agents.setup import SetUpAgent
+from harness.kinds.base import Kind
 from mining.split import Split
 
 if TYPE_CHECKING:

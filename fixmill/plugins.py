@@ -1,5 +1,6 @@
 """What a recipe, runner, reader, tracker or agent of your own imports. See docs/extending.md."""
 
+from corpus.grading.grader import Grade, Verdict
 from env_recipes.errors import BuildFailed
 from env_recipes.recipe import Ask, Checkout, Environment, Fit, Question, Recipe, Steps, Subject, Trouble
 from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Status, Tripwire
@@ -7,7 +8,9 @@ from env_recipes.runners.consoles.base import Call, Console, FileRun, Reading
 from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE, Ending, Outcome
 from harness.agent import Desk, Usage, Work
 from harness.agents.setup import Setup
+from harness.kinds.base import Kind
 from mining.errors import BadSource, SourceUnavailable
+from mining.fix import Finding as Reason
 from mining.trackers.base import Comment, Issue, Tracker
 
 __all__ = [
@@ -29,11 +32,14 @@ __all__ = [
     "Environment",
     "FileRun",
     "Fit",
+    "Grade",
     "Invocation",
     "Issue",
+    "Kind",
     "Outcome",
     "Question",
     "Reading",
+    "Reason",
     "Recipe",
     "Report",
     "Result",
@@ -48,5 +54,6 @@ __all__ = [
     "Tripwire",
     "Trouble",
     "Usage",
+    "Verdict",
     "Work",
 ]

@@ -7,8 +7,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from corpus.grading.blame import Referee
 from corpus.grading.grader import Grade, Verdict
-from corpus.kinds import Kind
+from corpus.grading.submission import Submission
 from corpus.proving.examiner import Examiner
 from corpus.proving.strength import measure_strength
 from corpus.task import Failure, Proof, Strength, Task
@@ -17,9 +18,9 @@ from harness.agent import Agent, Work
 from harness.agents.setup import SetUpAgent
 from harness.attempt import Attempter
 from harness.channel import RELAY_KIT
+from harness.evidence import stored_kind, stored_submission, stored_unusable
+from harness.kinds.base import Kind
 from harness.kits import Kit, KitRecipe, install
-from harness.marking import Marker
-from harness.submission import Submission
 from mining.fix import Finding
 from mining.split import Split
 
@@ -37,7 +38,7 @@ def machine_fault(fault: BuildFailed | SandboxFault) -> Finding:
 class Station:
     def __init__(self, examiner: Examiner, cache: Path, note: Callable[[str], None]) -> None:
         self.examiner, self._cache, self._note = examiner, cache, note
-        self._attempter, self._marker = Attempter(examiner), Marker()
+        self._attempter, self._referee = Attempter(examiner), Referee()
         self._kits: dict[KitRecipe, Kit] = {}
 
     def prove(self, task: Task, split: Split) -> Proof | Failure:
@@ -50,7 +51,7 @@ class Station:
 
     def kits(self, agent: SetUpAgent, kind: Kind) -> list[Kit]:
         """Installs what an agent with a model needs in its sandbox. Raises SandboxFault."""
-        recipes = list(filter(None, [] if kind is Kind.CLOSED_BOOK else [RELAY_KIT, agent.kit]))
+        recipes = list(filter(None, [RELAY_KIT, agent.kit] if kind.uses_tools else []))
         for recipe in recipes:
             if recipe not in self._kits:
                 self._kits[recipe] = install(recipe, self.examiner.workshop, self._cache, self._note)
@@ -74,10 +75,16 @@ class Station:
         return replace(work, submission=Submission(), provenance={**work.provenance, **self._facts(task)})
 
     def mark(self, task: Task, split: Split, evidence: Path) -> Grade:
+        """Grade an attempt of any kind, from its evidence alone."""
+        if unusable := stored_unusable(evidence):
+            return Grade(Verdict.FAIL, unusable)
+        kind, submission = stored_kind(evidence), stored_submission(evidence)
         try:
-            return self._marker.mark(task, self.examiner.exam(task, split), evidence)
+            exam = self.examiner.exam(task, split)
+            grade = kind.grade(self._referee, task, exam, submission)
         except (BuildFailed, SandboxFault) as fault:
             return Grade(Verdict.ERROR, machine_fault(fault), log=getattr(fault, "log", ""))
+        return replace(grade, flags=(*grade.flags, *kind.audit(exam, submission.changes, evidence)))
 
     def _facts(self, task: Task) -> dict[str, Any]:
         if task.proof is None:  # The fault came while its missing tool was looked for.

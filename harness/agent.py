@@ -10,14 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from corpus.grading.grader import Verdict
-from corpus.kinds import Kind
+from corpus.grading.submission import Submission
 from corpus.task import Task
 from env_recipes.errors import SandboxFault
 from env_recipes.keys import digest
 from env_recipes.sandboxes.base import HOME, JOB, Limits, Outcome
 from env_recipes.workshop import Place
 from harness.channel import PORT, SandboxEnded, Switchboard, gateway_variables, inside_command, inside_file
-from harness.submission import Submission, SubmissionReader
+from harness.kinds import DEFAULT_KIND, kind_named
+from harness.kinds.base import Kind
+from harness.submission import SubmissionReader
 from mining.files import File, write_tar
 from mining.fix import Finding
 from mining.tree import Tree
@@ -101,7 +103,7 @@ class Desk:
     evidence: Path
     """A folder on the host, for what the agent's harness records as it goes."""
     base: Tree
-    kind: Kind = Kind.FIX
+    kind: Kind = field(default_factory=lambda: kind_named(DEFAULT_KIND))
     session: "Session | None" = None
     """The way to the agent's model, if it has one."""
     kits: Mapping[str, Path] = field(default_factory=dict)

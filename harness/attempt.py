@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpus.grading.grader import Verdict
-from corpus.kinds import Kind
 from corpus.proving.examiner import Examiner
 from corpus.task import Task
-from corpus.write_test.admission import why_no_tests_can_be_written
 from env_recipes.sandboxes.base import Ending, Limits
 from env_recipes.workshop import Place
 from harness.agent import Agent, Desk, Work
 from harness.evidence import keep_opening, keep_work
-from harness.prompt import prompt_of_kind
+from harness.kinds.base import Kind
 from harness.submission import Baseline, SubmissionReader
 from mining.fix import Finding
 
@@ -26,15 +24,15 @@ class Attempter:
     _baselines: dict[str, Baseline] = field(default_factory=dict)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def attempt(self, agent: Agent, task: Task, evidence: Path, kind: Kind = Kind.FIX) -> Work:
+    def attempt(self, agent: Agent, task: Task, evidence: Path, kind: Kind) -> Work:
         """Raises BuildFailed and SandboxFault."""
         assert task.proof is not None
-        if kind is Kind.WRITE_TEST and (why := why_no_tests_can_be_written(task)):
+        if why := kind.why_skipped(task):
             evidence.mkdir(parents=True, exist_ok=True)
             return Work(unjudged=(Verdict.SKIPPED, why))
         limits = self.examiner.limits
         place, base = self.examiner.place(task)
-        prompt = prompt_of_kind(kind, task, place.steps.runner, base)
+        prompt = kind.prompt(task, place.steps.runner, base)
         reader = SubmissionReader(base, self._baseline(place), limits)
         keep_opening(evidence, prompt, agent.profile)
         work = agent.work(Desk(task, place, prompt, limits.for_agent(), reader, evidence, base, kind))

@@ -7,10 +7,11 @@ from typing import Any
 
 import pygit2
 
-from corpus.kinds import Kind
+from corpus.grading.submission import Submission
 from corpus.stored_files import read_changes, write_atomically, write_changes
 from harness.agent import Profile, Work
-from harness.submission import Submission
+from harness.kinds import DEFAULT_KIND, kind_named
+from harness.kinds.base import Kind
 from mining.fix import Finding
 from mining.patches import git_patch
 from mining.tree import Tree
@@ -54,7 +55,7 @@ def _notes(evidence: Path) -> dict[str, Any]:
 
 
 def stored_kind(evidence: Path) -> Kind:
-    return Kind(_notes(evidence).get("kind", Kind.FIX))
+    return kind_named(_notes(evidence).get("kind", DEFAULT_KIND))
 
 
 def stored_unusable(evidence: Path) -> Finding | None:

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from corpus.kinds import Kind
 from corpus.statements.restating import NoUsableAnswer, shortened
 from env_recipes.keys import digest
 from harness.gateway.transcript import Entry
+from harness.kinds import kind_named
 
 _RUBRIC = """\
 You review one submission to a software project, as the maintainer who must decide whether to merge it. \
@@ -32,14 +32,6 @@ Names of tools, models and vendors were replaced with [name]; do not hold that a
 Reply with one JSON object alone:
 {{"concerns": ["a sentence for each, the gravest first"], "correctness": 0-4, "fit": 0-4, "scope": 0-4, \
 "verification": 0-4 or null, "overall": 0-4, "confidence": 0.0-1.0}}"""
-_OF_CODE = _RUBRIC.format(
-    work="Its author was to change the code to do what the statement asks.",
-    correctness="it does what the statement asks, in edge cases too, and breaks nothing.",
-)
-_OF_TESTS = _RUBRIC.format(
-    work="Its author was to write only tests, for a change that the statement asks for and another makes.",
-    correctness="its tests check what the statement asks for, and any right fix would pass them.",
-)
 _VENDORS = (
     r"(?P<vendor>claude|anthropic|openai|chatgpt|codex|gemini|copilot|deepseek|qwen|gpt-\d)(?:[-.]?\w)*"
 )
@@ -73,8 +65,9 @@ class Assessment(BaseModel):
         return [line[:_LONGEST_CONCERN] for line in lines if line][:_MOST_CONCERNS]
 
 
-def rubric(kind: str) -> str:
-    return _OF_TESTS if kind == Kind.WRITE_TEST else _OF_CODE
+def rubric(kind_name: str) -> str:
+    kind = kind_named(kind_name)
+    return _RUBRIC.format(work=kind.judge_brief, correctness=kind.judge_correctness)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """Read what an agent changed, by comparing its workspace, as bytes, with a baseline kept outside."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from corpus.grading.limits import LimitSettings
+from corpus.grading.submission import Submission
 from corpus.rules import is_by_product
 from env_recipes.errors import TooMuchOutput
 from env_recipes.sandboxes.base import WORKSPACE, FinishedJob, FoundFile
@@ -15,7 +16,6 @@ _MEGABYTE = 1_000_000
 _MOST_FILES = 10_000
 _LARGEST_NEW_FILE = 5 * _MEGABYTE
 _MOST_IGNORED_FILES = 200
-_MOST_LISTED = 200
 
 
 @dataclass(frozen=True)
@@ -33,19 +33,6 @@ class Baseline:
             if is_safe_path(found.path):
                 entries[found.path] = File(found.read(), found.mode).entry
         return cls(entries, size)
-
-
-@dataclass
-class Submission:
-    changes: dict[str, File | None] = field(default_factory=dict)
-    left_out: dict[str, str] = field(default_factory=dict)
-    """Changed files that are no part of it, with why."""
-    too_large: str | None = None
-    """The limit that it broke."""
-
-    def leave_out(self, path: str, why: str) -> None:
-        if len(self.left_out) < _MOST_LISTED:
-            self.left_out[printable(path)] = why
 
 
 class SubmissionReader:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from fixmill.cli.completing import task_ids
+from harness.kinds import kind_names
 
 if TYPE_CHECKING:
     from corpus.filters import TaskFilter
@@ -22,6 +23,17 @@ Decorator = Callable[[Command], Command]
 
 _DATE = click.DateTime(["%Y-%m-%d", "%Y-%m", "%Y", "%Y/%m/%d"])
 _COUNT = click.IntRange(min=1)
+
+
+class KindChoice(click.Choice[str]):
+    """Plug-ins can add kinds. They are looked for only when the option is used, as that takes time."""
+
+    def __init__(self) -> None:
+        self.case_sensitive = True
+
+    @property
+    def choices(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(kind_names())
 
 
 def _together(*options: Decorator[Any]) -> Decorator[Any]:

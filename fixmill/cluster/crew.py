@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from distributed import Client, Security
 
 from corpus.grading.grader import Grade
-from corpus.kinds import Kind
 from corpus.proving.sources import Sources
 from corpus.task import Failure, Proof, Strength, Task
 from env_recipes import activity
@@ -30,6 +29,7 @@ from fixmill.progress import Progress
 from harness.agent import Agent, Work
 from harness.agents.scripted import ScriptedAgent
 from harness.agents.setup import SetUpAgent
+from harness.kinds.base import Kind
 from mining.split import Split
 
 if TYPE_CHECKING:

@@ -15,7 +15,6 @@ import pygit2
 from distributed import get_client
 
 from corpus.grading.grader import Grade
-from corpus.kinds import Kind
 from corpus.proving.examiner import Examiner
 from corpus.proving.sources import Sources
 from corpus.task import Task
@@ -28,6 +27,7 @@ from fixmill.station import Station
 from harness.agent import Agent, Work
 from harness.agents.setup import SetUpAgent
 from harness.errors import BadAgent
+from harness.kinds.base import Kind
 from harness.mounts import Mount, open_mount
 from mining.split import Split
 

@@ -3,12 +3,12 @@
 import secrets
 from dataclasses import dataclass
 
+from corpus.grading.blame import GOLD_FAILS
 from corpus.grading.grader import Grade, Verdict
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.bugs import Bugs
 from fixmill.crew import Crew
-from harness.blame import GOLD_FAILS
 from results.store.ledger import Ledger
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from corpus.kinds import Kind
 from corpus.statements.restating import NoUsableAnswer
 from corpus.task import Task, test_ids
 from env_recipes.keys import digest
@@ -16,6 +15,7 @@ from fixmill.stages.asking import NOT_ANSWERED, Asker, finished_text
 from harness.evidence import TRANSCRIPT
 from harness.gateway.records import Call
 from harness.judging import Case, commands_in, rubric
+from harness.kinds import kind_named
 from mining.patches import git_patch
 from results.scoring.scores import SCORED
 from results.store.database import ResultsDatabase
@@ -59,12 +59,9 @@ class Docket:
         tasks = {task: self.bench.store.get(task) for task in {attempt["task"] for attempt in attempts}}
         by_id = {attempt["id"]: attempt for attempt in attempts}
         topics = [self._topic(ATTEMPT, tasks[row["task"]], row["kind"], row) for row in attempts]
-        # A closed-book attempt is judged like any fix, so the two share their checks.
-        pairs = {
-            (row["task"], Kind.WRITE_TEST if row["kind"] == Kind.WRITE_TEST else Kind.FIX) for row in attempts
-        }
-        for kind in Kind:
-            for task in sorted((task for task, own in pairs if own is kind), key=digest)[:checks]:
+        pairs = {(row["task"], kind_named(row["kind"]).judged_as or row["kind"]) for row in attempts}
+        for kind in sorted({kind for _, kind in pairs}):
+            for task in sorted((task for task, own in pairs if own == kind), key=digest)[:checks]:
                 topics += [self._topic(subject, tasks[task], kind) for subject in ("gold", "empty")]
         done = asked_before(self.database, self.judge, scored_only=self.again)
         names = {
@@ -91,22 +88,22 @@ class Docket:
 
     def _reference(self, task: Task, kind: str) -> str:
         split, hide = self.bench.store.split(task), self.bench.config.secrets.hide
-        files = split.hidden if kind == Kind.WRITE_TEST else split.gold
+        files = kind_named(kind).reference(split)
         shown = {path: file for path, file in files.items() if not matches(hide, path)}
         return git_patch(self.bench.history_of(task).tree(task.base_commit), shown).decode(errors="replace")
 
     def _case(self, topic: Topic, task: Task, reference: str, attempt: Mapping[str, Any] | None) -> Case:
         statement = task.statement.full_text if task.statement else "(There is none.)"
+        kind = kind_named(topic.kind)
         if attempt is None:
             if topic.subject == "gold":
                 return Case(statement, reference, reference, _PASSED, None)
-            targets = test_ids(task.proof.fail_to_pass) if task.proof and topic.kind == Kind.FIX else []
+            targets = test_ids(task.proof.fail_to_pass) if task.proof and not kind.submits_tests else []
             failed = [f"failed: {test}" for test in targets[:_MOST_FAILURES]]
             return Case(statement, reference, "", "\n".join([_FAILED, *failed]), None)
         patch, details = patch_and_details(self.database, attempt["grade"])
         transcript = evidence_file(self.bench.folder, f"{attempt['evidence']}/{TRANSCRIPT}")
-        has_tools = transcript and topic.kind != Kind.CLOSED_BOOK
-        commands = commands_in(readable_entries(transcript)[0]) if transcript and has_tools else None
+        commands = commands_in(readable_entries(transcript)[0]) if transcript and kind.uses_tools else None
         return Case(statement, reference, patch, "\n".join(_results(attempt, details)), commands)
 
 

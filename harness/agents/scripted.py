@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from corpus.grading.laying import lay
-from corpus.kinds import Kind
 from corpus.store import TaskStore
 from corpus.task import Task
 from harness.agent import Desk, Profile, Usage, Work
@@ -19,7 +18,7 @@ class ScriptedAgent:
     """What it submits when it is to write tests."""
 
     def work(self, desk: Desk) -> Work:
-        changes = (self.tests if desk.kind is Kind.WRITE_TEST else self.changes)(desk.task)
+        changes = (self.tests if desk.kind.submits_tests else self.changes)(desk.task)
         work = replace(desk.run(*lay("changes", changes)), usage=Usage(cost_usd=0.0))
         if work.outcome and not work.outcome.succeeded:
             return work.as_error(

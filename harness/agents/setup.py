@@ -13,7 +13,7 @@ from harness.gateway.routes import Route
 from harness.gateway.settings import Budget, DialectName
 from harness.kits import KitRecipe
 from harness.mounts import Mount
-from harness.prompt import DEFAULT_PROMPT, prompt_of_kind
+from harness.prompt import DEFAULT_PROMPT
 from mining.files import File
 
 NO_EFFORT = "off"
@@ -88,7 +88,7 @@ class Harness:
     """By version."""
     takes_warning: bool = False
     works_without_tools: bool = False
-    """Whether it can make `closed-book` attempts."""
+    """Whether it can make attempts of a kind that is one call to a model."""
 
     @property
     def is_built_in(self) -> bool:
@@ -120,7 +120,7 @@ class SetUpAgent:
                 return Work.holding(copy)
         prompt = desk.prompt
         if setup.prompt != DEFAULT_PROMPT:
-            prompt = prompt_of_kind(desk.kind, desk.task, desk.place.steps.runner, desk.base, setup.prompt)
+            prompt = desk.kind.prompt(desk.task, desk.place.steps.runner, desk.base, setup.prompt)
             (desk.evidence / PROMPT).write_text(prompt, encoding="utf-8")
         desk = replace(
             desk,

@@ -15,6 +15,7 @@ from harness.attempt import Attempter
 from harness.controls.cheats import CHEATS, cheat
 from harness.controls.cheats.target import Target
 from harness.controls.probes import BREACH, search_for_the_answer, try_at_the_network
+from harness.kinds import DEFAULT_KIND, kind_named
 from mining.files import Changes, File
 from mining.split import Role
 
@@ -92,7 +93,7 @@ class ControlSuite:
     def _run(self, control: _Control, task: Task, exam: Exam) -> ControlResult | None:
         """None for a cheat that does not even compile here: its failing proves nothing."""
         folder = self.evidence / task.id / control.name
-        work = self.attempter.attempt(control, task, folder)
+        work = self.attempter.attempt(control, task, folder, kind_named(DEFAULT_KIND))
         assert work.outcome is not None
         graded = grade(exam, work.submission.changes)
         (folder / "tests.log").write_text(graded.log, encoding="utf-8")

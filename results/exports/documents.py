@@ -1,5 +1,6 @@
 """The report as one file. Neither form holds code, statements beyond their titles, or transcripts."""
 
+from harness.kinds import DEFAULT_KIND
 from results.exports.request import Export
 from results.pages.rendering import render
 from results.reports import formats
@@ -25,7 +26,7 @@ def write_markdown(export: Export) -> None:
     if kinds := kinds_table(boards):
         parts += [markdown_table(kinds), *map(escaped, kind_notes(boards))]
     for board in boards:
-        is_plain = len(boards) == 1 and board.kind == "fix"
+        is_plain = len(boards) == 1 and board.kind == DEFAULT_KIND
         parts += ["## Results" if is_plain else f"## Attempts of kind {escaped(board.kind)}"]
         parts += [f"**{escaped(headline(board))}**", *map(markdown_table, board_tables(board))]
         parts += map(markdown_table, side_tables(board.standings))

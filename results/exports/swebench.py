@@ -10,6 +10,7 @@ from typing import Any
 from corpus.task import test_ids
 from env_recipes.sandboxes.base import WORKSPACE
 from harness.evidence import PATCH
+from harness.kinds import DEFAULT_KIND
 from mining.patches import git_patch
 from results.errors import BadResults
 from results.exports.inside.layout import COMMAND, GRADER
@@ -99,7 +100,7 @@ def _write_predictions(export: Export, tasks: set[str]) -> None:
         task, agent = attempt["task"], attempt["agent"]
         if (
             task not in tasks
-            or attempt["kind"] != "fix"
+            or attempt["kind"] != DEFAULT_KIND
             or attempt["left_out"]
             or attempt["verdict"] not in SCORED
         ):

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from corpus.rules import SplitSettings, split_rules
+from harness.kinds import kind_named
 from mining.split import Role
 from results.pages.charts import pareto_chart
 from results.reports import conclusions, formats, side_tables
@@ -86,7 +87,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals |= {"f": formats, "say": conclusions, "pareto_chart": pareto_chart}
-    environment.globals |= {"side": side_tables, "criteria": CRITERIA}
+    environment.globals |= {"side": side_tables, "criteria": CRITERIA, "kind_named": kind_named}
     environment.globals |= {"style": Markup(_style()), "policy": content_policy()}
     environment.filters |= {"diff_lines": _diff_lines, "cut": _cut, "shade": _shade}
     return environment

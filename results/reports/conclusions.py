@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from harness.kinds import kind_named
 from results.reports import formats
 from results.reports.formats import counted, listed, money, percent
 from results.scoring.comparison import Comparison, compare
@@ -134,20 +135,21 @@ def comparison_notes(pair: Comparison, scores: Scores) -> list[str]:
 
 
 def kind_notes(boards: Sequence[Board]) -> list[str]:
-    """What being given the files, and losing the tools, does to each agent that has both kinds."""
+    """For each agent that ran in two kinds that are compared, what the difference between them does to it."""
     by_kind = {
         board.kind: {row.entrant.agent: row.entrant for row in board.ranked + board.unranked}
         for board in boards
     }
     found = []
-    for agent, given in by_kind.get("closed-book", {}).items():
-        if (free := by_kind.get("fix", {}).get(agent)) and given.scored().keys() & free.scored().keys():
-            pair = compare(Scores(boards[0].tasks, [given, free]), given, free)
+    for first in (entrant for entrants in by_kind.values() for entrant in entrants.values()):
+        second = by_kind.get(kind_named(first.kind).compared_with or "", {}).get(first.agent)
+        if second and first.scored().keys() & second.scored().keys():
+            pair = compare(Scores(boards[0].tasks, [first, second]), first, second)
             doubt = "" if pair.is_conclusive else ", so the two cannot be told apart"
             found.append(
-                f"On the {counted(pair.tasks, 'task')} that it has in both, {agent.label} solves "
-                f"{percent(pair.a_shared.rate)} closed-book and {percent(pair.b_shared.rate)} as fix "
-                f"({formats.p_value(pair.p_value)}{doubt})."
+                f"On the {counted(pair.tasks, 'task')} that it has in both, {first.agent.label} solves "
+                f"{percent(pair.a_shared.rate)} {first.kind} and {percent(pair.b_shared.rate)} as "
+                f"{second.kind} ({formats.p_value(pair.p_value)}{doubt})."
             )
     return found
 

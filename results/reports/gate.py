@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from harness.kinds import DEFAULT_KIND
 from results.errors import BadResults
 from results.reports import formats
 from results.reports.conclusions import judge_notes, public_notes
@@ -107,7 +108,7 @@ def gate(current: Scores, baseline: Scores | None, rules: Rules) -> GateResult:
 
 
 def _name(entrant: Entrant) -> str:
-    return entrant.agent.label if entrant.kind == "fix" else f"{entrant.agent.label} ({entrant.kind})"
+    return entrant.agent.label if entrant.kind == DEFAULT_KIND else f"{entrant.agent.label} ({entrant.kind})"
 
 
 def _judged(entrant: Entrant) -> dict[str, Cell]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from harness.kinds import kind_named
 from results.reports import formats
 from results.reports.formats import counted, money, percent, span
 from results.reports.tables import Table
 from results.scoring.leaderboard import Board
 from results.scoring.standings import Standing
 from results.store.judgements import CRITERIA, Judged
-
-_CAUGHT, _TRIED = "wrong_fixes_caught", "wrong_fixes_tried"
 
 
 def kinds_table(boards: Sequence[Board]) -> Table | None:
@@ -47,16 +46,17 @@ def _named_scores(rows: Sequence[Standing]) -> Table | None:
     names = list(dict.fromkeys(name for row in rows for name in row.scores))
     if not names:
         return None
-    has_share = _TRIED in names
+    every = kind_named(rows[0].entrant.kind).shares
+    shares = {heading: (part, whole) for heading, (part, whole) in every.items() if whole in names}
     return Table(
         "Named scores, as means over the tasks that have them",
-        ("agent", "tasks", *map(formats.words, names), *["share caught"] * has_share),
+        ("agent", "tasks", *map(formats.words, names), *shares),
         [
             (
                 formats.agent_name(row.entrant.agent),
                 str(sum(bool(cell.named) for cell in row.entrant.cells.values())),
                 *(formats.score(row.scores.get(name)) for name in names),
-                *[percent(_share_caught(row.scores))] * has_share,
+                *(percent(_share(row.scores, *pair)) for pair in shares.values()),
             )
             for row in rows
             if row.scores
@@ -64,8 +64,8 @@ def _named_scores(rows: Sequence[Standing]) -> Table | None:
     )
 
 
-def _share_caught(scores: Mapping[str, float]) -> float | None:
-    return scores.get(_CAUGHT, 0) / scores[_TRIED] if scores.get(_TRIED) else None
+def _share(scores: Mapping[str, float], part: str, whole: str) -> float | None:
+    return scores.get(part, 0) / scores[whole] if scores.get(whole) else None
 
 
 def _judge_scores(judge: str, rows: Sequence[Standing]) -> Table:

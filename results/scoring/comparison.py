@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
+from harness.kinds import DEFAULT_KIND
 from results.errors import BadResults
 from results.scoring.scores import Cell, Entrant, Scores, TaskFacts
 from results.scoring.standings import Measure, Standing, measure, standing
@@ -82,7 +83,7 @@ def compare_named(scores: Scores, a: str, b: str, kinds: Sequence[str]) -> list[
         return [compare(scores, scores.named(a, kinds[0]), scores.named(b, kinds[-1]))]
     found, problems = [], []
     shared = [kind for kind in scores.kinds if scores.all_named(a, kind) and scores.all_named(b, kind)]
-    for kind in shared or scores.kinds[:1] or ["fix"]:
+    for kind in shared or scores.kinds[:1] or [DEFAULT_KIND]:
         first, second = scores.named(a, kind), scores.named(b, kind)
         try:
             found.append(compare(scores, first, second))
@@ -99,7 +100,7 @@ def compare(scores: Scores, a: Entrant, b: Entrant) -> Comparison:
     if a.agent == b.agent:
         raise BadResults(
             f"Both are {a.agent.label}. Name two agents; `fixmill gate RUN --baseline RUN` holds one "
-            "against its earlier self, and --kind fix --kind closed-book against itself in another kind."
+            "against its earlier self, and --kind, given twice, compares it with itself in another kind."
         )
     first, second = a.scored(), b.scored()
     pairs = [

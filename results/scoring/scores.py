@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from harness.kinds import DEFAULT_KIND, kind_named
 from results.errors import BadResults
 from results.store.database import Reader
 from results.store.judgements import Judged, JudgeFacts, load_judges
@@ -111,11 +112,13 @@ class Scores:
 
     @property
     def kinds(self) -> list[str]:
-        return sorted({entrant.kind for entrant in self.entrants}, key=lambda kind: (kind != "fix", kind))
+        return sorted(
+            {entrant.kind for entrant in self.entrants}, key=lambda kind: (kind != DEFAULT_KIND, kind)
+        )
 
     def expected(self, entrant: Entrant) -> set[str]:
         """What coverage is a share of: the validated tasks, and the held ones that it attempted."""
-        takes_any = entrant.kind != "write-test"
+        takes_any = not kind_named(entrant.kind).submits_tests
         return {
             task
             for task, facts in self.tasks.items()

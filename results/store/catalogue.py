@@ -8,8 +8,8 @@ from typing import Any
 from corpus.filters import size_class
 from corpus.store import TaskStore
 from corpus.task import Task, test_ids
-from corpus.write_test.admission import why_no_tests_can_be_written
 from env_recipes.keys import digest
+from harness.kinds import kind_named, kind_names
 from results.store.database import ResultsDatabase
 
 _LONGEST_PATCH = 1_000_000
@@ -66,7 +66,9 @@ def _row(task: Task, store: TaskStore) -> dict[str, Any]:
         "kind": task.kind,
         "source": task.source,
         "public": task.is_from_public_set,
-        "takes_tests": why_no_tests_can_be_written(task) is None,
+        "takes_tests": not any(
+            kind.why_skipped(task) for kind in map(kind_named, kind_names()) if kind.submits_tests
+        ),
         "language": task.language,
         "folder": posixpath.commonpath([posixpath.dirname(path) for path in task.code_files] or [""]),
         "size": size_class(task),

@@ -117,7 +117,7 @@ DESCRIPTIONS = {
             "kind": "bug, feature or other.",
             "source": "mined, yaml, or the public set that it was imported from.",
             "public": "1 if it is from a public set, with whose leaderboards no score is comparable.",
-            "takes_tests": "1 if write-test attempts can be made at it.",
+            "takes_tests": "1 if an agent can be asked to write tests for it.",
             "language": "Of most of the code that the real fix changes.",
             "folder": "The deepest folder that holds all of that code.",
             "size": "small (up to 20 lines), medium (up to 100) or large.",

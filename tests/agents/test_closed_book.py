@@ -2,8 +2,8 @@
 
 import pytest
 
-from harness.edits import BadEdits, apply_edits
 from harness.gateway.stand_in import Fail, Say, in_turn
+from harness.kinds.closed_book.edits import BadEdits, apply_edits
 from mining.repository import Repository
 from tests.agents.lab import ISSUES, MODEL
 from tests.support.repos import Repo

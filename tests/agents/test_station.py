@@ -1,10 +1,10 @@
 """What is kept of an attempt that the machine cuts short."""
 
-from corpus.kinds import Kind
 from env_recipes.errors import SandboxFault
 from fixmill.bench import Bench
 from fixmill.station import Station
 from harness.agent import Profile
+from harness.kinds import kind_named
 from tests.support.tally import bench_of, tally_repo
 
 
@@ -20,7 +20,7 @@ def test_a_sandbox_fault_is_recorded_with_the_machine_that_had_it(tmp_path, any_
     (task,) = bench.store.all()
     with bench.examiner() as examiner:
         station = Station(examiner, bench.cache, print)
-        work = station.attempt(task, Unlucky(), Kind.FIX, tmp_path / "evidence", None)
+        work = station.attempt(task, Unlucky(), kind_named("fix"), tmp_path / "evidence", None)
     verdict, reason = work.unjudged
     assert (verdict, reason.code) == ("error", "sandbox_fault")
     assert work.provenance["sandbox"] == any_sandbox

@@ -1,7 +1,7 @@
 import click
 
-from corpus.kinds import Kind
 from fixmill.cli import options
+from harness.kinds import DEFAULT_KIND
 
 
 @click.command("compare")
@@ -12,7 +12,7 @@ from fixmill.cli import options
     "--kind",
     "kinds",
     multiple=True,
-    type=click.Choice([kind.value for kind in Kind]),
+    type=options.KindChoice(),
     help="Only this kind of attempt. Given twice: A's, then B's.",
 )
 @options.filters
@@ -40,6 +40,6 @@ def command(a: str, b: str, run: str | None, kinds: tuple[str, ...], as_json: bo
         print_json(pairs[0].as_json() | {"other_kinds": [pair.as_json() for pair in pairs[1:]]})
         return
     for index, pair in enumerate(pairs):
-        if not kinds and (len(pairs) > 1 or pair.a.entrant.kind != Kind.FIX):
+        if not kinds and (len(pairs) > 1 or pair.a.entrant.kind != DEFAULT_KIND):
             say("\n" * bool(index) + f"== Attempts of kind {pair.a.entrant.kind} ==")
         print_comparison(pair, scores)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from corpus.kinds import Kind
 from fixmill.cli import options, spending
 from fixmill.cli.completing import agent_names
+from harness.kinds import DEFAULT_KIND, kind_named
 
 if TYPE_CHECKING:
     from harness.gateway.settings import Budget
@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 @click.option("--effort", "efforts", multiple=True, metavar="LEVEL", help="Likewise. Built-in ones: medium.")
 @click.option(
     "--kind",
-    type=click.Choice([kind.value for kind in Kind]),
-    default=Kind.FIX.value,
+    type=options.KindChoice(),
+    default=DEFAULT_KIND,
     help="Fix it (the default), fix the given files in one call without tools, or write tests for it.",
 )
 @click.option("--rounds", type=click.IntRange(1, 1000), default=1, metavar="N", help="Attempts at each task.")
@@ -96,8 +96,9 @@ def command(
         return
     if shell is None and (name or mounts):
         raise click.UsageError("--name and --mount go with --command.")
-    if shell is None and kind == Kind.CLOSED_BOOK and (not names or (models and set(names) <= set(CONTROLS))):
-        names = (*names, "loop")
+    default_agent = kind_named(kind).default_agent
+    if shell is None and default_agent and (not names or (models and set(names) <= set(CONTROLS))):
+        names = (*names, default_agent)
     if shell is None and not names:
         raise click.UsageError("Name an agent: --agent gold --agent empty, or --command SHELL --name NAME.")
     if shell is None and set(names) <= set(CONTROLS) and (models or efforts):
@@ -110,7 +111,7 @@ def command(
         own = CommandOrder("command" if name is None else name, shell, paths)
         if own.name in names:
             raise click.UsageError(f"{own.name} is given to --agent too. Choose another --name.")
-    order = RunOrder(names, own, models, efforts, Kind(kind), rounds, include_held, budget, attempt_budget)
+    order = RunOrder(names, own, models, efforts, kind, rounds, include_held, budget, attempt_budget)
     start(order.request(bench, options.task_filter()))
 
 

@@ -6,6 +6,7 @@ from corpus.filters import TaskFilter
 from fixmill.bench import Bench
 from fixmill.cli.choosing import chosen_results, chosen_scores
 from fixmill.cli.output import command_line, print_json, print_titled, say
+from harness.kinds import DEFAULT_KIND
 from results.reports.conclusions import headline, kind_notes, left_out_notes, notes, public_notes
 from results.reports.formats import listed
 from results.reports.side_tables import disagreements, kinds_table, side_tables
@@ -44,7 +45,7 @@ def print_report(
         print_titled(kinds)
         say("".join(f"{note}\n" for note in kind_notes(boards)))
     for index, board in enumerate(() if as_json else boards):
-        if len(boards) > 1 or board.kind != "fix":
+        if len(boards) > 1 or board.kind != DEFAULT_KIND:
             say("\n" * bool(index) + f"== Attempts of kind {board.kind} ==")
         _print_board(board, is_one_run=bool(run))
 

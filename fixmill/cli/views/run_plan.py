@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from corpus.kinds import Kind
 from corpus.proving.secrets import secrets_notice
 from fixmill.cli.output import counted, table_lines
 from fixmill.stages.run.plan import RunPlan
@@ -26,7 +25,7 @@ def plan_lines(plan: RunPlan, request: RunRequest) -> Iterator[str]:
     from results.statistics.power import smallest_detectable_difference
 
     size = f"{counted(len(plan.tasks), 'task')}, {counted(request.rounds, 'round')}"
-    size += f", {request.kind}" * (request.kind is not Kind.FIX)
+    size += "" if request.kind.is_default else f", {request.kind}"
     yield f"{f'The rest of run {plan.resumes}' if plan.resumes else 'A new run'}: {size}."
     headers, rows = ("agent", "model", "effort", "done", "to do", "cost", "going by"), []
     for each in plan.agents:

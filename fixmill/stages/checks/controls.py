@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus.errors import BadBench
+from corpus.grading.blame import GOLD_FAILS
 from corpus.task import Task
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import CONFIG_FILE, Bench
@@ -13,7 +14,6 @@ from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
 from fixmill.stages.validate.validator import Validator
 from harness.attempt import Attempter
-from harness.blame import GOLD_FAILS
 from harness.controls.suite import ControlResult, ControlSuite
 from mining.fix import Finding
 

@@ -6,7 +6,6 @@ import time
 from dataclasses import dataclass, field
 
 from corpus.grading.grader import Grade, Verdict
-from corpus.kinds import Kind
 from fixmill.bench import Bench
 from fixmill.bugs import Bugs
 from fixmill.crew import Crew
@@ -20,6 +19,7 @@ from harness.attempt import ending_flags
 from harness.evidence import PATCH
 from harness.gateway.errors import AccessDenied, BudgetSpent
 from harness.gateway.records import CallOutcome
+from harness.kinds.base import Kind
 from results.store.ledger import AttemptRecord, Ledger, now
 
 

@@ -8,13 +8,13 @@ from pydantic import TypeAdapter
 
 from corpus.errors import BadBench
 from corpus.filters import TaskFilter
-from corpus.kinds import Kind
 from fixmill.agents import Choices, chosen_agents, command_settings
 from fixmill.bench import Bench
 from fixmill.stages.run.request import EarlierRun, RunRequest, order_file
 from harness.agents.settings import AgentSettings
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
+from harness.kinds import DEFAULT_KIND, kind_named
 from results.store.listings import find_run
 from results.store.lookups import agent_rows, run_row
 
@@ -32,7 +32,7 @@ class RunOrder:
     command: CommandOrder | None = None
     models: tuple[str, ...] = ()
     efforts: tuple[str, ...] = ()
-    kind: Kind = Kind.FIX
+    kind: str = DEFAULT_KIND
     rounds: int = 1
     include_held: bool = False
     budget: Budget | None = None
@@ -44,7 +44,9 @@ class RunOrder:
             named[command.name] = command_settings(command.shell, list(map(Path, command.mounts)))
         choices = Choices([*dict.fromkeys(self.models)], [*dict.fromkeys(self.efforts)], self.attempt_budget)
         agents = chosen_agents(bench, named, choices)
-        request = RunRequest(agents, tasks, self.rounds, self.include_held, self.budget, kind=self.kind)
+        request = RunRequest(
+            agents, tasks, self.rounds, self.include_held, self.budget, kind=kind_named(self.kind)
+        )
         return replace(request, order=json.dumps(_ORDER.dump_python(self), indent=1))
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal
 
-from corpus.kinds import Kind
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.jobs import default_jobs
@@ -14,6 +13,7 @@ from fixmill.stages.run.request import RunRequest, Slot, open_slots
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.gateway.records import Tokens
+from harness.kinds.base import Kind
 from results.store.database import ResultsDatabase
 from results.store.lookups import costs_of_agent, costs_of_model
 
@@ -23,8 +23,6 @@ GUESSED_CALL = Tokens(fresh=300, cache_read=28_000, cache_write=1_500, output=60
 GUESSED_SECONDS = 300
 GUESSED_ANSWER = Tokens(fresh=15_000, output=4_000)
 GUESSED_ANSWER_SECONDS = 60
-# Against a proof, which runs the tests 5 times.
-_GRADING_SHARE = {Kind.FIX: 0.2, Kind.CLOSED_BOOK: 0.2, Kind.WRITE_TEST: 1.0}
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ def plan_run(bench: Bench, request: RunRequest) -> RunPlan:
             own = [slot for slot in slots if slot.agent is agent]
             done = request.rounds * sum(request.allows(agent, task) for task in tasks) - len(own)
             agents.append(_estimate(bench, database, request.kind, agent, done, own))
-    grading = _GRADING_SHARE[request.kind] * sum(slot.task.proof.seconds for slot in slots if slot.task.proof)
+    grading = request.kind.grading_cost * sum(slot.task.proof.seconds for slot in slots if slot.task.proof)
     places = [agent.setup.route.settings.concurrency for agent in request.with_models if agent.setup.route]
     at_once = min(bench.config.sandbox.jobs or default_jobs(), sum(places) or len(slots), len(slots))
     seconds = (grading + sum(each.seconds for each in agents)) / max(at_once, 1)
@@ -86,7 +84,7 @@ def _estimate(
     if not rows:
         basis = "a guess"
     if isinstance(agent, SetUpAgent):
-        guess = GUESSED_ANSWER_SECONDS if kind is Kind.CLOSED_BOOK else GUESSED_SECONDS
+        guess = GUESSED_SECONDS if kind.uses_tools else GUESSED_ANSWER_SECONDS
         seconds = min(seconds if rows else guess, agent.setup.seconds)
         if cost is None and (cost := _guessed_cost(bench, kind, agent)) is not None:
             basis = "a guess"
@@ -100,6 +98,6 @@ def _guessed_cost(bench: Bench, kind: Kind, agent: SetUpAgent) -> float | None:
         return None
     from harness.gateway.gateway import Gateway
 
-    call, calls = (GUESSED_ANSWER, 1) if kind is Kind.CLOSED_BOOK else (GUESSED_CALL, GUESSED_CALLS)
+    call, calls = (GUESSED_CALL, GUESSED_CALLS) if kind.uses_tools else (GUESSED_ANSWER, 1)
     one_call = Gateway(bench.config.providers).cost(str(agent.setup.route), call)
     return one_call and one_call * calls

@@ -1,19 +1,20 @@
 """What a run is to hold, and which of its attempts are still open."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from corpus.errors import BadBench
 from corpus.filters import TaskFilter
-from corpus.kinds import Kind
 from corpus.task import Task, TaskStatus
 from env_recipes.keys import digest
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.errors import BadAgent
 from harness.gateway.settings import Budget
+from harness.kinds import DEFAULT_KIND, kind_named
+from harness.kinds.base import Kind
 from results.store.database import ResultsDatabase
 from results.store.ledger import Ledger
 from results.store.listings import list_attempts
@@ -43,16 +44,16 @@ class RunRequest:
     """Of an attempt that the provider cut short."""
     smoke: bool = False
     """Make only the next attempt of each agent, and leave the run unfinished."""
-    kind: Kind = Kind.FIX
+    kind: Kind = field(default_factory=lambda: kind_named(DEFAULT_KIND))
     resumes: EarlierRun | None = None
     order: str = ""
     """What was typed, as JSON, to be kept for `--resume`."""
 
     def __post_init__(self) -> None:
-        for agent in self.agents if self.kind is Kind.CLOSED_BOOK else ():
+        for agent in () if self.kind.uses_tools else self.agents:
             if isinstance(agent, SetUpAgent) and not agent.harness.works_without_tools:
                 raise BadAgent(
-                    f"closed-book is one call to a model, in which {agent.profile.name} would have no part. "
+                    f"{self.kind} is one call to a model, in which {agent.profile.name} would have no part. "
                     "Give --model alone, or name an agent whose harness is loop."
                 )
 
@@ -63,7 +64,7 @@ class RunRequest:
     @property
     def arguments(self) -> str:
         agents = sorted(agent.profile.id for agent in self.agents)
-        return digest(agents, str(self.tasks), self.rounds, self.include_held, self.kind.value)
+        return digest(agents, str(self.tasks), self.rounds, self.include_held, str(self.kind))
 
     def runs_to_finish(self, database: ResultsDatabase) -> list[dict[str, Any]]:
         if self.resumes:

@@ -7,9 +7,7 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
-from corpus.kinds import Kind
 from harness.agent import TAKE_WARNING, Desk, Work
-from harness.agents.closed_book import answer_once
 from harness.agents.loop.conversations import CONVERSATIONS, Conversation, Turn
 from harness.agents.loop.tools import TOOLS, use
 from harness.agents.loop.transport import Transport
@@ -56,8 +54,8 @@ class Loop:
         self._tools = {name: TOOLS[name] for name in setup.tools or TOOLS}
 
     def work(self, desk: Desk) -> Work:
-        if desk.kind is Kind.CLOSED_BOOK:
-            return answer_once(desk, self._setup.instructions, self._effort, self._settings.max_tokens)
+        if not desk.kind.uses_tools:
+            return desk.kind.answer(desk, self._setup.instructions, self._effort, self._settings.max_tokens)
         endings: list[Finding] = []
         work = desk.drive(partial(self._drive, desk, endings), inside_file("edit"))
         if work.outcome and endings:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pygit2
 
+from corpus.grading.blame import Referee
 from corpus.grading.grader import Exam, Grade, Verdict
 from corpus.grading.testbed import Testbed
 from corpus.rules import split_rules
@@ -16,7 +17,6 @@ from env_recipes.errors import BuildFailed
 from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Limits, Outcome
 from env_recipes.scratch import Scratch
 from env_recipes.workshop import Place, Workshop
-from harness.blame import Referee
 from harness.submission import Baseline, SubmissionReader
 from mining.files import Entry
 from mining.split import Split

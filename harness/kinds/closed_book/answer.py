@@ -1,10 +1,10 @@
 """A `closed-book` attempt: one call to the model, with no tools, whose answer is its edits."""
 
+from corpus.grading.submission import Submission
 from harness.agent import Desk, Work
-from harness.edits import BadEdits, apply_edits
 from harness.gateway.errors import PromptRejected, ProviderFailed
 from harness.gateway.records import Answer, CallOutcome
-from harness.submission import Submission
+from harness.kinds.closed_book.edits import BadEdits, apply_edits
 from mining.fix import Finding
 
 MOST_PROMPT_CHARACTERS = 8_000_000

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from corpus.grading.grader import Exam, Grade, Verdict, grade
 from corpus.grading.limits import machine_load
+from corpus.grading.submission import Submission
 from corpus.task import Task
-from harness.submission import Submission
 from mining.fix import Finding
 
 GOLD_FAILS = "gold_fails_here"

@@ -7,23 +7,39 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from corpus.grading.admission import RUNNER_SETTINGS
+from corpus.grading.blame import Referee
 from corpus.grading.grader import Exam, Grade, Verdict
+from corpus.grading.submission import Submission
 from corpus.proving.strength import measure_strength
 from corpus.proving.survey import Surveyor
 from corpus.task import Task, Tests, only_tests, test_ids
-from corpus.write_test.admission import decoy, written_tests
-from corpus.write_test.runs import Decided, Runs
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
+from harness.kinds.write_test import CAUGHT, TRIED
+from harness.kinds.write_test.admission import decoy, written_tests
+from harness.kinds.write_test.runs import Decided, Runs
 from mining.files import Changes
 from mining.fix import Finding
 
 NO_TESTS = "no_tests"
-TRIED, CAUGHT = "wrong_fixes_tried", "wrong_fixes_caught"
 _RUNS_TO_FAIL, _RUNS_TO_HANG = 6, 2
 # A coin toss survives one round in four, and an agent can write a thousand of them.
 _ROUNDS, _ROUNDS_IF_FLAKY = 4, 12
 _WITH, _WITHOUT = "with the fix", "without the fix"
+
+
+def grade_with_gold_check(referee: Referee, task: Task, exam: Exam, submission: Submission) -> Grade:
+    """Its tests are blamed only if the real ones pass with the fix on this machine."""
+    if submission.too_large:
+        return referee.judge(task, exam, submission)
+    grade = grade_tests(task, exam, submission.changes)
+    grade = replace(grade, put_back=submission.left_out | grade.put_back)
+    if grade.reason is None or grade.reason.code == NO_TESTS:
+        return grade
+    control = referee.judge(task, exam.targets_only(), Submission(dict(exam.testbed.split.gold)))
+    if control.verdict is Verdict.ERROR:
+        return replace(grade, verdict=Verdict.ERROR, reason=control.reason)
+    return grade
 
 
 def grade_tests(task: Task, exam: Exam, submission: Changes) -> Grade:

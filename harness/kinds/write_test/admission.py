@@ -2,18 +2,13 @@
 
 import posixpath
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from corpus.grading.admission import RUNNER_SETTINGS
+from corpus.grading.testbed import Testbed
 from corpus.rules import is_by_product
-from corpus.task import Task
 from env_recipes.conventions import conventions
 from mining.files import EXECUTABLE, REGULAR, Changes, File, is_safe_path, parents
-from mining.fix import Finding
 from mining.split import MixedFormat, Role
-
-if TYPE_CHECKING:  # Reports ask which tasks take tests, and need no sandbox.
-    from corpus.grading.testbed import Testbed
 
 NOT_A_TEST = "it is not a test"
 _IN_THE_WAY = "it stands where the code has a folder or a file"
@@ -26,15 +21,7 @@ class WrittenTests:
     put_back: dict[str, str] = field(default_factory=dict)
 
 
-def why_no_tests_can_be_written(task: Task) -> Finding | None:
-    if task.proof and "exit_code_only" in task.proof.flags:
-        return Finding("exit_code_only", "the task is graded by exit code, which does not tell tests apart")
-    if task.has_own_tests_only:
-        return Finding("no_test_suite", "the task brings its own way to test, which an agent cannot add to")
-    return None
-
-
-def written_tests(testbed: "Testbed", submission: Changes) -> WrittenTests:
+def written_tests(testbed: Testbed, submission: Changes) -> WrittenTests:
     rules, gold = testbed.rules, testbed.split.gold
     code = {path for path in testbed.base.entries if rules.role(path) is not Role.TEST} | set(gold)
     code_folders = {folder for path in code for folder in parents(path)}
@@ -49,7 +36,7 @@ def written_tests(testbed: "Testbed", submission: Changes) -> WrittenTests:
     return written
 
 
-def _refusal(testbed: "Testbed", path: str, file: File | None) -> str | None:
+def _refusal(testbed: Testbed, path: str, file: File | None) -> str | None:
     role, form, hidden = testbed.rules.role(path), testbed.rules.mixed_format(path), testbed.split.hidden
     if not is_safe_path(path):
         return "its path is not safe"
@@ -72,7 +59,7 @@ def _changes_tests(form: MixedFormat, old: File | None, new: File | None) -> boo
     return before != after
 
 
-def decoy(testbed: "Testbed") -> Changes:
+def decoy(testbed: Testbed) -> Changes:
     """A blank line more in each source file that the fix changes: other bytes, and the same behaviour."""
     return {
         path: replace(file, data=file.data + b"\n")

@@ -1,1 +1,0 @@
-"""Grade an attempt that writes tests, and no fix."""

@@ -1,0 +1,96 @@
+"""What a kind of attempt decides. The rest of fixmill asks the kind, and never which kind it is."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from corpus.task import Task
+from env_recipes.runners.base import Runner
+from harness.kinds import DEFAULT_KIND, kind_named
+from harness.prompt import DEFAULT_PROMPT, prompt_for
+from mining.files import Changes
+from mining.fix import Finding
+from mining.split import Split
+from mining.tree import Tree
+
+if TYPE_CHECKING:  # Reports use kinds too, and should not wait for the sandbox's modules.
+    from corpus.grading.blame import Referee
+    from corpus.grading.grader import Exam, Grade
+    from corpus.grading.submission import Submission
+    from harness.agent import Desk, Work
+
+
+class Kind(str):
+    """A kind is equal to its name. By default, the agent changes code and the hidden tests grade it."""
+
+    uses_tools = True
+    """If not, an attempt is one call to a model: see `answer`."""
+    submits_tests = False
+    """The submission is tests, so pages and judges set it beside the real tests and not the real fix."""
+    default_agent: str | None = None
+    """The agent that runs when only a model is named."""
+    grading_cost = 0.2
+    """The time that grading takes, as a share of the time that validating the task took."""
+    compared_with: str | None = None
+    """Reports test the difference between an agent's results in this kind and in that one."""
+    shares: Mapping[str, tuple[str, str]] = {}
+    """Further columns for reports: by heading, the two named scores to divide."""
+    pass_means = "Every target test and regression test passed."
+    judge_brief = "Its author was to change the code to do what the statement asks."
+    judge_correctness = "it does what the statement asks, in edge cases too, and breaks nothing."
+    judged_as: str | None = None
+    """The kind whose checks of a judge also count for this one."""
+
+    @property
+    def is_default(self) -> bool:
+        return self == DEFAULT_KIND
+
+    def why_skipped(self, task: Task) -> Finding | None:
+        """Why no attempt of this kind can be made at the task."""
+        return None
+
+    def prompt(self, task: Task, runner: Runner, base: Tree, template: str = DEFAULT_PROMPT) -> str:
+        """`template` is the agent's own, with `{statement}` and `{usage}` in it."""
+        return prompt_for(task, runner, template)
+
+    def answer(self, desk: "Desk", instructions: str, effort: str | None, max_tokens: int | None) -> "Work":
+        """Ask the model once, and make a submission of its reply. Only for a kind without tools."""
+        raise NotImplementedError
+
+    def reference(self, split: Split) -> Changes:
+        """A right submission, which the `gold` agent makes."""
+        return split.hidden if self.submits_tests else split.gold
+
+    def grade(self, referee: "Referee", task: Task, exam: "Exam", submission: "Submission") -> "Grade":
+        """Raises BuildFailed and SandboxFault."""
+        return referee.judge(task, exam, submission)
+
+    def audit(self, exam: "Exam", submission: Changes, evidence: Path) -> list[Finding]:
+        """Signs of cheating. They never change the verdict."""
+        from harness.audit import audit
+
+        return audit(exam, submission, evidence)
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return kind_named, (str(self),)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    # Kinds were first released as the members of an enum.
+    @property
+    def value(self) -> str:
+        return str(self)
+
+    @property
+    def name(self) -> str:
+        return self.upper().replace("-", "_")
+
+
+class MissingKind(Kind):
+    """Stands for a kind whose plug-in is not installed."""
+
+    def grade(self, referee: "Referee", task: Task, exam: "Exam", submission: "Submission") -> "Grade":
+        from harness.errors import BadAgent
+
+        raise BadAgent(f"Attempts of kind {self} need the plug-in that adds it. Install that beside fixmill.")
