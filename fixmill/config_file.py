@@ -1,7 +1,7 @@
 """Read and write fixmill.toml."""
 
-import codecs
 import difflib
+import json
 import tomllib
 import typing
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -29,9 +29,7 @@ def read_text(path: Path, most_bytes: int = _MOST_BYTES) -> str:
     if len(data) > most_bytes:
         raise BadBench(f"{path} is larger than {most_bytes:,} bytes. Is it the right file?")
     try:
-        text = data.decode(
-            "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-        )
+        text = data.decode(json.detect_encoding(data))
     except UnicodeError as error:
         raise BadBench(f"{path} is not UTF-8 text ({error}). Save it as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")

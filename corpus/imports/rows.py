@@ -83,17 +83,24 @@ def _limited(path: Path) -> bytes:
 
 
 def _parquet(path: Path, data: bytes) -> list[Any]:
-    import pyarrow
-    import pyarrow.parquet
+    from arro3.io import read_parquet
 
+    rows: list[Any] = []
+    size = 0
     try:
-        file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        if sum(group.total_byte_size for group in groups) > _MOST_BYTES:
-            raise _too_large(path)
-        return list(file.read().to_pylist())
-    except (pyarrow.ArrowException, OSError) as error:
+        if not data.endswith(b"PAR1"):
+            raise ValueError("its end is missing")
+        for batch in read_parquet(io.BytesIO(data), batch_size=64):
+            if (size := size + batch.nbytes) > _MOST_BYTES:
+                break
+            rows += batch.to_struct_array().to_pylist()
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # The library is in Rust, and its panics are no `Exception`.
         raise BadBench(f"{path} is not a whole Parquet file ({error}). Download it again.") from error
+    if size > _MOST_BYTES:
+        raise _too_large(path)
+    return rows
 
 
 def _too_large(path: Path) -> BadBench:

@@ -1,12 +1,12 @@
 """Timestamps as trackers and spreadsheets write them, with their uncertainty kept."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import product
 
-_DATES = ("%d/%b/%y", "%d/%b/%Y", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%Y", "%d %b %Y")
-_TIMES = (" %I:%M %p", " %H:%M", " %H:%M:%S", " %I:%M:%S %p", "")
+# Day, month and year, in some order. With less, the parser would fill in the rest.
+_WHOLE_DATE = re.compile(r"(\d+)([/. -])\w+\2\d+\b")
 _FURTHEST_EAST, _FURTHEST_WEST = timedelta(hours=14), timedelta(hours=12)
 
 
@@ -47,8 +47,13 @@ def parse_moment(text: object, *, utc: bool = False) -> Moment | None:
 def _readings(text: str) -> list[datetime]:
     with suppress(ValueError):
         return [datetime.fromisoformat(text)]
-    readings = []
-    for date, time in product(_DATES, _TIMES):
-        with suppress(ValueError):
-            readings.append(datetime.strptime(text, date + time))
-    return readings
+    if (date := _WHOLE_DATE.match(text)) is None:
+        return []
+    from dateutil.parser import parse
+
+    # Only with slashes do some countries put the month first.
+    orders = [False] if len(date[1]) == 4 else [True, False] if date[2] == "/" else [True]
+    try:
+        return [parse(text, dayfirst=day_first) for day_first in orders]
+    except (ValueError, OverflowError):
+        return []

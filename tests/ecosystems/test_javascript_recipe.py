@@ -112,6 +112,7 @@ def test_a_script_among_another_languages_fixtures_is_not_a_javascript_fix():
         ("^14.17.0 || >=18", [14, 18, 20]),
         (">14 <20", [16, 18]),
         ("16.x", [16]),
+        ("~18.17 || 20.1.0", [18, 20]),
         ("14 - 16", [14, 16]),
     ],
 )

@@ -66,7 +66,7 @@ FAULTS = {
     "sign-in page": ("a.json", "<!DOCTYPE html>", "is HTML or XML"),
     "workbook": ("a.xlsx", b"PK\x03\x04", "save the sheet as CSV"),
     "compressed": ("a.json.gz", gzip.compress(b"[]", mtime=0), "is compressed"),
-    "other code page": ("a.csv", "id,title,body\n1,Ошибка,Сумма".encode("cp1251"), "line 2.*as UTF-8"),
+    "other code page": ("a.csv", "id,title,body\n1,Ошибка,Сумма".encode("cp1251"), "again as UTF-8"),
     "numbers only": ("a.json", "[12, 13]", "expected an issue"),
     "no bodies": ("a.json", '[{"number": 12, "title": "A"}]', "no `body` or `description`"),
     "no title": ("a.json", '[{"number": 12, "body": "A"}]', "issue 12 has no title"),

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
+from nodesemver import satisfies
+
 from env_recipes.ecosystems.files import table
 from env_recipes.ecosystems.javascript.packages import Package
 
 # When each became a long-term release.
 _SETTLED = {major: date(2013 + major // 2, 10, 28) for major in range(12, 28, 2)}
-_COMPARISON = re.compile(r"(<=|>=|[<>=^~]?)\s*v?(\d+)((?:\.(?:\d+|[xX*]))*)")
 _PINS = {".nvmrc": r"^v?(\d+)", ".node-version": r"^v?(\d+)", ".tool-versions": r"^node(?:js)? +(\d+)"}
 _IN_CI = re.compile(r"node(?:[-_](?:version|js))?['\"]?:((?:.*)(?:\n\s*- *['\"]?\d.*)*)", re.IGNORECASE)
 
@@ -34,23 +35,11 @@ def _best_of(in_ci: Sequence[str], pinned: int | None, day: date) -> int | None:
 
 
 def allows(required: str, major: int) -> bool:
-    """Whether a range of versions, as npm writes it, holds the last release of this major version."""
-    return any(_all_hold(part, major) for part in required.split("||"))
-
-
-def _all_hold(comparisons: str, major: int) -> bool:
-    comparisons = re.sub(r"(\S+) +- +(\S+)", r">=\1 <=\2", comparisons)
-    for operator, number, rest in _COMPARISON.findall(comparisons):
-        bound = int(number)
-        holds = {
-            ">=": major >= bound,
-            ">": major > bound or (major == bound and bool(rest)),
-            "<=": major <= bound,
-            "<": major < bound,
-        }
-        if not holds.get(operator, major == bound):
-            return False
-    return True
+    """Whether npm's range holds the last release of this major version, or one of it that the range names."""
+    named = (
+        f"{major}.{minor}.{patch or 0}" for minor, patch in re.findall(rf"\b{major}\.(\d+)\.?(\d*)", required)
+    )
+    return any(satisfies(version, required, loose=True) for version in (f"{major}.999.999", *named))
 
 
 def _pinned(package: Package) -> int | None:

@@ -51,9 +51,7 @@ class Manifests:
 
     def text(self, name: str) -> str:
         data = self._files.get(posixpath.normpath(posixpath.join(self.root, name)), b"")
-        return data.decode(
-            "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace"
-        )
+        return data.decode(json.detect_encoding(data), errors="replace")
 
     def has(self, name: str) -> bool:
         return join(self.root, name) in self._files

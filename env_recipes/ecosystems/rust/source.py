@@ -1,4 +1,8 @@
-"""Split a Rust source file into its code and its tests, item by item."""
+"""Split a Rust source file into its code and its tests, item by item.
+
+tree-sitter-rust 0.24 is not used, because it rejects valid code such as `try!(x)`, `safe fn` in an extern
+block and some macros' tokens. A right submission would then fail as unreadable.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,5 @@
 """From a file's bytes to its text, whatever saved it."""
 
-import codecs
 from pathlib import Path
 
 from mining.errors import BadSource
@@ -8,12 +7,8 @@ from mining.errors import BadSource
 MAX_MEGABYTES = 200
 MAX_BYTES = MAX_MEGABYTES * 1024 * 1024
 
-_MARKS = (  # UTF-32 first: its little-endian mark starts with UTF-16's.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Among all the code pages there are, a short file is too often taken for the wrong one.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV UTF-8",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV UTF-8",
@@ -57,40 +52,8 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _decode(data: bytes, path: Path) -> str:
-    encoding = _wide_encoding(data) or "utf-8"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-    if encoding == "utf-8" and (text := _as_western_code_page(data)) is not None:
-        return text
-    raise BadSource(
-        f"{path}, line {line}: the text is not valid {encoding.upper()}, and not Windows-1252 either. "
-        "Save the file again as UTF-8."
-    )
+    from charset_normalizer import from_bytes
 
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero beside each ASCII character.
-    start = data[:64]
-    for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if start[offset::2].count(0) > len(start) // 4:
-            return encoding
-    return None
-
-
-def _as_western_code_page(data: bytes) -> str | None:
-    """None where Windows-1252 would garble: a damaged UTF-8 file, or a code page of another script."""
-    if not data.decode("utf-8", "ignore").isascii():
-        return None
-    # Western words have an accent here and there; Cyrillic, Greek or CJK ones are all high bytes.
-    high_bytes = data.translate(bytes(byte >> 7 for byte in range(256)))
-    if high_bytes.count(b"\1" * 4) * 4 > high_bytes.count(1) // 3:
-        return None
-    try:
-        return data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
+    if (found := from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()) is None:
+        raise BadSource(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save the file again as UTF-8.")
+    return str(found)
