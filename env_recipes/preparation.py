@@ -22,11 +22,16 @@ class Preparation(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     command: str = Field(
-        description="It starts at the top of the checkout, offline, with the services running."
+        description="The command. It starts at the top of the checkout, offline, with the services running."
     )
-    inputs: Patterns = Field(default=EVERYTHING, description="A change to these files runs it again.")
+    inputs: Patterns = Field(
+        default=EVERYTHING,
+        description="The command runs again for a submission that changes one of these files.",
+    )
     migrates: bool = Field(
-        default=False, description="It fills a service, which starts empty if it runs again."
+        default=False,
+        description="Whether the command fills a database. If it has to run again, the services then "
+        "start empty.",
     )
 
     @model_validator(mode="before")
@@ -38,9 +43,9 @@ class Preparation(BaseModel):
 class Server(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    command: str = Field(description="It runs the project's own server in the foreground.")
+    command: str = Field(description="A command that runs the project's own server in the foreground.")
     port: int | None = Field(
-        default=None, gt=0, lt=2**16, description="The tests wait until it listens here."
+        default=None, gt=0, lt=2**16, description="The tests wait until the server listens on this port."
     )
 
 

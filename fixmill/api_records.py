@@ -25,8 +25,10 @@ class Task(_Record):
     id: str
     title: str
     status: Literal["candidate", "validated", "held", "rejected"]
+    reason_code: str | None
+    """Why it is not validated, such as `no_statement`."""
     reason: str | None
-    """A code, such as `no_statement`."""
+    """An older name for `reason_code`."""
     detail: str | None
     """The reason in words."""
     flags: tuple[str, ...]
@@ -55,9 +57,12 @@ class Attempt(_Record):
     agent: str
     kind: str
     verdict: Literal["pass", "fail", "error", "skipped"]
-    reason: str | None
-    """In words."""
     reason_code: str | None
+    """Why it is not a pass, such as `target_tests_fail`."""
+    detail: str | None
+    """The reason in words."""
+    reason: str | None
+    """An older name for `detail`."""
     flags: tuple[str, ...]
     cost_usd: float | None
     """None is unknown."""

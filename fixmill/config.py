@@ -43,14 +43,21 @@ class StatementSettings(Table):
 
 class SandboxSettings(Table):
     name: Literal["docker", "bubblewrap"] | None = Field(
-        default=None, description="Without it: Docker if an engine answers, else bubblewrap."
+        default=None,
+        description="The sandbox to use. By default it is Docker if an engine answers, and otherwise "
+        "bubblewrap.",
     )
-    base_image: str = Field(default="debian:bookworm-slim", description="Docker's base: Debian or Ubuntu.")
+    base_image: str = Field(
+        default="debian:bookworm-slim",
+        description="The Docker image to build on. It must be Debian or Ubuntu.",
+    )
     conda_channel: str = Field(
-        default="conda-forge", description="Where toolchains come from: a name or a URL."
+        default="conda-forge",
+        description="The conda channel that interpreters and compilers come from, as a name or a URL.",
     )
     jobs: PositiveInt | None = Field(
-        default=None, description="How many tasks at once. Without it: what the cores and memory allow."
+        default=None,
+        description="How many tasks to work on at once. By default, as many as the cores and memory allow.",
     )
     scheduler: str | None = Field(
         default=None, description="A Dask scheduler whose workers validate and run, such as tls://host:8786."
@@ -62,7 +69,7 @@ class Config(Table):
     repository: str | None = Field(
         default=None, description="The clone's path, from this folder, or a git URL."
     )
-    name: str = Field(default="task", description="Starts the id of each new task.")
+    name: str = Field(default="task", description="The first part of each new task's id.")
     repositories: dict[str, str] = Field(
         default={}, description="The paths or URLs of other clones that imported tasks start from, by name."
     )

@@ -15,22 +15,29 @@ class MineSettings(BaseModel):
     since: date | None = Field(None, description="Take fixes that landed on or after this day (UTC).")
     until: date | None = Field(None, description="Take fixes that landed on or before this day (UTC).")
     folder: str = Field("", description="Take only fixes that change code in this folder.")
-    limit: PositiveInt | None = Field(None, description="Take only the newest so many usable fixes.")
+    limit: PositiveInt | None = Field(None, description="Take only this many usable fixes, newest first.")
     pull_requests: bool = Field(False, description="Also take pull requests that close no issue.")
     all_changes: bool = Field(
         False, description="Take every change to both code and tests, linked to an issue or not."
     )
-    jira_projects: tuple[str, ...] = Field((), description="Jira project keys; a bare PLAT-123 then links.")
+    jira_projects: tuple[str, ...] = Field(
+        (),
+        description='Jira project keys. With "PLAT" here, a commit that mentions PLAT-123 closes that issue.',
+    )
     link_patterns: tuple[str, ...] = Field(
         (), description="Regular expressions whose first group is an issue's key."
     )
-    max_files: PositiveInt = Field(15, description="Reject a fix that changes more code files.")
-    max_lines: PositiveInt = Field(600, description="Reject a fix that adds and removes more lines of code.")
+    max_files: PositiveInt = Field(15, description="Reject a fix that changes more code files than this.")
+    max_lines: PositiveInt = Field(
+        600, description="Reject a fix that adds and removes more lines of code than this."
+    )
     max_issues: PositiveInt = Field(
-        3, description="Reject a change that closes more issues, as several changes."
+        3,
+        description="Reject a change that closes more issues than this, since it is really several changes.",
     )
     max_folders: PositiveInt = Field(
-        6, description="Reject a change to code in more folders, as several changes."
+        6,
+        description="Reject a change to code in more folders than this, since it is really several changes.",
     )
     bots: Policy = Field("reject", description="What to do with fixes whose author is a bot.")
     ai_authors: Policy = Field(

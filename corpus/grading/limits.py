@@ -19,22 +19,38 @@ def machine_load() -> float:
 class LimitSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    build_seconds: PositiveFloat = Field(default=1800, description="Each step of making an environment.")
-    test_seconds: PositiveFloat = Field(default=60, description="A test that takes longer is set aside.")
-    regression_seconds: PositiveFloat = Field(
-        default=120, description="A slower suite is narrowed to the tests nearest the change."
+    build_seconds: PositiveFloat = Field(
+        default=1800, description="The time limit for each step of building an environment."
     )
-    grading_seconds: PositiveFloat = Field(default=1800, description="Each run of a task's tests.")
+    test_seconds: PositiveFloat = Field(
+        default=60, description="A test that takes longer than this during validation is not used."
+    )
+    regression_seconds: PositiveFloat = Field(
+        default=120,
+        description="If the whole suite takes longer than this, only the tests nearest to the change "
+        "are used.",
+    )
+    grading_seconds: PositiveFloat = Field(
+        default=1800, description="The time limit for each run of a task's tests."
+    )
     agent_seconds: PositiveFloat = Field(
-        default=1800, description="An agent is then stopped, and graded on what it left."
+        default=1800,
+        description="The time limit for an agent. It is then stopped, and graded on what it has changed.",
     )
     memory_mb: PositiveInt = Field(
-        default=8192, description="For an agent, a build step or a run of the tests."
+        default=8192, description="The memory limit for an agent, a build step or a run of the tests."
     )
-    processes: PositiveInt = Field(default=2048, description="Processes and threads, likewise.")
-    workspace_mb: PositiveInt = Field(default=2048, description="What an agent may add to its workspace.")
-    disk_mb: PositiveInt = Field(default=10240, description="What each of those may write.")
-    submission_mb: PositiveInt = Field(default=50, description="The files that a submission changes.")
+    processes: PositiveInt = Field(
+        default=2048,
+        description="The most processes and threads for an agent, a build step or a run of the tests.",
+    )
+    workspace_mb: PositiveInt = Field(default=2048, description="How much an agent may add to its workspace.")
+    disk_mb: PositiveInt = Field(
+        default=10240, description="How much an agent, a build step or a run of the tests may write to disk."
+    )
+    submission_mb: PositiveInt = Field(
+        default=50, description="The largest total size of the files that a submission changes."
+    )
 
     def for_building(self) -> Limits:
         return replace(self.for_agent(), seconds=self.build_seconds)

@@ -80,15 +80,22 @@ _Report = Annotated[str, AfterValidator(_known_report)]
 class ServiceSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    name: str = Field(pattern=r"^[\w-]+$", description="Its data folder is $DATA, under this name.")
-    tools: tuple[str, ...] = Field(default=(), description="conda-forge packages that it needs.")
-    create: str = Field(default="", description="A command that fills the empty $DATA.")
-    start: str = Field(description="A command that runs it in the foreground.")
-    ready: str = Field(description="A command that succeeds once it answers.")
-    stop: str = Field(default="", description="A command that ends it cleanly; by default, SIGTERM.")
-    variables: dict[str, str] = Field(default={}, description="How tests and agents find it.")
+    name: str = Field(
+        pattern=r"^[\w-]+$",
+        description="The service's name. Its commands get a data folder of that name as $DATA.",
+    )
+    tools: tuple[str, ...] = Field(default=(), description="The conda-forge packages that the service needs.")
+    create: str = Field(default="", description="A command that sets up the empty folder $DATA.")
+    start: str = Field(description="A command that runs the service in the foreground.")
+    ready: str = Field(description="A command that succeeds once the service answers.")
+    stop: str = Field(
+        default="", description="A command that stops the service cleanly. By default it gets SIGTERM."
+    )
+    variables: dict[str, str] = Field(
+        default={}, description="Environment variables by which tests and agents find the service."
+    )
     hosts: tuple[Annotated[str, Field(pattern=r"^[\w.-]+$")], ...] = Field(
-        default=(), description="Host names that lead to it, beside localhost."
+        default=(), description="Host names that lead to the service, besides localhost."
     )
 
 
@@ -97,14 +104,20 @@ class LayerSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    files: tuple[_Path, ...] = Field(default=(), description="Files and folders, by path.")
+    files: tuple[_Path, ...] = Field(
+        default=(), description="The paths of the files and folders that the layer depends on."
+    )
     lines: dict[_Path, Annotated[str, AfterValidator(_expression)]] = Field(
-        default={}, description="By path, a regular expression: only what it matches, or its groups, counts."
+        default={},
+        description="For a path, a regular expression. The layer depends only on the text that it, or "
+        "its groups, match in that file.",
     )
     megabytes: PositiveInt = Field(
-        default=USUAL_MEGABYTES, description="Its expected size, for `validate --plan`."
+        default=USUAL_MEGABYTES, description="The layer's expected size, which `validate --plan` uses."
     )
-    minutes: PositiveInt = Field(default=USUAL_MINUTES, description="Its expected time, likewise.")
+    minutes: PositiveInt = Field(
+        default=USUAL_MINUTES, description="The layer's expected build time, which `validate --plan` uses."
+    )
 
     @model_validator(mode="after")
     def _depends_on_something(self) -> Self:
@@ -116,19 +129,26 @@ class LayerSettings(BaseModel):
 class ProvisionSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    online: str = Field(description="With sudo, on the host's network: it must start no server.")
-    offline: str = Field(default="", description="Then with sudo and the services, and no network.")
+    online: str = Field(
+        description="A script that runs with sudo on your machine's network. It must start no server."
+    )
+    offline: str = Field(
+        default="", description="A script that runs next, with sudo and the services but no network."
+    )
     layers: tuple[LayerSettings, ...] = Field(
-        default=(), max_length=8, description="What to share it by; each is provisioned on the one before."
+        default=(),
+        max_length=8,
+        description="What the scripts depend on, so that commits can share their result. Each layer is "
+        "built on the one before.",
     )
 
 
 class SuiteSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    test: str
-    report: _Report = "exit_code"
-    test_files: Patterns = ()
+    test: str = Field(description="A command that runs the tests in {file}, as in a recipe.")
+    report: _Report = Field(default="exit_code", description="How that command reports its results.")
+    test_files: Patterns = Field(default=(), description="Patterns of the files that it can run.")
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -141,23 +161,39 @@ class RecipeSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    paths: Patterns = Field(default=(), description="It builds fixes whose tests match these patterns.")
-    since: date | str | None = Field(default=None, description="The first day or commit that it is for.")
-    until: date | str | None = Field(default=None, description="The last day or commit that it is for.")
-    root: str = Field(default="", description="The folder in which its commands run.")
+    paths: Patterns = Field(
+        default=(),
+        description="The recipe is for fixes whose tests match these patterns. By default it is for all.",
+    )
+    since: date | str | None = Field(
+        default=None, description="The first day or commit that the recipe is for."
+    )
+    until: date | str | None = Field(
+        default=None, description="The last day or commit that the recipe is for."
+    )
+    root: str = Field(
+        default="", description="The folder of the repository in which the recipe's commands run."
+    )
     image: str | None = Field(default=None, description="A Docker image to start from.")
     dockerfile: str | None = Field(
         default=None, description="A Dockerfile to start from, by its path in the bench."
     )
-    system_packages: tuple[str, ...] = Field(default=(), description="Debian packages; they need Docker.")
+    system_packages: tuple[str, ...] = Field(
+        default=(), description="Debian packages to install. This needs Docker."
+    )
     optional_packages: tuple[str, ...] = Field(
         default=(),
         description="Debian packages that Docker installs if they exist. bubblewrap shows the host's.",
     )
-    tools: tuple[str, ...] = Field(default=(), description='conda-forge packages, such as "python=3.12".')
-    read_ci: bool = Field(default=True, description="Whether it adds to what each commit's CI files say.")
+    tools: tuple[str, ...] = Field(
+        default=(), description='conda-forge packages to install, such as "python=3.12".'
+    )
+    read_ci: bool = Field(
+        default=True,
+        description="Whether to read each commit's CI files as well. If false, the recipe takes their place.",
+    )
     versions: dict[Literal["python", "node", "go", "java", "rust"], _Versions] = Field(
-        default={}, description='Those to prefer, such as { node = ["20", "22"] }.'
+        default={}, description='The language versions to prefer, such as { node = ["20", "22"] }.'
     )
     commands: tuple[Annotated[str, AfterValidator(_one_command)], ...] = Field(
         default=(), description="The project's install and test commands. They are read for their options."
@@ -165,22 +201,39 @@ class RecipeSettings(BaseModel):
     companions: tuple[_Path, ...] = Field(
         default=(), description='Manifests of other ecosystems to install too, such as "web/package.json".'
     )
-    repairs: tuple[str, ...] = Field(default=(), description='Rungs to start from, such as "add:requests".')
-    skip_repairs: tuple[str, ...] = Field(default=(), description='Rungs never to try, such as "add".')
+    repairs: tuple[str, ...] = Field(
+        default=(),
+        description='Repairs to apply from the start. For example, "add:requests" installs a missing '
+        "package.",
+    )
+    skip_repairs: tuple[str, ...] = Field(
+        default=(), description='Repairs that fixmill must never try, such as "add".'
+    )
     environment_files: Patterns = Field(default=(), description="Patterns of the files that `install` reads.")
     install: str | None = Field(
-        default=None, description="Online, with only those files: installs dependencies."
+        default=None,
+        description="A command that installs the dependencies. It has the network, and sees only the "
+        "`environment_files`.",
     )
     install_secrets: tuple[str, ...] = Field(
-        default=(), description="Host variables that only `install` gets."
+        default=(),
+        description="The names of environment variables on your machine that `install`, and nothing "
+        "else, gets.",
     )
     provision: ProvisionSettings | None = Field(
-        default=None, description="Sets up the system from a checkout, with sudo; it needs Docker."
+        default=None,
+        description="Scripts that set up the whole system from a checkout, with sudo. This needs Docker.",
     )
-    build: str = Field(default="", description="Offline, in the checkout, with the services running.")
+    build: str = Field(
+        default="",
+        description="A command that builds the project. It runs offline in the checkout, with the "
+        "services running.",
+    )
     build_inputs: Patterns = Field(default=(), description="A change to these files runs `build` again.")
     prepare: tuple[Preparation, ...] = Field(
-        default=(), description="Commands, or tables, that follow `build`. If one fails, the tests decide."
+        default=(),
+        description="Commands that run after `build`, such as migrations. One that fails matters only "
+        "if the tests then fail.",
     )
     servers: tuple[Server, ...] = Field(
         default=(), description="Tables for the project's own servers, started before each run of the tests."
@@ -188,23 +241,37 @@ class RecipeSettings(BaseModel):
     runner: Literal["pytest", "unittest", "django"] | None = Field(
         default=None, description="A built-in runner, in place of `test`."
     )
-    test: str | None = Field(default=None, description="Runs the tests in {file}, and writes {report}.")
+    test: str | None = Field(
+        default=None,
+        description="A command that runs the tests in {file}, and writes their results to {report}.",
+    )
     report: _Report = Field(
         default="exit_code",
-        description='What `test` gives: "junit", "tap", "exit_code", or a named reader\'s.',
+        description='How `test` reports its results: "junit", "tap", "exit_code", or the name of a '
+        "reader of its output.",
     )
     test_files: Patterns = Field(default=(), description="Patterns of the files that `test` can run.")
     suites: tuple[SuiteSettings, ...] = Field(
         default=(), description="For several runners: tables with `test`, `report` and `test_files`."
     )
-    variables: dict[str, str] = Field(default={}, description="For every step. Agents see them: no secrets.")
-    test_variables: dict[str, str] = Field(default={}, description="Likewise, but not for installing.")
+    variables: dict[str, str] = Field(
+        default={},
+        description="Environment variables for every step. Agents see them, so put no secrets here.",
+    )
+    test_variables: dict[str, str] = Field(
+        default={},
+        description="Environment variables for the tests and agents, but not for installing dependencies.",
+    )
     services: tuple[str | ServiceSettings, ...] = Field(
         default=(),
-        description='"postgresql", "mysql", "redis", "smtp" or "memcached" (Docker); an address; or a table.',
+        description='Servers to start in the sandbox. Each is "postgresql", "mysql", "redis", "smtp" or'
+        ' "memcached" (which needs Docker), an address such as '
+        '"postgresql://user:password@db/name", or a table.',
     )
     published_as: tuple[str, ...] = Field(
-        default=(), description="The project's package names, to hide copies."
+        default=(),
+        description="The names under which the project is published. Installed copies of it are hidden "
+        "from agents.",
     )
 
     @property

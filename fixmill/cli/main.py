@@ -85,7 +85,7 @@ def _report(error: Exception, bench: Path) -> int:
     type=click.Path(path_type=Path),
     envvar="FIXMILL_BENCH",
     metavar="DIR",
-    help="The bench, if it is not the working directory.",
+    help="The bench to use: the folder that holds fixmill.toml. Default: the working directory.",
 )
 @click.version_option(package_name="fixmill")
 @click.pass_context

@@ -71,14 +71,20 @@ def _filter(flag: str, **details: Any) -> Decorator[Any]:
     return click.option(flag, callback=keep, expose_value=False, **details)
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-yes = click.option("--yes", "-y", is_flag=True, envvar="FIXMILL_YES", help="Ask no questions.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON document.")
+yes = click.option(
+    "--yes",
+    "-y",
+    is_flag=True,
+    envvar="FIXMILL_YES",
+    help="Answer yes to every question, such as whether to spend money.",
+)
 commits = click.option(
     "--commit",
     "commits",
     multiple=True,
     metavar="REV",
-    help="Take just this commit, linked or not. Repeatable.",
+    help="Take only this commit, whether or not it closes an issue. Can be given several times.",
 )
 
 sandbox = _together(
@@ -88,7 +94,7 @@ sandbox = _together(
         "name",
         type=click.Choice(["docker", "bubblewrap"]),
         envvar="FIXMILL_SANDBOX",
-        help="Where tests and agents run.",
+        help="The sandbox in which tests and agents run.",
     ),
     _setting(
         "--base-image",
@@ -96,10 +102,16 @@ sandbox = _together(
         "base_image",
         metavar="NAME",
         envvar="FIXMILL_BASE_IMAGE",
-        help="For Docker.",
+        help="The Docker image to build on. It must be Debian or Ubuntu.",
     ),
     _setting(
-        "--jobs", "sandbox", "jobs", type=_COUNT, metavar="N", envvar="FIXMILL_JOBS", help="How many at once."
+        "--jobs",
+        "sandbox",
+        "jobs",
+        type=_COUNT,
+        metavar="N",
+        envvar="FIXMILL_JOBS",
+        help="How many tasks to work on at once. Default: what the cores and memory allow.",
     ),
 )
 
@@ -125,7 +137,8 @@ statements = _together(
         "statement",
         "fallback",
         type=click.Choice(["issue", "commit"]),
-        help="`commit` uses the commit message where there is no issue text, and labels it so.",
+        help="Where a task's statement comes from. `commit` uses the commit message for a fix "
+        "that has no issue text, and flags the task.",
     ),
 )
 
@@ -137,14 +150,19 @@ mining = _together(
     _setting("--folder", "mine", "folder", metavar="PATH", help="Only fixes to code in this folder."),
     _setting("--limit", "mine", "limit", type=_COUNT, metavar="N", help="Only the newest N usable fixes."),
     _setting(
-        "--pull-requests", "mine", "pull_requests", is_flag=True, help="Also those that close no issue."
+        "--pull-requests",
+        "mine",
+        "pull_requests",
+        is_flag=True,
+        help="Also take pull requests that close no issue.",
     ),
     _setting(
         "--all-changes",
         "mine",
         "all_changes",
         is_flag=True,
-        help="Every change to both code and tests. Without issue text, its own is the statement.",
+        help="Take every change to both code and tests. Where there is no issue text, the commit"
+        " message is the statement.",
     ),
 )
 
@@ -154,39 +172,76 @@ filters = _together(
         multiple=True,
         metavar="ID",
         shell_complete=task_ids,
-        help="Only this task. Repeatable, as are the next seven.",
+        help="Only this task. This and the next seven options can each be given several times.",
     ),
-    _filter("--status", multiple=True, type=click.Choice(["candidate", "validated", "held", "rejected"])),
+    _filter(
+        "--status",
+        multiple=True,
+        type=click.Choice(["candidate", "validated", "held", "rejected"]),
+        help="Only tasks with this status.",
+    ),
     _filter("--tag", multiple=True, metavar="TAG", help="Only tasks with this tag or issue label."),
     _filter("--folder", multiple=True, metavar="PATH", help="Only fixes to code in this folder."),
     _filter("--language", multiple=True, metavar="NAME", help="Only fixes in this language."),
-    _filter("--source", multiple=True, metavar="NAME", help="Only from here: mined, yaml or a public set."),
+    _filter(
+        "--source",
+        multiple=True,
+        metavar="NAME",
+        help="Only tasks from this source: mined, yaml or the name of a public set.",
+    ),
     _filter(
         "--size",
         multiple=True,
         type=click.Choice(["small", "medium", "large"]),
-        help="Up to 20 changed lines of code, up to 100, or more.",
+        help="Only fixes of this size. Small is up to 20 changed lines of code, and medium is up to 100.",
     ),
-    _filter("--review", multiple=True, type=click.Choice(["accepted", "rejected", "unreviewed"])),
+    _filter(
+        "--review",
+        multiple=True,
+        type=click.Choice(["accepted", "rejected", "unreviewed"]),
+        help="Only tasks with this outcome of `fixmill review`.",
+    ),
     _filter("--since", type=_DATE, metavar="DATE", help="Only fixes from this day on."),
     _filter("--until", type=_DATE, metavar="DATE", help="Only fixes up to this day."),
     _filter(
-        "--strong", is_flag=True, help="Only tasks whose tests catch most wrong fixes (validate --strength)."
+        "--strong",
+        is_flag=True,
+        help="Only tasks whose tests catch most wrong fixes, as measured by `validate --strength`.",
     ),
     _filter(
-        "--split", type=click.Choice(["development", "held-out"]), help="One side of a stable 70/30 split."
+        "--split",
+        type=click.Choice(["development", "held-out"]),
+        help="Only one part of the tasks: 70% to develop an agent on, or the 30% held out. A "
+        "task never changes sides.",
     ),
-    _filter("--seed", type=int, default=0, envvar="FIXMILL_SEED", metavar="N", help="Gives another split."),
-    _filter("--limit", type=_COUNT, metavar="N", help="Only the newest N."),
+    _filter(
+        "--seed",
+        type=int,
+        default=0,
+        envvar="FIXMILL_SEED",
+        metavar="N",
+        help="Another number divides the tasks differently for --split.",
+    ),
+    _filter("--limit", type=_COUNT, metavar="N", help="Only the newest N tasks."),
 )
 
 
 attempts = _together(
     click.argument("ids", nargs=-1, type=int, metavar="[ATTEMPT]..."),
     click.option("--run", metavar="RUN", help="Only this run's attempts. `latest` names the newest."),
-    click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent's. Repeatable."),
     click.option(
-        "--verdict", "verdicts", multiple=True, type=click.Choice(["pass", "fail", "error", "skipped"])
+        "--agent",
+        "agents",
+        multiple=True,
+        metavar="NAME",
+        help="Only this agent's attempts. Can be given several times.",
+    ),
+    click.option(
+        "--verdict",
+        "verdicts",
+        multiple=True,
+        type=click.Choice(["pass", "fail", "error", "skipped"]),
+        help="Only attempts with this verdict.",
     ),
     filters,
 )
@@ -200,7 +255,11 @@ def _user_name() -> str:
 
 
 by = click.option(
-    "--by", default=_user_name, envvar="FIXMILL_USER", metavar="NAME", help="Who, if not the log-in name."
+    "--by",
+    default=_user_name,
+    envvar="FIXMILL_USER",
+    metavar="NAME",
+    help="The name to record with the decision. Default: your log-in name.",
 )
 
 
@@ -219,9 +278,18 @@ def _deadline(ctx: click.Context, parameter: click.Parameter, text: str | None) 
 
 
 goal = _together(
-    click.option("--plan", "only_plan", is_flag=True, help="Only estimate the environments, disk and time."),
     click.option(
-        "--target", type=_COUNT, metavar="N", help="Stop at N validated tasks, from across the folders."
+        "--plan",
+        "--dry-run",
+        "only_plan",
+        is_flag=True,
+        help="Estimate the environments, disk space and time that validating needs, and stop.",
+    ),
+    click.option(
+        "--target",
+        type=_COUNT,
+        metavar="N",
+        help="Stop once N tasks are validated. They are spread over the project's folders.",
     ),
     click.option(
         "--deadline", callback=_deadline, metavar="WHEN", help="Start no task after this: 45m, 2h or 07:30."

@@ -26,7 +26,12 @@ def _read_effort(ctx: click.Context, parameter: click.Parameter, text: str | Non
     return text and text.strip().lower()
 
 
-effort = click.option("--effort", metavar="LEVEL", callback=_read_effort, help="Without it, none is sent.")
+effort = click.option(
+    "--effort",
+    metavar="LEVEL",
+    callback=_read_effort,
+    help="The reasoning effort to ask the model for. Default: none is sent.",
+)
 budget = click.option(
     "--budget",
     metavar="AMOUNT",
@@ -34,7 +39,9 @@ budget = click.option(
     envvar="FIXMILL_BUDGET",
     help='The most to spend in all: dollars, or tokens as in "50M tokens".',
 )
-dry_run = click.option("--dry-run", is_flag=True, help="List what would be done, and do none of it.")
+dry_run = click.option(
+    "--dry-run", "--plan", "dry_run", is_flag=True, help="List what would be done, and do none of it."
+)
 
 
 def may_spend(question: str) -> bool:

@@ -33,27 +33,51 @@ class AgentSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True, allow_inf_nan=False)
 
     harness: str | None = Field(
-        default=None, description='A built-in one, an entry point in `fixmill.agents`, or "module:Class".'
+        default=None,
+        description="The program that drives the model: a built-in agent, an entry point in "
+        '`fixmill.agents`, or "module:Class".',
     )
-    command: str | None = Field(default=None, description="In place of `harness`: a shell command.")
+    command: str | None = Field(
+        default=None, description="A shell command to run as the agent, in place of `harness`."
+    )
     version: str | None = Field(
-        default=None, pattern=r"^\d[\w.-]{0,40}$", description="Another release than the pinned one."
+        default=None,
+        pattern=r"^\d[\w.-]{0,40}$",
+        description="The release of the agent's program to use, in place of the one that fixmill pins.",
     )
-    model: str | None = Field(default=None, description="As PROVIDER/NAME.")
-    effort: str | None = Field(default=None, description="How hard the model is to think.")
+    model: str | None = Field(default=None, description="The model, as PROVIDER/NAME.")
+    effort: str | None = Field(default=None, description="The reasoning effort to ask the model for.")
     prompt: str | None = Field(default=None, description="What the agent is told, with {statement} in it.")
-    prompt_file: str | None = Field(default=None, description="In place of `prompt`: a file that holds it.")
-    instructions: tuple[str, ...] = Field(default=(), description="Files such as AGENTS.md or CLAUDE.md.")
-    tools: tuple[str, ...] | None = Field(default=None, min_length=1, description="The only tools it gets.")
-    settings: dict[str, Any] = Field(default={}, description="Laid over the harness's own settings.")
-    arguments: tuple[str, ...] = Field(default=(), description="Added to the harness's command line.")
-    variables: dict[Annotated[str, AfterValidator(_variable_name)], str] = Field(
-        default={}, description="Environment variables for it."
+    prompt_file: str | None = Field(
+        default=None, description="A file that holds the prompt, in place of `prompt`."
     )
-    home: str | None = Field(default=None, description="A folder whose files are put in its home folder.")
-    mounts: tuple[str, ...] = Field(default=(), description="Host files and folders to show it, read-only.")
-    seconds: float | None = Field(default=None, gt=0, description="In place of limits.agent_seconds.")
-    budget: Budget | None = Field(default=None, description='For each attempt: dollars, or "2M tokens".')
+    instructions: tuple[str, ...] = Field(
+        default=(), description="Files of instructions for the agent, such as AGENTS.md or CLAUDE.md."
+    )
+    tools: tuple[str, ...] | None = Field(
+        default=None, min_length=1, description="The only tools that the agent may use."
+    )
+    settings: dict[str, Any] = Field(
+        default={}, description="Settings of the agent's program. They override those that fixmill gives it."
+    )
+    arguments: tuple[str, ...] = Field(
+        default=(), description="Arguments to add to the command line of the agent's program."
+    )
+    variables: dict[Annotated[str, AfterValidator(_variable_name)], str] = Field(
+        default={}, description="Environment variables for the agent."
+    )
+    home: str | None = Field(
+        default=None, description="A folder whose files are copied into the agent's home folder."
+    )
+    mounts: tuple[str, ...] = Field(
+        default=(), description="Files and folders on your machine that the agent can read."
+    )
+    seconds: float | None = Field(
+        default=None, gt=0, description="This agent's time limit, in place of limits.agent_seconds."
+    )
+    budget: Budget | None = Field(
+        default=None, description='The most to spend on each attempt: dollars, or tokens as in "2M tokens".'
+    )
 
     @field_validator("budget", mode="before", json_schema_input_type=Budget | float | str | None)
     @classmethod

@@ -6,17 +6,43 @@ from fixmill.cli import options
 @click.command("add")
 @click.argument("source", metavar="CORPUS", required=False)
 @click.option(
-    "--repo", metavar="PATH", help="Your clone, or a git URL. Without it, one is made in the cache."
+    "--repo",
+    metavar="PATH",
+    help="Your clone of the corpus's repository, or its git URL. Default: a new clone in the cache.",
 )
-@click.option("--list", "only_list", is_flag=True, help="Only list its tasks. It needs no clone or network.")
-@click.option("--check", is_flag=True, help="Only compare what was proved here with the listed test names.")
 @click.option(
-    "--task", "tasks", multiple=True, metavar="ID", help="Only this task, commit or issue. Repeatable."
+    "--list",
+    "only_list",
+    is_flag=True,
+    help="List the corpus's tasks and stop. This needs no clone or network.",
 )
-@click.option("--language", "languages", multiple=True, metavar="NAME", help="For zulip: python or web.")
+@click.option(
+    "--check",
+    is_flag=True,
+    help="Compare the tests that were validated here with those that the corpus lists, and stop.",
+)
+@click.option(
+    "--task",
+    "tasks",
+    multiple=True,
+    metavar="ID",
+    help="Add only this task, named by its id, commit or issue. Can be given several times.",
+)
+@click.option(
+    "--language",
+    "languages",
+    multiple=True,
+    metavar="NAME",
+    help="Add only tasks in this language. The zulip corpus has python and web.",
+)
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only tasks with this tag.")
-@click.option("--common-set", "--common", is_flag=True, help="For zulip: only those on zbench's leaderboard.")
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N.")
+@click.option(
+    "--common-set",
+    "--common",
+    is_flag=True,
+    help="For the zulip corpus, add only the tasks that are on zbench's leaderboard.",
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the newest N tasks.")
 @options.statements
 @options.sandbox
 @options.yes

@@ -19,16 +19,25 @@ def command(ctx: click.Context, as_json: bool) -> None:
 
 @command.command("check")
 @click.argument("names", nargs=-1, metavar="[NAME]...")
-@click.option("--agent", "more_names", multiple=True, metavar="NAME", help="The same as a NAME.")
+@click.option(
+    "--agent",
+    "more_names",
+    multiple=True,
+    metavar="NAME",
+    help="An agent to check. This is the same as giving NAME.",
+)
 @click.option(
     "--api",
     "dialects",
     multiple=True,
     type=click.Choice(["messages", "responses", "chat"]),
-    help="Only over this API.",
+    help="Check only over this model API.",
 )
 @click.option(
-    "--faults", is_flag=True, help="Also try a 401, a lasting 429, a cut stream and a spent budget."
+    "--faults",
+    is_flag=True,
+    help="Also try provider faults: a wrong key, a lasting rate limit, a stream that breaks "
+    "off, and a budget that runs out.",
 )
 @options.sandbox
 @options.as_json

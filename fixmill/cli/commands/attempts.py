@@ -18,7 +18,7 @@ def command(
 
     rows = chosen_attempts(options.open_bench(), ids, run, agents, verdicts)
     if as_json:
-        print_json(rows)
+        print_json([{**row, "detail": row["reason"]} for row in rows])
         return
     print_table(
         ("attempt", "run", "task", "agent", "kind", "verdict", "flags", "reason or scores"),

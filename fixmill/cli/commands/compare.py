@@ -13,7 +13,7 @@ from harness.kinds import DEFAULT_KIND
     "kinds",
     multiple=True,
     type=options.KindChoice(),
-    help="Only this kind of attempt. Given twice: A's, then B's.",
+    help="Only this kind of attempt. If given twice, the first is for A and the second for B.",
 )
 @options.filters
 @options.as_json

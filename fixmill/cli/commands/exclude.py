@@ -5,8 +5,10 @@ from fixmill.cli import options
 
 @click.command("exclude")
 @options.attempts
-@click.option("--reason", metavar="TEXT", help="Why. It is shown beside each attempt.")
-@click.option("--undo", is_flag=True, help="Count them again.")
+@click.option(
+    "--reason", metavar="TEXT", help="Why the attempts are left out. It is shown beside each of them."
+)
+@click.option("--undo", is_flag=True, help="Count the attempts in reports again.")
 @options.by
 @options.as_json
 def command(

@@ -14,7 +14,9 @@ _LISTING = "\b\nFormats:\n" + "\n".join(f"  {name:<10}{summary}" for name, summa
 @click.argument("format_name", metavar="FORMAT", type=click.Choice(list(_SUMMARIES), case_sensitive=False))
 @click.argument("destination", metavar="DEST", type=click.Path(path_type=Path))
 @click.option("--run", metavar="RUN", help="Only this run's attempts and tasks. `latest` names the newest.")
-@click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Repeatable.")
+@click.option(
+    "--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Can be given several times."
+)
 @click.option(
     "--scores-only",
     is_flag=True,

@@ -36,29 +36,42 @@ def _setting(flag: str, help: str, **details: Any) -> options.Decorator[Any]:
 
 @click.command("gate")
 @click.argument("run", default="latest")
-@_setting("--baseline", "The run to hold it against. `previous` names the last of its kind.", metavar="RUN")
+@_setting(
+    "--baseline",
+    "The earlier run to compare with. `previous` names the last run of the same kind.",
+    metavar="RUN",
+)
 @_setting(
     "--max-regressions",
-    "Tasks that each agent may do worse on.",
+    "How many tasks each agent may do worse on than in the baseline.",
     type=click.IntRange(0),
     default=0,
     metavar="N",
 )
-@_setting("--tolerance", "How far a task's share of passing rounds may fall.", type=_SHARE, default=0)
+@_setting(
+    "--tolerance",
+    "How far a task's share of passing rounds may fall before it counts as worse.",
+    type=_SHARE,
+    default=0,
+)
 @_setting(
     "--max-missing",
-    "Tasks of the baseline that may go unmeasured.",
+    "How many of the baseline's tasks may have no score in this run.",
     type=click.IntRange(0),
     default=0,
     metavar="N",
 )
-@_setting("--min-rate", "A floor on each agent's rate.", type=_SHARE)
-@_setting("--min-coverage", "A floor on the share of the run's tasks that each was scored on.", type=_SHARE)
-@_setting("--max-cost", "A ceiling on all that the run cost.", type=_DOLLARS)
-@_setting("--max-cost-per-attempt", "A ceiling on each agent's mean.", type=_DOLLARS)
+@_setting("--min-rate", "The lowest pass rate that an agent may have.", type=_SHARE)
+@_setting(
+    "--min-coverage", "The lowest share of the run's tasks that each agent must have a score on.", type=_SHARE
+)
+@_setting("--max-cost", "The most that the whole run may cost.", type=_DOLLARS)
+@_setting("--max-cost-per-attempt", "The most that an agent's attempts may cost on average.", type=_DOLLARS)
 @_setting("--markdown", "Write a summary here.", type=_FILE, metavar="FILE")
 @_setting("--junit", "Write JUnit XML here.", type=_FILE, metavar="FILE")
-@click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Repeatable.")
+@click.option(
+    "--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Can be given several times."
+)
 @options.filters
 @options.as_json
 def command(
@@ -70,9 +83,9 @@ def command(
     as_json: bool,
     **rules: Any,
 ) -> None:
-    """Exit 1 if a run is worse than an earlier one, or misses a floor or a ceiling.
+    """Exit 1 if a run is worse than an earlier one, or breaks a limit on its rate or cost.
 
-    Agents are paired by name, so a changed prompt or model is held against its earlier self.
+    Agents are paired by name, so a changed prompt or model is compared with its earlier version.
 
     Example: fixmill gate latest --baseline 3 --max-regressions 1 --junit gate.xml
     """

@@ -15,10 +15,12 @@ from fixmill.cli import options
     "repos",
     multiple=True,
     metavar="REPO",
-    help="A clone or git URL that holds the tasks' commits. Repeatable for swebench.",
+    help="A clone or git URL that holds the tasks' commits. For swebench, it can be given several times.",
 )
-@click.option("--task", "ids", multiple=True, metavar="ID", help="Only this task. Repeatable.")
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N.")
+@click.option(
+    "--task", "ids", multiple=True, metavar="ID", help="Only this task. Can be given several times."
+)
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only the first N tasks.")
 @options.sandbox
 @options.yes
 @options.as_json

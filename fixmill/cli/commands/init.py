@@ -8,13 +8,20 @@ from fixmill.cli import options
 @options.mining
 @options.sandbox
 @options.yes
-def command(repo: str, yes: bool) -> None:
-    """Make a bench for REPO, a clone's path or a git URL.
+@options.as_json
+def command(repo: str, yes: bool, as_json: bool) -> None:
+    """Make a bench for REPO, which is a clone's path or a git URL.
+
+    A bench is a folder that holds the settings, tasks and results of one benchmark.
 
     Example: fixmill -C bench init ~/code/project --issues issues.json
     """
-    from fixmill.cli.output import ShownProgress, command_line, say
+    from fixmill.cli.output import ShownProgress, command_line, print_json, say
     from fixmill.stages.init import init
 
     bench = init(options.bench_folder(), repo, options.given_settings(), ShownProgress())
-    say(f"The settings are in {bench.folder / 'fixmill.toml'}.\nNext: {command_line('mine')}")
+    settings = bench.folder / "fixmill.toml"
+    if as_json:
+        print_json({"bench": str(bench.folder), "settings": str(settings), "name": bench.config.name})
+    else:
+        say(f"The settings are in {settings}.\nNext: {command_line('mine')}")

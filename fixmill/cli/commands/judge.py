@@ -9,14 +9,18 @@ if TYPE_CHECKING:
 
 
 @click.command("judge")
-@click.option("--model", metavar="PROVIDER/NAME", help="The judge. Without it, what is stored is shown.")
+@click.option(
+    "--model",
+    metavar="PROVIDER/NAME",
+    help="The model that judges. Without it, the stored judgements are shown.",
+)
 @spending.effort
 @click.option(
     "--checks",
     type=click.IntRange(0),
     default=5,
     metavar="N",
-    help="Check the judge on the gold and an empty patch of N tasks. By default 5.",
+    help="Test the judge itself, on the real fix and an empty patch of N tasks. Default: 5.",
 )
 @click.option("--again", is_flag=True, help="Ask again where a reply gave no scores.")
 @spending.budget

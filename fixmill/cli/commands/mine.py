@@ -6,8 +6,14 @@ from fixmill.cli import options
 @click.command("mine")
 @options.commits
 @options.mining
-@click.option("--stats", is_flag=True, help="Show the funnel by reason, as is done anyway.")
-@click.option("--explain", "revision", metavar="REV", help="Only say why this commit is or is not taken.")
+@click.option(
+    "--stats",
+    is_flag=True,
+    help="Show how many changes were passed over for each reason. This is the default.",
+)
+@click.option(
+    "--explain", "revision", metavar="REV", help="Say why this commit is or is not taken, and stop."
+)
 @options.yes
 @options.as_json
 def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bool, as_json: bool) -> None:
@@ -57,6 +63,7 @@ def _explain(revision: str, as_json: bool) -> None:
                 "taken": isinstance(fate, Task | Fix),
                 "task": fate.id if isinstance(fate, Task) else None,
                 "reason": reason and reason.code,
+                "reason_code": reason and reason.code,
                 "detail": reason and reason.detail,
                 "landed_as": landing and landing.tip.id,
                 "issues": landing.issues if landing else [],

@@ -4,8 +4,15 @@ from fixmill.cli import options
 
 
 @click.command("prune")
-@click.option("--all", "everything", is_flag=True, help="Also what tasks need; it is built again on use.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be freed.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Also free the environments that tasks need. They are built again when they are next used.",
+)
+@click.option(
+    "--dry-run", "--plan", "dry_run", is_flag=True, help="Say what would be freed, and free nothing."
+)
 @options.sandbox
 @options.yes
 @options.as_json

@@ -5,7 +5,11 @@ from fixmill.cli import options
 
 @click.command("regrade")
 @options.attempts
-@click.option("--stale", is_flag=True, help="Only those whose task's grading has changed since.")
+@click.option(
+    "--stale",
+    is_flag=True,
+    help="Only attempts whose task's tests or environment have changed since they were graded.",
+)
 @options.sandbox
 @options.scheduler
 @options.yes
@@ -39,6 +43,7 @@ def command(
             "verdict": grade.verdict,
             "reason": grade.reason and grade.reason.detail,
             "reason_code": grade.reason and grade.reason.code,
+            "detail": grade.reason and grade.reason.detail,
         }
         for row in attempts
         if (grade := grades.get(row["id"]))

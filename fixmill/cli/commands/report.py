@@ -7,14 +7,21 @@ _SLICES = ("language", "folder", "size", "strength", "type", "origin", "source",
 
 @click.command("report")
 @click.option("--run", metavar="RUN", help="Only this run's attempts and tasks. `latest` names the newest.")
-@click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Repeatable.")
-@click.option("--by", type=click.Choice(_SLICES), help="Give each agent's rate on each slice of the tasks.")
+@click.option(
+    "--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Can be given several times."
+)
+@click.option(
+    "--by",
+    type=click.Choice(_SLICES),
+    help="Group the tasks by this, and give each agent's pass rate in each group.",
+)
 @click.option(
     "--cutoff",
     "cutoffs",
     multiple=True,
     metavar="[MODEL=]DATE",
-    help="Slice by whether a fix is later than a model's training data. Repeatable.",
+    help="Group the tasks by whether the fix is later than this end of a model's training "
+    "data. Can be given once for each model.",
 )
 @options.filters
 @options.as_json

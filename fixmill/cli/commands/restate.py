@@ -9,10 +9,12 @@ if TYPE_CHECKING:
 
 
 @click.command("restate")
-@click.option("--brief", is_flag=True, help="Rewrite long issues into briefs.")
+@click.option("--brief", is_flag=True, help="Rewrite long issues as short statements.")
 @click.option("--draft", is_flag=True, help="Write a statement, from the fix, for tasks that have none.")
-@click.option("--judge", is_flag=True, help="Flag statements that seem too little to pass the tests.")
-@click.option("--undo", is_flag=True, help="Bring back what a model's statements replaced.")
+@click.option(
+    "--judge", is_flag=True, help="Flag statements that seem to say too little for anyone to pass the tests."
+)
+@click.option("--undo", is_flag=True, help="Bring back the statements that a model's replaced.")
 @click.option("--model", metavar="PROVIDER/NAME", help="The model to ask.")
 @spending.effort
 @spending.budget

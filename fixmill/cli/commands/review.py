@@ -8,7 +8,7 @@ from fixmill.cli.completing import task_ids
 
 @click.command("review")
 @click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=task_ids)
-@click.option("--accept", is_flag=True, help="Overrule what holds the tasks.")
+@click.option("--accept", is_flag=True, help="Use the tasks although something held them for review.")
 @click.option("--reject", is_flag=True, help="Take the tasks out of the benchmark.")
 @click.option(
     "--edit",
@@ -16,9 +16,11 @@ from fixmill.cli.completing import task_ids
     metavar="FILE",
     help="Replace one task's statement with this file's text; - reads stdin.",
 )
-@click.option("--add-tag", "tags", multiple=True, metavar="TAG")
-@click.option("--remove-tag", "untags", multiple=True, metavar="TAG")
-@click.option("--note", "--reason", default="", metavar="TEXT", help="Why, for the record.")
+@click.option("--add-tag", "tags", multiple=True, metavar="TAG", help="Give the tasks this tag.")
+@click.option("--remove-tag", "untags", multiple=True, metavar="TAG", help="Take this tag off the tasks.")
+@click.option(
+    "--note", "--reason", default="", metavar="TEXT", help="Your reason. It is stored with the decision."
+)
 @options.by
 @options.filters
 @options.as_json

@@ -19,32 +19,70 @@ if TYPE_CHECKING:
     multiple=True,
     metavar="NAME",
     shell_complete=agent_names,
-    help="One that `fixmill agents` lists.",
+    help="An agent that `fixmill agents` lists. Can be given several times.",
 )
 @click.option(
-    "--command", "shell", metavar="SHELL", help="Any program as an agent. It starts in the workspace."
+    "--command",
+    "shell",
+    metavar="SHELL",
+    help="Run this shell command as an agent. It starts in the task's workspace.",
 )
 @click.option("--name", metavar="NAME", help="What to call the --command agent.")
 @click.option(
-    "--mount", "mounts", multiple=True, type=click.Path(path_type=Path), help="Show it this path, read-only."
+    "--mount",
+    "mounts",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="A file or folder that the --command agent can read in its sandbox. Can be given several times.",
 )
-@click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="Each agent runs on each.")
-@click.option("--effort", "efforts", multiple=True, metavar="LEVEL", help="Likewise. Built-in ones: medium.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="PROVIDER/NAME",
+    help="The model to use. Give several to run each agent with each.",
+)
+@click.option(
+    "--effort",
+    "efforts",
+    multiple=True,
+    metavar="LEVEL",
+    help="The reasoning effort to ask for. Give several to run each. Default for the "
+    "built-in agents: medium.",
+)
 @click.option(
     "--kind",
     type=options.KindChoice(),
     default=DEFAULT_KIND,
-    help="Fix it (the default), fix the given files in one call without tools, or write tests for it.",
+    help="What agents are asked to do: fix the issue (the default), fix the given files in "
+    "one call without tools, or write tests for it.",
 )
-@click.option("--rounds", type=click.IntRange(1, 1000), default=1, metavar="N", help="Attempts at each task.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(1, 1000),
+    default=1,
+    metavar="N",
+    help="How many attempts each agent makes at each task.",
+)
 @spending.budget
 @click.option(
-    "--attempt-budget", metavar="AMOUNT", callback=spending.read_amount, help="The most for one attempt."
+    "--attempt-budget",
+    metavar="AMOUNT",
+    callback=spending.read_amount,
+    help="The most to spend on one attempt, in dollars or tokens.",
 )
 @click.option("--smoke", is_flag=True, help="First try one task for each agent, and stop if one is broken.")
-@click.option("--resume", metavar="RUN", help="Do only that run's errors and missing attempts.")
+@click.option(
+    "--resume",
+    metavar="RUN",
+    help="Finish that run: repeat the attempts that ended in an error, and make those that are missing.",
+)
 @spending.dry_run
-@click.option("--include-held", is_flag=True, help="Give held tasks to agents other than gold and empty too.")
+@click.option(
+    "--include-held",
+    is_flag=True,
+    help="Also use the tasks that are held for review. The gold and empty agents always get them.",
+)
 @options.filters
 @options.sandbox
 @options.scheduler

@@ -12,9 +12,14 @@ from fixmill.cli import options
     default=8001,
     show_default=True,
     envvar="FIXMILL_PORT",
-    help="0 takes a free one.",
+    help="The port to listen on. 0 takes a free one.",
 )
-@click.option("--host", default="127.0.0.1", show_default=True, help="Anyone who reaches it sees your code.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Anyone who can reach it can see your code.",
+)
 @click.option("--open", "opens", is_flag=True, help="Also open it in a browser.")
 def command(port: int, host: str, opens: bool) -> None:
     """Browse the results: Datasette, with fixmill's pages. It is read-only.

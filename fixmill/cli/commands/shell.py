@@ -6,8 +6,8 @@ from fixmill.cli.completing import task_ids
 
 @click.command("shell")
 @click.argument("task_id", metavar="TASK", shell_complete=task_ids)
-@click.option("--tests", is_flag=True, help="With the hidden tests laid on.")
-@click.option("--gold", is_flag=True, help="With the real fix and the hidden tests laid on.")
+@click.option("--tests", is_flag=True, help="Add the hidden tests to the workspace.")
+@click.option("--gold", is_flag=True, help="Add the real fix and the hidden tests to the workspace.")
 @options.sandbox
 @click.pass_context
 def command(ctx: click.Context, task_id: str, tests: bool, gold: bool) -> None:

@@ -6,7 +6,7 @@ from fixmill.cli.completing import task_ids
 
 @click.command("show")
 @click.argument("task_id", metavar="ID", shell_complete=task_ids)
-@click.option("--patches", is_flag=True, help="Also show the gold and the hidden tests.")
+@click.option("--patches", is_flag=True, help="Also show the real fix and the hidden tests.")
 @options.as_json
 def command(task_id: str, patches: bool, as_json: bool) -> None:
     """Show a task: its statement, its proof, or why it has none.

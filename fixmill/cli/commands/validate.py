@@ -5,7 +5,11 @@ from fixmill.cli import options
 
 @click.command("validate")
 @options.filters
-@click.option("--again", is_flag=True, help="Also those that were proved or disproved before, from scratch.")
+@click.option(
+    "--again",
+    is_flag=True,
+    help="Also validate, from scratch, the tasks that were validated or rejected before.",
+)
 @click.option("--strength", is_flag=True, help="Also measure how many wrong fixes each task's tests catch.")
 @options.goal
 @options.sandbox

@@ -19,6 +19,7 @@ def task_document(task: Task) -> dict[str, Any]:
         "source": task.source,
         "status": status.value,
         "reason": reason and reason.code,
+        "reason_code": reason and reason.code,
         "detail": reason and reason.detail,
         "objections": [asdict(finding) for finding in task.objections],
         "flags": task.flags,
