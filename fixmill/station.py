@@ -19,6 +19,7 @@ from harness.agents.setup import SetUpAgent
 from harness.attempt import Attempter
 from harness.channel import RELAY_KIT
 from harness.evidence import stored_kind, stored_submission, stored_unusable
+from harness.kinds import kind_named
 from harness.kinds.base import Kind
 from harness.kits import Kit, KitRecipe, install
 from mining.fix import Finding
@@ -78,7 +79,7 @@ class Station:
         """Grade an attempt of any kind, from its evidence alone."""
         if unusable := stored_unusable(evidence):
             return Grade(Verdict.FAIL, unusable)
-        kind, submission = stored_kind(evidence), stored_submission(evidence)
+        kind, submission = kind_named(stored_kind(evidence)), stored_submission(evidence)
         try:
             exam = self.examiner.exam(task, split)
             grade = kind.grade(self._referee, task, exam, submission)

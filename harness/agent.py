@@ -18,7 +18,6 @@ from env_recipes.sandboxes.base import HOME, JOB, Limits, Outcome
 from env_recipes.workshop import Place
 from harness.channel import PORT, SandboxEnded, Switchboard, gateway_variables, inside_command, inside_file
 from harness.kinds import DEFAULT_KIND, kind_named
-from harness.kinds.base import Kind
 from harness.submission import SubmissionReader
 from mining.files import File, write_tar
 from mining.fix import Finding
@@ -26,6 +25,7 @@ from mining.tree import Tree
 
 if TYPE_CHECKING:
     from harness.gateway.session import Session
+    from harness.kinds.base import Kind
 
 STATEMENT_FILE = f"{JOB}/statement.md"
 WARNING_FILE = f"{JOB}/warning"
@@ -103,7 +103,7 @@ class Desk:
     evidence: Path
     """A folder on the host, for what the agent's harness records as it goes."""
     base: Tree
-    kind: Kind = field(default_factory=lambda: kind_named(DEFAULT_KIND))
+    kind: "Kind" = field(default_factory=lambda: kind_named(DEFAULT_KIND))
     session: "Session | None" = None
     """The way to the agent's model, if it has one."""
     kits: Mapping[str, Path] = field(default_factory=dict)

@@ -10,8 +10,7 @@ import pygit2
 from corpus.grading.submission import Submission
 from corpus.stored_files import read_changes, write_atomically, write_changes
 from harness.agent import Profile, Work
-from harness.kinds import DEFAULT_KIND, kind_named
-from harness.kinds.base import Kind
+from harness.kinds import DEFAULT_KIND
 from mining.fix import Finding
 from mining.patches import git_patch
 from mining.tree import Tree
@@ -26,7 +25,7 @@ def keep_opening(evidence: Path, prompt: str, profile: Profile) -> None:
     (evidence / _PROFILE).write_text(json.dumps(asdict(profile), indent=1))
 
 
-def keep_work(evidence: Path, work: Work, kind: Kind, base: Tree) -> None:
+def keep_work(evidence: Path, work: Work, kind: str, base: Tree) -> None:
     if work.outcome:
         (evidence / AGENT_LOG).write_text(work.outcome.log, encoding="utf-8")
     notes = {"kind": kind, "unusable": work.unusable and asdict(work.unusable)}
@@ -54,8 +53,8 @@ def _notes(evidence: Path) -> dict[str, Any]:
     return dict(json.loads((evidence / _NOTES).read_bytes())) if (evidence / _NOTES).exists() else {}
 
 
-def stored_kind(evidence: Path) -> Kind:
-    return kind_named(_notes(evidence).get("kind", DEFAULT_KIND))
+def stored_kind(evidence: Path) -> str:
+    return str(_notes(evidence).get("kind", DEFAULT_KIND))
 
 
 def stored_unusable(evidence: Path) -> Finding | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from env_recipes.own.addresses import PORTS, SYNONYMS, Address
 from env_recipes.own.built_in import BY_NAME, at_address
-from env_recipes.own.settings import ServiceSettings
+from env_recipes.own.service_settings import ServiceSettings
 from env_recipes.sandboxes.base import SERVICE_DATA
 
 _WAIT_TENTHS = 1200

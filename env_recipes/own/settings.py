@@ -16,6 +16,8 @@ from pydantic import (
 )
 
 from env_recipes.commands import Command
+from env_recipes.own.service_settings import ServiceSettings
+from env_recipes.own.services import service_for, system_packages_for
 from env_recipes.patterns import Patterns
 from env_recipes.preparation import Preparation, Server
 
@@ -75,28 +77,6 @@ _Versions = Annotated[
     BeforeValidator(lambda given: (given,) if isinstance(given, str) else given, tuple[str, ...] | str),
 ]
 _Report = Annotated[str, AfterValidator(_known_report)]
-
-
-class ServiceSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    name: str = Field(
-        pattern=r"^[\w-]+$",
-        description="The service's name. Its commands get a data folder of that name as $DATA.",
-    )
-    tools: tuple[str, ...] = Field(default=(), description="The conda-forge packages that the service needs.")
-    create: str = Field(default="", description="A command that sets up the empty folder $DATA.")
-    start: str = Field(description="A command that runs the service in the foreground.")
-    ready: str = Field(description="A command that succeeds once the service answers.")
-    stop: str = Field(
-        default="", description="A command that stops the service cleanly. By default it gets SIGTERM."
-    )
-    variables: dict[str, str] = Field(
-        default={}, description="Environment variables by which tests and agents find the service."
-    )
-    hosts: tuple[Annotated[str, Field(pattern=r"^[\w.-]+$")], ...] = Field(
-        default=(), description="Host names that lead to the service, besides localhost."
-    )
 
 
 class LayerSettings(BaseModel):
@@ -290,8 +270,6 @@ class RecipeSettings(BaseModel):
 
     @property
     def all_system_packages(self) -> tuple[str, ...]:
-        from env_recipes.own.services import system_packages_for
-
         return (*self.system_packages, *system_packages_for(self.services))
 
     @property
@@ -317,8 +295,6 @@ class RecipeSettings(BaseModel):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        from env_recipes.own.services import service_for
-
         names = [*self.variables, *self.test_variables, *self.install_secrets]
         names += [name for service in self.services for name in service_for(service).variables]
         runners = sum(map(bool, (self.runner, self.test, self.suites)))

@@ -17,8 +17,8 @@ from results.exports.destinations import write_file
 from results.reports import formats
 from results.scoring.leaderboard import Board, leaderboards
 from results.scoring.scores import Scores
-from results.store.database import Reader
 from results.store.listings import list_attempts
+from results.store.reader import Reader
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from results.reports import formats
 from results.scoring.scores import SCORED, Entrant, Scores
-from results.store.database import Reader
+from results.store.reader import Reader
 
 _FAILURES = {
     "target_tests_fail": "The change does not fix the issue",

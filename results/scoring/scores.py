@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from harness.kinds import DEFAULT_KIND, kind_named
 from results.errors import BadResults
-from results.store.database import Reader
 from results.store.judgements import Judged, JudgeFacts, load_judges
+from results.store.reader import Reader
 
 SCORED = ("pass", "fail")
 

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from filelock import FileLock
 from sqlite_utils import Database
@@ -14,15 +14,6 @@ from results.errors import BadResults
 from results.store.schema import migrate
 
 _BUSY_SECONDS = 120
-
-
-class Reader(Protocol):
-    """All that reports need of a database, so that they also work on a server's read-only connection."""
-
-    def rows(self, sql: str, *parameters: object) -> list[dict[str, Any]]: ...
-
-    def tuples(self, sql: str, *parameters: object) -> list[Any]:
-        """Quicker than `rows`, for many."""
 
 
 class ResultsDatabase:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from results.store.reader import Reader
+
 if TYPE_CHECKING:
     from harness.judging import Assessment
-    from results.store.database import Reader
 
 ATTEMPT = "attempt"
 CRITERIA = ("correctness", "fit", "scope", "verification", "overall")
@@ -64,7 +65,7 @@ class JudgeFacts:
     checks_passed: int
 
 
-def asked_before(database: "Reader", judge: str, *, scored_only: bool) -> set[Topic]:
+def asked_before(database: Reader, judge: str, *, scored_only: bool) -> set[Topic]:
     rows = database.tuples(
         f"select {', '.join(Topic._fields)} from judgements where judge = ? and (problem is null or not ?)",
         *(judge, scored_only),
@@ -72,14 +73,14 @@ def asked_before(database: "Reader", judge: str, *, scored_only: bool) -> set[To
     return {Topic(*row) for row in rows}
 
 
-def unusable_replies(database: "Reader") -> list[tuple[int, str, str]]:
+def unusable_replies(database: Reader) -> list[tuple[int, str, str]]:
     """The attempt, the judge and what was wrong, oldest first."""
     return database.tuples(
         "select attempt, judge, problem from judgements where problem not null order by id"
     )
 
 
-def load_judges(database: "Reader") -> dict[str, JudgeFacts]:
+def load_judges(database: Reader) -> dict[str, JudgeFacts]:
     rows = database.tuples(
         "select judge, count(*), count(problem), iif(count(cost_usd) = count(*), sum(cost_usd), null), "
         f"sum(subject != '{ATTEMPT}' and problem is null), "
@@ -90,7 +91,7 @@ def load_judges(database: "Reader") -> dict[str, JudgeFacts]:
     return {row[0]: JudgeFacts(*row) for row in rows}
 
 
-def judgements_by_attempt(database: "Reader", attempt: int | None = None) -> dict[int, list[dict[str, Any]]]:
+def judgements_by_attempt(database: Reader, attempt: int | None = None) -> dict[int, list[dict[str, Any]]]:
     """Each judge's latest, for JSON and for pages."""
     found = defaultdict(list)
     for row in database.rows(

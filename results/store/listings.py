@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Any
 
 from results.errors import BadResults
-from results.store.database import Reader
 from results.store.judgements import judgements_by_attempt
+from results.store.reader import Reader
 
 
 def find_run(database: Reader, name: str) -> int:

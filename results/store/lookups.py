@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from harness.gateway.records import Tokens
-from results.store.database import Reader
+from results.store.reader import Reader
 
 _TIMED = (
     "select cost_usd, seconds from attempts join agents on agents.id = agent where gradable and kind = ? and "

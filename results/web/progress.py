@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from results.scoring.scores import SCORED
-from results.store.database import Reader
+from results.store.reader import Reader
 
 _QUIET = timedelta(hours=1)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from corpus.task import Task
 from env_recipes.runners.base import Runner
 from harness.kinds.base import Kind
+from harness.kinds.write_test.scores import CAUGHT, TRIED
 from harness.prompt import DEFAULT_PROMPT, opening_for
 from mining.files import Changes
 from mining.fix import Finding
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from corpus.grading.grader import Exam, Grade
     from corpus.grading.submission import Submission
 
-TRIED, CAUGHT = "wrong_fixes_tried", "wrong_fixes_caught"
 _RULES = """\
 The project is checked out in the current directory, with its dependencies installed. Write tests only, for \
 what is asked above: someone else makes the change itself. {usage}

@@ -15,9 +15,9 @@ from corpus.proving.survey import Surveyor
 from corpus.task import Task, Tests, only_tests, test_ids
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
-from harness.kinds.write_test import CAUGHT, TRIED
 from harness.kinds.write_test.admission import decoy, written_tests
 from harness.kinds.write_test.runs import Decided, Runs
+from harness.kinds.write_test.scores import CAUGHT, TRIED
 from mining.files import Changes
 from mining.fix import Finding
 
