@@ -1,7 +1,8 @@
 """Read the reports that any test command can write: JUnit XML and TAP."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from env_recipes.runners.base import Result, Status
 
@@ -21,27 +22,38 @@ def _numbered(cases: Iterable[tuple[str, Result]]) -> dict[str, Result]:
     return results
 
 
+class JUnitCase(NamedTuple):
+    class_name: str
+    name: str
+    result: Result
+    details: str
+    """A failure's whole text, such as its stack trace."""
+
+
 def read_junit(documents: Iterable[bytes], file: str) -> dict[str, Result]:
     """Raises ValueError."""
-    return _numbered(case for document in documents for case in _junit_cases(document, file))
+    cases = (case for document in documents for case in junit_cases(document, file))
+    return _numbered(("::".join(filter(None, [case.class_name, case.name])), case.result) for case in cases)
 
 
-def _junit_cases(document: bytes, file: str) -> Iterator[tuple[str, Result]]:
+def junit_cases(document: bytes, file: str) -> list[JUnitCase]:
+    """Raises ValueError."""
     import junitparser  # Slow to import.
 
     try:
         report = junitparser.JUnitXml.fromstring(document)
     except (SyntaxError, junitparser.JUnitXmlError) as error:
         raise ValueError(f"it is not JUnit XML: {error}") from error
-    for suite in report:
-        for case in suite:
-            name = "::".join(filter(None, [case.classname, case.name]))
-            bad = [each for each in case.result if not isinstance(each, junitparser.Skipped)]
-            if bad:
-                cause = bad[0].type or type(bad[0]).__name__.lower()
-                yield name, Result(Status.FAILED, file, cause=cause, message=(bad[0].message or "")[:600])
-            else:
-                yield name, Result(Status.SKIPPED if case.result else Status.PASSED, file)
+    found = []
+    for case in (case for suite in report for case in suite):
+        bad = next((each for each in case.result if not isinstance(each, junitparser.Skipped)), None)
+        result, details = Result(Status.SKIPPED if case.result else Status.PASSED, file), ""
+        if bad is not None:
+            cause = bad.type or type(bad).__name__.lower()
+            result = Result(Status.FAILED, file, cause=cause, message=(bad.message or "")[:600])
+            details = bad.text or bad.message or ""
+        found.append(JUnitCase(case.classname or "", case.name or "", result, details))
+    return found
 
 
 def read_tap(documents: Iterable[bytes], file: str) -> dict[str, Result]:

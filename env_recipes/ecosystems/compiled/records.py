@@ -1,12 +1,9 @@
 """Read the signed records that a driver in the sandbox keeps of a run. Console output is never parsed.
 
-A record is one line of fields between tabs: signature, stream, position, event, test, file, cause,
-milliseconds, message. `%`, tabs and line ends in a field are percent-encoded. The signature is the SHA-256 of
-the other fields and the key, so that a driver needs no library to make it. Each process that writes has a
-stream of its own, and a stream is read only as far as its positions count up.
+The text of each signed record is fields between tabs: event, test, file, cause, milliseconds, message. `%`,
+tabs and line ends in a field are percent-encoded.
 """
 
-import hashlib
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
@@ -25,6 +22,7 @@ from env_recipes.runners.base import (
     tripwire_state,
     worst,
 )
+from env_recipes.runners.signed_records import signed_records
 from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
 _ENDINGS = (Status.PASSED, Status.SKIPPED, Status.FAILED)
@@ -70,14 +68,8 @@ class Run:
         return [(word, value) for word, values in lists.items() for value in values or ()]
 
     def records(self, outputs: Mapping[str, bytes]) -> Iterator[Record]:
-        positions: dict[str, int] = {}
-        for line in outputs.get(self.name, b"").split(b"\n"):
-            signature, _, text = line.partition(b"\t")
-            if hashlib.sha256(text + b"\t" + self.key.encode()).hexdigest().encode() == signature:
-                stream, position, *fields = map(unquote, text.decode(errors="replace").split("\t"))
-                if int(position) == positions.get(stream, 0):
-                    positions[stream] = int(position) + 1
-                    yield Record(stream, *fields)
+        for stream, text in signed_records(outputs.get(self.name, b""), self.key):
+            yield Record(*map(unquote, [stream, *text.split("\t")]))
 
     def read(self, outcome: Outcome, outputs: Mapping[str, bytes]) -> Report:
         return self.report(outcome, self.records(outputs))

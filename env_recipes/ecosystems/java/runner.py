@@ -8,12 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from junitparser import JUnitXml, JUnitXmlError, Skipped
-
 from env_recipes.ecosystems.compiled.records import Record, Run
 from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.ecosystems.java.junit import defines_tests, plant_tripwire
 from env_recipes.runners.base import Invocation, Report, Selection
+from env_recipes.runners.reports import junit_cases
 from env_recipes.sandboxes.base import JOB, OUTPUTS, SHARED, Outcome
 
 _CLASS_PATH = re.compile(r"(?:^|/)src/(?:test/java\w*|test)/(.+)\.java$")
@@ -129,13 +128,10 @@ def _from_reports(folder: str, outputs: Mapping[str, bytes]) -> Iterator[Record]
         if not (path.startswith(folder) and name.startswith("TEST-") and name.endswith(".xml")):
             continue
         try:
-            cases = [case for suite in JUnitXml.fromstring(data) for case in suite]
-        except (JUnitXmlError, SyntaxError, ValueError):  # Cut short: its tests count as missing.
+            cases = junit_cases(data, module)
+        except ValueError:  # Cut short: its tests count as missing.
             continue
         for case in cases:
-            method = re.split(r"[^\w$]", case.name or "")[0]
-            bad = next(iter(case.result), None)
-            status = "passed" if bad is None else "skipped" if isinstance(bad, Skipped) else "failed"
-            cause, message = (bad.type or "", bad.text or bad.message or "") if bad is not None else ("", "")
-            milliseconds = str(int(1000 * (case.time or 0)))
-            yield Record("maven", status, f"{case.classname}#{method}", module, cause, milliseconds, message)
+            method = re.split(r"[^\w$]", case.name)[0]
+            test, result = f"{case.class_name}#{method}", case.result
+            yield Record("maven", result.status, test, module, result.cause, "", case.details)

@@ -1,30 +1,17 @@
 """Make a report of the records that the scripts in `inside` wrote."""
 
-import hmac
 import json
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Status, Tripwire, tripwire_state, worst
+from env_recipes.runners.signed_records import signed_records
 from env_recipes.sandboxes.base import Outcome
 
 RUNNING = "running"
 """Names the test that a worker was in. It is not signed, so it can only ever mean that one is unfinished."""
 BUILD_MARKER = "tests-not-compiled"
-
-
-def _signed(data: bytes, key: str) -> Iterator[dict[str, Any]]:
-    """Each record holds its place in its process's stream, so none can be repeated, moved or left out."""
-    positions: Counter[int] = Counter()
-    for line in data.split(b"\n"):
-        signature, _, text = line.partition(b" ")
-        if hmac.new(key.encode(), text, "sha256").hexdigest().encode() == signature:
-            record = json.loads(text)
-            if record["position"] == positions[record["stream"]]:
-                positions[record["stream"]] += 1
-                yield record
 
 
 def _text(record: Mapping[str, Any], name: str) -> str:
@@ -43,8 +30,9 @@ def read_report(
     """`wired` are the files that each get a tripwire of their own."""
     results: dict[str, Result] = {}
     load_errors: dict[str, Result] = {}
-    has_ended: dict[int, bool] = {}
-    for record in _signed(outputs.get(name, b""), key):
+    has_ended: dict[str, bool] = {}
+    for stream, text in signed_records(outputs.get(name, b""), key):
+        record = json.loads(text)
         event, test, file = record["event"], _text(record, "test"), _text(record, "file")
         cause, message = _text(record, "cause"), _text(record, "message")
         if event == "start":
@@ -54,7 +42,7 @@ def read_report(
         elif event == "load_error":
             load_errors[file] = Result(Status.FAILED, file, cause=cause, message=message)
         else:
-            has_ended[record["stream"]] = event == "end"
+            has_ended[stream] = event == "end"
     with suppress(ValueError, AttributeError, RecursionError):
         running = json.loads(outputs.get(RUNNING, b""))
         results.setdefault(_text(running, "test"), Result(Status.UNFINISHED, _text(running, "file")))

@@ -1,10 +1,8 @@
 """Read the signed records that our own recorder writes from inside a Python test process."""
 
-import hmac
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from env_recipes.runners.base import (
     BUILD_FAILED,
@@ -16,19 +14,10 @@ from env_recipes.runners.base import (
     tripwire_state,
     worst,
 )
+from env_recipes.runners.signed_records import signed_records
 from env_recipes.sandboxes.base import Outcome
 
 _TESTS_FAILED = 1
-
-
-def _signed_records(data: bytes, key: str) -> Iterator[dict[str, Any]]:
-    """Each record is signed with its position, so lines that the recorder did not write are passed over."""
-    position = 0
-    for line in data.split(b"\n"):
-        signature, _, text = line.partition(b" ")
-        if hmac.new(key.encode(), b"%d %s" % (position, text), "sha256").hexdigest().encode() == signature:
-            position += 1
-            yield json.loads(text)
 
 
 def read_report(
@@ -38,7 +27,8 @@ def read_report(
     load_errors: dict[str, Result] = {}
     phases: list[Result] = []
     exit_code = None
-    for record in _signed_records(outputs.get(name, b""), key):
+    for _, text in signed_records(outputs.get(name, b""), key):
+        record = json.loads(text)
         event, test, file = record["event"], record.get("test", ""), record.get("file", "")
         if event == "start":
             earlier = results.get(test)

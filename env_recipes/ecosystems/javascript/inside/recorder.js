@@ -2,7 +2,7 @@
 'use strict'
 // Taken now: tests replace these, and their replacements are still in force when a result is recorded.
 const { openSync, readFileSync, unlinkSync, writeSync } = require('fs')
-const { createHmac } = require('crypto')
+const { createHash } = require('crypto')
 const { stringify } = JSON
 const { hrtime } = process
 const plan = require('./plan.js')
@@ -44,8 +44,8 @@ function open(key = takeKey(), stream = 0) {
   let unwritten = ''
 
   function record(event, fields) {
-    const text = stringify(Object.assign(Object.create(null), fields, { event, stream, position }))
-    unwritten += `\n${createHmac('sha256', key).update(text).digest('hex')} ${text}\n`
+    const signed = `${stream}\t${position}\t${stringify(Object.assign(Object.create(null), fields, { event }))}`
+    unwritten += `\n${createHash('sha256').update(`${signed}\t${key}`).digest('hex')}\t${signed}\n`
     position++
     try {
       writeSync(output, unwritten)

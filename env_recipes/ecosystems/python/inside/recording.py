@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import hmac
+import hashlib
 import json
 import os
 import sys
 from typing import Any, NoReturn
 
 # Bound now: tests patch these modules, and their patches are still in force when a result is recorded.
-_dumps, _sign, _write, _pid, _exit = json.dumps, hmac.new, os.write, os.getpid, os._exit
+_dumps, _sha256, _write, _pid, _exit = json.dumps, hashlib.sha256, os.write, os.getpid, os._exit
 
 
 class Recording:
@@ -37,9 +37,9 @@ class Recording:
     def record(self, **fields: Any) -> None:
         if _pid() != self._owner:  # A test forked, and the child ran on into the runner.
             return
-        text = _dumps(fields).encode()
-        signature = _sign(self._key, b"%d %s" % (self._position, text), "sha256").hexdigest().encode()
-        _write(self._output, b"\n%s %s\n" % (signature, text))
+        signed = b"0\t%d\t%s" % (self._position, _dumps(fields).encode())
+        signature = _sha256(b"%s\t%s" % (signed, self._key)).hexdigest().encode()
+        _write(self._output, b"\n%s\t%s\n" % (signature, signed))
         self._position += 1
 
     def exit(self, code: int) -> NoReturn:
