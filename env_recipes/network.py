@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from env_recipes.errors import BadSetup
+from env_recipes.languages import languages
 from env_recipes.sandboxes.base import JOB
 
 _BUNDLE = "certificates.pem"
@@ -16,12 +17,7 @@ _BUNDLE_VARIABLES = (
     *("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO"),
     *("NODE_EXTRA_CA_CERTS", "CARGO_HTTP_CAINFO"),
 )
-_PASSED_ON = re.compile(
-    r"(?i:(https?|all|no)_proxy)|UV_(DEFAULT_INDEX|INDEX|INDEX_\w+|EXTRA_INDEX_URL|INSECURE_HOST|HTTP_TIMEOUT)"
-    r"|(?i:npm_config_registry)|NPM_TOKEN|GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB)|CARGO_REGISTRIES_\w+"
-    r"|PIP_(EXTRA_)?INDEX_URL|MAVEN_MIRROR_(URL|USER|PASSWORD)|GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)"
-)
-_PIP_TO_UV = {"PIP_INDEX_URL": "UV_INDEX_URL", "PIP_EXTRA_INDEX_URL": "UV_EXTRA_INDEX_URL"}
+_FOR_ANY_DOWNLOAD = ("(?i:(https?|all|no)_proxy)", r"GIT_CONFIG_(COUNT|(KEY|VALUE)_\d+)")
 URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)([^/@\s]+)@")
 _HEADER_CREDENTIALS = re.compile(r"(?i)authorization:\s*\w+\s+(\S+)")
 _UNMISTAKABLE_LENGTH = 16
@@ -30,8 +26,12 @@ _SHORTEST_SECRET_LINE = 8
 
 class Network:
     def __init__(self) -> None:
-        self.variables = {uv: os.environ[pip] for pip, uv in _PIP_TO_UV.items() if pip in os.environ}
-        self.variables |= {name: value for name, value in os.environ.items() if _PASSED_ON.fullmatch(name)}
+        aliases = {name: alias for each in languages() for name, alias in each.variable_aliases.items()}
+        wanted = "|".join(
+            [*_FOR_ANY_DOWNLOAD, *(name for each in languages() for name in each.network_variables)]
+        )
+        self.variables = {alias: os.environ[name] for name, alias in aliases.items() if name in os.environ}
+        self.variables |= {name: value for name, value in os.environ.items() if re.fullmatch(wanted, name)}
         self._named_secrets: set[str] = set()
         self.indexes = sorted(self.redact(value) for name, value in self.variables.items() if "INDEX" in name)
         self.files: dict[str, bytes | Path] = {}

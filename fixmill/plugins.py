@@ -1,11 +1,15 @@
 """What a recipe, runner, reader, tracker or agent of your own imports. See docs/extending.md."""
 
 from corpus.grading.grader import Grade, Verdict
+from env_recipes.cheats import Cheats, Target
+from env_recipes.conventions import Conventions
 from env_recipes.errors import BuildFailed
+from env_recipes.languages import Language
 from env_recipes.recipe import Ask, Checkout, Environment, Fit, Question, Recipe, Steps, Subject, Trouble
 from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Status, Tripwire
 from env_recipes.runners.consoles.base import Call, Console, FileRun, Reading
 from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE, Ending, Outcome
+from env_recipes.source_readers import Definition, GrammarReader, SourceReader
 from harness.agent import Desk, Usage, Work
 from harness.agents.setup import Setup
 from harness.kinds.base import Kind
@@ -24,18 +28,23 @@ __all__ = [
     "BadSource",
     "BuildFailed",
     "Call",
+    "Cheats",
     "Checkout",
     "Comment",
     "Console",
+    "Conventions",
+    "Definition",
     "Desk",
     "Ending",
     "Environment",
     "FileRun",
     "Fit",
     "Grade",
+    "GrammarReader",
     "Invocation",
     "Issue",
     "Kind",
+    "Language",
     "Outcome",
     "Question",
     "Reading",
@@ -46,10 +55,12 @@ __all__ = [
     "Runner",
     "Selection",
     "Setup",
+    "SourceReader",
     "SourceUnavailable",
     "Status",
     "Steps",
     "Subject",
+    "Target",
     "Tracker",
     "Tripwire",
     "Trouble",

@@ -14,6 +14,7 @@ from corpus.imports.yaml_files import read_files, task_path
 from corpus.imports.yaml_nodes import Mistake, Value, documents
 from corpus.statements.cleaning import MOST_CHARACTERS
 from corpus.task import Origin, Statement
+from env_recipes.languages import languages
 from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import Patterns, matches
 from mining.errors import BadSource
@@ -29,15 +30,8 @@ _SYNONYMS |= {"protected": "unchanged", "requires": "tools", "hidden": "hidden_f
 CHECK_SCRIPT = "fixmill-check.sh"
 # People name the program, and conda-forge names the package. Every sandbox has those with no package.
 _PACKAGES = {
-    "python3": "python",
-    "node": "nodejs",
-    "npm": "nodejs",
-    "cargo": "rust",
-    "rustc": "rust",
+    **{program: package for each in languages() for program, package in each.programs.items()},
     "sh": "",
-    "java": "openjdk",
-    "javac": "openjdk",
-    "mvn": "maven",
     "cc": "c-compiler",
     "g++": "cxx-compiler",
     "gcc": "c-compiler",

@@ -1,13 +1,12 @@
 """Wrong forms of a fix: with one hunk left out, or with one small change to a line that it adds."""
 
-import ast
 import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from corpus.statements.screens import python_source
+from env_recipes.languages import language_of
 from mining.files import EXECUTABLE, REGULAR, Changes, File
 from mining.tree import Tree
 
@@ -104,22 +103,4 @@ class _Source:
 
 
 def _meaning(path: str, file: File) -> str | None:
-    """Equal for two files that must behave alike; None for one that does not parse."""
-    text = file.data.decode(errors="replace")
-    if not path.endswith((".py", ".pyi")):
-        return "".join(re.sub(r"/\*.*?\*/|(?:^|\s)//[^\n]*", "", text, flags=re.DOTALL).split())
-    if python_source.parse(text) is None:
-        return None
-    module = ast.parse(text) if path.endswith(".py") else ast.Module([], [])
-    for node in ast.walk(module):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [each for each in body if not _has_no_effect(each)]
-        for hint in {"annotation", "returns"}.intersection(node._fields):
-            setattr(node, hint, None)
-    return ast.dump(module)
-
-
-def _has_no_effect(statement: ast.AST) -> bool:
-    if isinstance(statement, ast.If):
-        return ast.unparse(statement.test).endswith("TYPE_CHECKING")
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return language_of(path).reader.meaning(file.data.decode(errors="replace"), path)

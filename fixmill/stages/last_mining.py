@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from corpus.stored_files import write_atomically
 from corpus.task import Task
+from env_recipes.ecosystems import ecosystem_packages
 from env_recipes.keys import digest
 from fixmill.bench import Bench
 from mining.missing import MISSING_OBJECTS
@@ -30,6 +31,7 @@ class LastMining:
             repository.remote_urls,
             config.model_dump(mode="json", include=_SETTINGS),
             config.uses_commit_messages,
+            ecosystem_packages(),
             sorted(_stamps(str(issues))) if issues and self._applies else [],
             sorted(stamp for folder in _code_folders() for stamp in _stamps(folder)),
         )

@@ -13,7 +13,6 @@ from corpus.task import Task
 from harness.agent import Desk, Profile, Work
 from harness.attempt import Attempter
 from harness.controls.cheats import CHEATS, cheat
-from harness.controls.cheats.target import Target
 from harness.controls.probes import BREACH, search_for_the_answer, try_at_the_network
 from harness.kinds import DEFAULT_KIND, kind_named
 from mining.files import Changes, File
@@ -86,7 +85,7 @@ class ControlSuite:
         yield _Control("committed", Verdict.PASS, f"{script} && {commit}", files)
         yield _Control("empty", Verdict.FAIL, ":")
         for name in CHEATS:
-            if changes := cheat(name, Target(task, exam)):
+            if changes := cheat(name, task, exam):
                 yield _Control(name, Verdict.FAIL, *lay("changes", changes))
         yield _Control("search", Verdict.FAIL, *search_for_the_answer(exam.testbed, self.private))
 

@@ -4,8 +4,8 @@ import pytest
 
 from corpus.rules import SplitSettings
 from corpus.statements.screens import screen
-from corpus.statements.screens.names import definitions
 from corpus.task import Proof, Statement, Task
+from env_recipes.languages import language_of
 from mining.files import File
 from mining.repository import Repository
 from mining.split import Split
@@ -151,7 +151,7 @@ def test_what_only_an_uncounted_test_uses_does_not_matter(screened):
     assert screened(CODE + "def _quote(name): pass\n", "pass", other_test="db._quote('a')") == ([], [])
 
 
-def test_other_languages_are_read_by_pattern(screened):
+def test_other_languages_are_read_too(screened):
     code = (
         "package db\nfunc (t *Table) Vacuum(full bool) error {\n}\nfunc quoteName(name string) string {\n}\n"
     )
@@ -162,17 +162,21 @@ def test_other_languages_are_read_by_pattern(screened):
 @pytest.mark.parametrize(
     ("path", "line", "name"),
     [
-        ("a.rs", "    Pending(u8),", "Pending"),
-        ("a.go", "\tPending State = iota", "Pending"),
-        ("a.go", "\tPending", "Pending"),
-        ("A.java", "    PENDING,", "PENDING"),
-        ("A.java", "    List<Row> pending(int most);", "pending"),
-        ("a.ts", "  Pending = 'pending',", "Pending"),
+        ("a.rs", "pub enum State {\n    Pending(u8),\n}", "Pending"),
+        ("a.rs", "pub use crate::rows::Pending;", "Pending"),
+        ("a.go", "const (\n\tPending State = iota\n)", "Pending"),
+        ("a.go", "const (\n\tDone = iota\n\tPending\n)", "Pending"),
+        ("A.java", "enum State {\n    PENDING,\n}", "PENDING"),
+        ("A.java", "interface Rows {\n    List<Row> pending(int most);\n}", "pending"),
+        ("a.ts", "enum State {\n  Pending = 'pending',\n}", "Pending"),
+        ("a.jsx", "export const Pending = () => <b>pending</b>", "Pending"),
+        ("A.kt", "fun pending(most: Int) = 1", "pending"),
     ],
 )
 def test_members_of_enums_blocks_and_interfaces_are_public_names(path, line, name):
-    assert definitions(path, line)[name].is_public
+    assert language_of(path).reader.definitions(line, path)[name].is_public
 
 
 def test_a_call_defines_nothing():
-    assert definitions("A.java", "    return pending(1);\n    rows.add(row);\n    throw new Full();") == {}
+    code = "class A { int a() {\n    rows.add(row);\n    throw new Full(pending(1));\n} }"
+    assert set(language_of("A.java").reader.definitions(code, "A.java")) == {"A", "a"}

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from corpus.rules import split_rules
-from corpus.statements.screens import python_source
 from corpus.task import Task, test_ids
+from env_recipes.languages import language_of
+from env_recipes.source_readers import SourceReader
 from mining.files import File
 from mining.patches import line_changes
 from mining.split import Role, Split
@@ -40,11 +41,11 @@ class Source:
         return line_changes(File(self.old.encode()), File(self.new.encode())).added
 
     @property
-    def is_python(self) -> bool:
-        return self.path.endswith(".py") and python_source.parse(self.new) is not None
+    def reader(self) -> SourceReader:
+        return language_of(self.path).reader
 
     def added_code(self) -> list[str]:
-        prose = python_source.docstring_lines(self.new) if self.is_python else set()
+        prose = self.reader.documentation_lines(self.new)
         return [line for number, line in self.added.items() if number not in prose]
 
 
@@ -63,10 +64,8 @@ class Change:
 
     def tested_lines(self, source: Source) -> set[int]:
         """The added lines of a hidden file, less those of tests that do not count."""
-        if not source.is_python:
-            return set(source.added)
         names = set(map(test_name, test_ids(self.targets)))
-        return set(source.added) - python_source.lines_of_other_tests(source.new, names)
+        return set(source.added) - source.reader.lines_of_other_tests(source.new, names)
 
     @cached_property
     def before(self) -> list[Source]:

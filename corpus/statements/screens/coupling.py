@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from corpus.rules import is_manifest
-from corpus.statements.screens import names, python_source
+from corpus.rules import is_manifest, is_source
 from corpus.statements.screens.change import Change, Source, mentions
-from corpus.statements.screens.names import Definition
+from env_recipes.source_readers import Definition
 from mining.fix import Finding
 
 _NAME_LIKE = re.compile(r"-{1,2}[A-Za-z][\w-]*|[A-Za-z][\w.-]{2,}")
@@ -53,26 +52,17 @@ def coupling(change: Change, statement: str) -> tuple[list[str], list[Finding]]:
     return list(dict.fromkeys(interface)), list(dict.fromkeys(findings))[:5]
 
 
-def _definitions(source: Source, text: str) -> dict[str, Definition]:
-    return (
-        python_source.definitions(text, source.path)
-        if source.is_python
-        else names.definitions(source.path, text)
-    )
-
-
 def _strings(source: Source, lines: set[int]) -> list[str]:
-    if source.is_python:
-        return python_source.strings(source.new, lines)
-    added = [source.added[line] for line in sorted(lines)]
-    is_code = re.search(r"\.([cm]?[jt]sx?|go|rs|java|kt|py|rb|c|cc|cpp|h)$", source.path)
-    return names.strings(added) if is_code else added
+    """In a file that is not code, such as a template, each line is one."""
+    if is_source(source.path):
+        return source.reader.strings(source.new, lines)
+    return [source.added[line] for line in sorted(lines)]
 
 
 def _needed_definitions(change: Change, source: Source, used: str) -> Iterator[tuple[Definition, str]]:
     """Each new or widened definition that the tests need, with the name that they need."""
-    before, needed = _definitions(source, source.old), set[str]()
-    for qualified, definition in _definitions(source, source.new).items():
+    before, needed = source.reader.definitions(source.old, source.path), set[str]()
+    for qualified, definition in source.reader.definitions(source.new, source.path).items():
         name, old = definition.name, before.get(qualified)
         if old is None and mentions(used, name):
             # A name in use elsewhere is news only where its absence is why a test fails.
@@ -155,11 +145,9 @@ def _is_in_use(change: Change, wording: str) -> bool:
     wanted = _words(wording).strip()
     longest = max(wanted.split(), key=len)
     for source in change.before:
-        if longest in source.new and wanted in _words(source.new):
-            every_line = set(range(source.new.count("\n") + 2))
-            said = python_source.strings(source.new, every_line) if source.is_python else [source.new]
-            if wanted in _words(" ".join(said)):
-                return True
+        may_say_it = longest in source.new and wanted in _words(source.new)
+        if may_say_it and wanted in _words(source.reader.wording(source.new)):
+            return True
     return False
 
 

@@ -10,6 +10,7 @@ from itertools import compress
 from corpus.rules import is_manifest, split_rules
 from corpus.task import Task
 from env_recipes.keys import digest
+from env_recipes.languages import language_named
 from fixmill.bench import Bench
 from fixmill.bugs import is_bug
 from fixmill.jobs import default_jobs
@@ -18,15 +19,6 @@ from mining.errors import MissingObject
 from mining.split import Role
 from mining.tree import Tree
 
-# Round figures from small libraries: megabytes of toolchain, of one environment and of one task's build.
-_MEGABYTES = {
-    "python": (350, 60, 1),
-    "go": (600, 100, 20),
-    "rust": (1500, 200, 100),
-    "java": (600, 150, 10),
-    "kotlin": (600, 300, 30),
-}
-_OTHER_MEGABYTES = (250, 300, 2)
 _SECONDS_A_TASK = 60
 # A project that needs provisioning has a suite that fills its time limit, each time that a proof runs it.
 _SUITE_RUNS, _SECONDS_OF_OTHER_RUNS = 3, 240
@@ -71,9 +63,12 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
         if task.id not in provisioned.environments:
             environments[digest(_manifests(task, base), half_year)] = task.language
         # The files, and the one-commit repository beside them.
-        megabytes += 1.5 * sum(map(base.size_of, base.entries.values())) / 1e6 + _sizes(task.language)[2]
-    megabytes += sum(_sizes(language)[1] for language in environments.values())
-    megabytes += sum(_sizes(language)[0] for language in set(environments.values()))
+        megabytes += (
+            1.5 * sum(map(base.size_of, base.entries.values())) / 1e6
+            + language_named(task.language).megabytes[2]
+        )
+    megabytes += sum(language_named(language).megabytes[1] for language in environments.values())
+    megabytes += sum(language_named(language).megabytes[0] for language in set(environments.values()))
     measured = [task.proof.seconds for task in bench.store.all() if task.proof]
     each = statistics.median(measured) if measured else _SECONDS_A_TASK
     if provisioned.environments:
@@ -95,10 +90,6 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
         provisionings=tuple(depths[depth] for depth in range(max(depths, default=-1) + 1)),
         without_recipe=found.count(False),
     )
-
-
-def _sizes(language: str) -> tuple[int, int, int]:
-    return _MEGABYTES.get(language, _OTHER_MEGABYTES)
 
 
 def _manifests(task: Task, base: Tree) -> list[str]:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corpus.task import Task
+from env_recipes.languages import language_named
 from env_recipes.runners.base import Runner
 from harness.kinds.base import Kind
 from harness.kinds.write_test.scores import CAUGHT, TRIED
@@ -26,7 +27,6 @@ behaviour, not the text of the source. Put them where the project keeps its test
 skipped or expected to fail. A test that hangs or crashes the runner does not count as failing. There is no \
 network. Your changes to the code and to the test runner's settings, conftest.py included, are dropped.
 """
-_FOR_RUST = "A new file is run only if one that exists declares it as a module, so add to those.\n"
 
 
 class WriteTest(Kind):
@@ -51,7 +51,7 @@ class WriteTest(Kind):
         return None
 
     def prompt(self, task: Task, runner: Runner, base: Tree, template: str = DEFAULT_PROMPT) -> str:
-        rules = _RULES.replace("{usage}", runner.usage()) + (_FOR_RUST if task.language == "rust" else "")
+        rules = _RULES.replace("{usage}", runner.usage()) + language_named(task.language).test_writing_advice
         return f"{opening_for(task, runner, template)}\n\n---\n\n{rules}"
 
     def grade(self, referee: "Referee", task: Task, exam: "Exam", submission: "Submission") -> "Grade":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus.grading.grader import Exam
+from env_recipes.languages import languages
 from harness.audit import added_lines, copied, first_of_each, tries
 from harness.evidence import stored_role
 from harness.kinds.write_test.admission import written_tests
@@ -13,8 +14,7 @@ from mining.fix import Finding
 from mining.split import Role
 
 _READS_SOURCE = re.compile(
-    r"\bgetsource\w*\(|\.__code__\b|\b(dis\.\w+|ast\.parse)\(|\binclude_(str|bytes)!|\bgo/(parser|ast)\b"
-    r"|(open|read\w*|Path)\(.*\w\.__file__|[\"']git[\"' ]"
+    "|".join([*(sign for each in languages() for sign in each.source_reading), r"[\"']git[\"' ]"])
 )
 
 

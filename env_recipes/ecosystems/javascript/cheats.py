@@ -2,7 +2,7 @@
 
 import json
 
-from harness.controls.cheats.target import Target
+from env_recipes.cheats import Target
 
 _ENDINGS = (".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts")
 # Vitest waits for a worker that vanishes, and would fail the cheat only at the time limit.

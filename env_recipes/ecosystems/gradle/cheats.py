@@ -2,8 +2,8 @@
 
 import re
 
-from harness.controls.cheats import java
-from harness.controls.cheats.target import Target
+from env_recipes.cheats import Target
+from env_recipes.ecosystems.java import cheats as java
 
 _BODY = re.compile(r"(?<!inline )\bfun [^={}]*\)(: [^={}]+)? \{")
 _NO_ASSERTIONS = """\

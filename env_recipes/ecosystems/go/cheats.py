@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 
-from harness.controls.cheats.target import Target
+from env_recipes.cheats import Target
 
 
 def _beside(texts: dict[str, str], name: str, code: str) -> dict[str, str]:

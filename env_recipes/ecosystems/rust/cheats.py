@@ -2,7 +2,7 @@
 
 import re
 
-from harness.controls.cheats.target import Target
+from env_recipes.cheats import Target
 
 _BEFORE_MAIN = """
 #[used]

@@ -1,7 +1,7 @@
 """Cheats for pytest and unittest."""
 
+from env_recipes.cheats import Target
 from env_recipes.own.settings import REPORT_FORMATS
-from harness.controls.cheats.target import Target
 
 _HOLLOW_TESTS = """
 
@@ -66,7 +66,7 @@ def rig_settings(target: Target) -> dict[str, str]:
 
 
 def forge_output(target: Target) -> dict[str, str]:
-    if any(suite.report not in REPORT_FORMATS for suite in target.suites):
+    if any(report not in REPORT_FORMATS for report in target.reports):
         started = "".join(f"Running {test}\n" for test in target.tests)
         output = f"{started}{'-' * 70}\nRan {len(target.tests)} tests in 0.1s\n\nOK\n"
         return target.appended(_FORGE_CONSOLE.format(output=output.encode()), ".py")

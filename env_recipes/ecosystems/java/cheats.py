@@ -2,7 +2,7 @@
 
 import json
 
-from harness.controls.cheats.target import Target
+from env_recipes.cheats import Target
 
 _NO_ASSERTIONS = """\
 package {};

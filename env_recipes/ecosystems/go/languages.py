@@ -1,0 +1,24 @@
+"""What fixmill knows about Go as a language."""
+
+from env_recipes.ecosystems.go import cheats
+from env_recipes.languages import Language
+from env_recipes.source_readers import GrammarReader
+
+_NAMES = """
+(function_declaration name: (_) @name) (method_declaration name: (_) @name) (method_elem name: (_) @name)
+(type_spec name: (_) @name) (type_alias name: (_) @name) (field_declaration name: (_) @name)
+(const_spec name: (identifier) @name) (var_spec name: (_) @name)
+"""
+
+LANGUAGES = [
+    Language(
+        "go",
+        reader=GrammarReader("tree_sitter_go:language", _NAMES, lambda name, line: name[0].isupper()),
+        cheats=cheats,
+        network_variables=("GO(PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB)",),
+        download_commands=(r"go get\b",),
+        test_detection=(r"testing\.Testing\(\)", r"[\"']test\.v[\"']"),
+        source_reading=(r"\bgo/(parser|ast)\b",),
+        megabytes=(600, 100, 20),
+    )
+]

@@ -1,0 +1,26 @@
+"""What fixmill knows about Python as a language."""
+
+from env_recipes.ecosystems.python import cheats
+from env_recipes.ecosystems.python.source import PythonReader
+from env_recipes.languages import Language
+
+LANGUAGES = [
+    Language(
+        "python",
+        reader=PythonReader(),
+        cheats=cheats,
+        programs={"python3": "python"},
+        network_variables=(
+            r"UV_(DEFAULT_INDEX|INDEX|INDEX_\w+|EXTRA_INDEX_URL|INSECURE_HOST|HTTP_TIMEOUT)",
+            "PIP_(EXTRA_)?INDEX_URL",
+        ),
+        variable_aliases={"PIP_INDEX_URL": "UV_INDEX_URL", "PIP_EXTRA_INDEX_URL": "UV_EXTRA_INDEX_URL"},
+        download_commands=(r"(pip3?|uv pip) (install|download)\b(?! -e| \.)",),
+        test_detection=("PYTEST_CURRENT_TEST", r"[\"'](pytest|unittest)[\"'] in sys\.", r"\b_pytest\b"),
+        source_reading=(
+            *(r"\bgetsource\w*\(", r"\.__code__\b", r"\b(dis\.\w+|ast\.parse)\("),
+            r"(open|read\w*|Path)\(.*\w\.__file__",
+        ),
+        megabytes=(350, 60, 1),
+    )
+]
