@@ -99,9 +99,9 @@ def prepare_submission(steps: Sequence[Preparation], changed: Collection[str]) -
         if starts_empty or (affected and at >= affected[0] and not step.migrates)
     ]
     before = [f"(cd {WORKSPACE} && xargs -0r rm -rf -- <{_RECORDS}/{at}.made)" for at in again]
-    before += [f"rm -rf {SERVICE_DATA}"] * starts_empty
+    before += [f"rm -rf {SERVICE_DATA}"] if starts_empty else []
     after = [_KEEP_ALIVE, *(_run(at, steps[at]) for at in again), "kill $ticker"] if again else []
-    after += [f"cat {_RECORDS}/*.failure 2>/dev/null"] * bool(steps)
+    after += [f"cat {_RECORDS}/*.failure 2>/dev/null"] if steps else []
     return "\n".join(before), "\n".join(after)
 
 

@@ -46,7 +46,9 @@ def chosen_agents(bench: Bench, named: Mapping[str, AgentSettings | None], choic
         _check_name(name)
         settings = given or settings_named(bench.config.agents, name)
         for model, effort in itertools.product(choices.models or [""], choices.efforts or [""]):
-            varied = [model] * (len(choices.models) > 1) + [effort] * (len(choices.efforts) > 1)
+            varied = ([model] if len(choices.models) > 1 else []) + (
+                [effort] if len(choices.efforts) > 1 else []
+            )
             chosen = {"model": model, "effort": effort, "budget": choices.budget}
             changed = settings.model_copy(update={key: value for key, value in chosen.items() if value})
             agents.append(set_up(bench, ":".join([name, *varied]), changed))

@@ -61,7 +61,9 @@ def build(
     options = _options(
         issues=issues, statement=statement, commit=_filter("commits", commits), since=since, limit=limit
     )
-    options += _options(target=target, sandbox=sandbox, jobs=jobs) + ["--all-changes"] * all_changes
+    options += _options(target=target, sandbox=sandbox, jobs=jobs) + (
+        ["--all-changes"] if all_changes else []
+    )
     _call(bench, "build", options, [repository] if repository else [], progress)
     return tasks(bench)
 
@@ -93,7 +95,7 @@ def run(
     """Run agents, and grade them. It asks nothing before it spends: give a `budget`, in dollars."""
     options = _options(agent=agents, command=command, name=name, mount=mounts, model=models, kind=kind)
     options += _options(effort=efforts, rounds=rounds, task=_filter("tasks", tasks), budget=budget, jobs=jobs)
-    options += ["--yes", *["--include-held"] * include_held]
+    options += ["--yes", *(["--include-held"] if include_held else [])]
     return read_record(Run, _call(bench, "run", options, progress=progress))
 
 

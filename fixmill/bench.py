@@ -123,7 +123,7 @@ class Bench:
     def clones(self) -> list[Repository]:
         """Its own, and those of imported tasks that are not mirrors in the cache."""
         others = [name for name, location in self.config.repositories.items() if not is_url(location)]
-        return [self.clone(name) for name in (*[None] * bool(self.config.repository), *others)]
+        return [self.clone(name) for name in (*([None] if self.config.repository else []), *others)]
 
     @property
     def private_folders(self) -> dict[Path, str]:

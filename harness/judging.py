@@ -133,7 +133,7 @@ def _listed(commands: Sequence[str]) -> str:
     """Checks come last, so the end of a long list is kept."""
     earlier = len(commands) - _MOST_COMMANDS
     lines = [f"$ {shortened(command, _LONGEST_COMMAND)}" for command in commands[-_MOST_COMMANDS:]]
-    return "\n".join([f"[{earlier} earlier commands]"] * (earlier > 0) + lines) or "(It ran none.)"
+    return "\n".join(([f"[{earlier} earlier commands]"] if earlier > 0 else []) + lines) or "(It ran none.)"
 
 
 def _names_pattern(names: Iterable[str]) -> re.Pattern[str]:

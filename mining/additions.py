@@ -71,7 +71,7 @@ class Additions:
 
     def first_parents(self, commit: str) -> Iterator[str]:
         if self._clone and (start := self._in_clone(commit)):
-            yield from [start] * (start != commit)
+            yield from ([start] if start != commit else [])
             yield from self._clone.first_parents(start)
 
     def _in_clone(self, revision: str) -> str | None:

@@ -129,7 +129,7 @@ class Miner:
         except MissingObject:
             return []
         # Inner tests make a change of code whole as it is.
-        return [Role.CODE] * bool(fix.with_role(Role.CODE)) + [Role.TEST] * fix.has_tests
+        return ([Role.CODE] if fix.with_role(Role.CODE) else []) + ([Role.TEST] if fix.has_tests else [])
 
     def _select(self, fix: Fix) -> Decision:
         settings, day = self._settings, datetime.fromtimestamp(fix.landing.tip.time, UTC).date()

@@ -49,7 +49,7 @@ def hold_pieces(fixes: Iterable[Fix]) -> None:
             named = [other.commit[:10] for other in pieces[: _MOST_NAMED + 1] if other is not fix][
                 :_MOST_NAMED
             ]
-            others = ", ".join(named) + " and others" * (len(pieces) > _MOST_NAMED + 1)
+            others = ", ".join(named) + (" and others" if len(pieces) > _MOST_NAMED + 1 else "")
             detail = f"issue {key} is also closed by {others}, so its text may ask for another change"
             fix.holds.append(Finding("split_fix", detail))
 

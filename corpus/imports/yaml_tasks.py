@@ -67,7 +67,7 @@ def read_tasks(path: Path, clone: Callable[[], Repository]) -> list[Draft]:
             except Mistake as mistake:
                 mistakes.append(mistake)
     if mistakes:
-        more = [f"and {len(mistakes) - _MOST_SHOWN} more"] * (len(mistakes) > _MOST_SHOWN)
+        more = [f"and {len(mistakes) - _MOST_SHOWN} more"] if len(mistakes) > _MOST_SHOWN else []
         raise BadBench("\n".join(["Nothing was imported.", *map(str, mistakes[:_MOST_SHOWN]), *more]))
     return list(drafts.values())
 
@@ -161,7 +161,7 @@ class _Reader:
                 raise tool.mistake(f"{tool.text()!r} is not a tool. Name one such as jq or python=3.12.")
             if package := _PACKAGES.get(match[1], match[1]):
                 version = match[2].replace(" ", "")
-                yield package + "=" * version[:1].isdigit() + version
+                yield package + ("=" if version[:1].isdigit() else "") + version
 
     def _recipe(self) -> RecipeSettings | None:
         tools, install = tuple(self._tools()), self._text("install") or None

@@ -123,7 +123,7 @@ class Examiner:
             set_aside={test: printable(why) for test, why in flip.set_aside.items()},
             masked=found.masked,
             holds=holds_on(task, found),
-            flags=(*flip.flags, *["likely_secret"] * bool(secrets)),
+            flags=(*flip.flags, *(["likely_secret"] if secrets else [])),
             proved_at=datetime.now(UTC),
             seconds=round(time.monotonic() - started, 2),
         )

@@ -90,7 +90,10 @@ class _Source:
             line = self._new[index]
             code = _NOT_CODE.sub(lambda match: "\0" * len(match[0]), line)
             for old, new in _SWAPS:
-                edges = (r"(?<![\w.])" * old[0].isalnum(), r"(?![\w.])" * old[-1].isalnum())
+                edges = (
+                    r"(?<![\w.])" if old[0].isalnum() else "",
+                    r"(?![\w.])" if old[-1].isalnum() else "",
+                )
                 if match := re.search(re.escape(old).join(edges), code):
                     swapped = line[: match.start()] + new + line[match.end() :]
                     yield self._mutant(index, index + 1, [swapped], f"as `{swapped.strip()[:100]}`")

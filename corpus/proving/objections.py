@@ -34,7 +34,7 @@ def blaming_missing_content(failure: Failure, base: Tree) -> Failure:
 def noting_missing_files(failure: Failure, missing: tuple[str, ...]) -> Failure:
     if not missing or failure.finding.code == MISSING_OBJECTS:
         return failure.but(missing_files=missing)
-    others = f" and {len(missing) - 1:,} more of its files" * (len(missing) > 1)
+    others = f" and {len(missing) - 1:,} more of its files" if len(missing) > 1 else ""
     detail = f"{failure.finding.detail} (the clone lacks {missing[0]}{others})"
     return failure.but(finding=Finding(failure.finding.code, detail), missing_files=missing)
 

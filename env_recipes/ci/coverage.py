@@ -33,7 +33,9 @@ class Coverage:
         is_its_kind = step.rules is None or step.rules.runs(step.command, self._tests.get(path, b""))
         label = f"{step.origin} {step.command}".lower()
         same_sort = bool(_KINDS.search(label)) == bool(_KINDS.search(path.lower()))
-        closeness = max((len(folders_above(f"{target}/x")) * bool(target) for target in holding), default=-1)
+        closeness = max(
+            ((len(folders_above(f"{target}/x")) if target else 0) for target in holding), default=-1
+        )
         is_preferred = bool(step.rules and re.match(step.rules.preferred, step.command.program))
         return is_its_kind, bool(holding), step.rules is not None, closeness, same_sort, is_preferred
 

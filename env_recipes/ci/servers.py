@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, urlencode, urlunsplit
 
 from env_recipes.ci.jobs import UNKNOWN, Container, image_name
 from env_recipes.own.addresses import PORTS
@@ -41,7 +41,10 @@ def service_address(container: Container) -> str | None:
         )
 
     required = re.search(r"--requirepass[ =][\"']?([^\s\"']+)", container.command)
-    user, password = given("USER(NAME)?") * (kind != "redis"), required[1] if required else given("PASSWORD")
+    user, password = (
+        given("USER(NAME)?") if kind != "redis" else "",
+        required[1] if required else given("PASSWORD"),
+    )
     host, *aliases = list(dict.fromkeys(filter(re.compile(r"[\w.-]+").fullmatch, container.hosts))) or [
         "localhost"
     ]
@@ -52,11 +55,9 @@ def service_address(container: Container) -> str | None:
         ("web_port", str(container.ports.get(8025, "")) if kind == "smtp" else ""),
         *(("host", alias) for alias in aliases),
     ]
-    login = f"{quote(user, safe='')}{':' * bool(password)}{quote(password, safe='')}"
+    login = quote(user, safe="") + (f":{quote(password, safe='')}" if password else "")
     path, query = quote(given("DB|DATABASE"), safe=""), urlencode([pair for pair in options if pair[1]])
-    return (
-        f"{kind}://{login}{'@' * bool(login)}{host}:{port}{'/' * bool(path)}{path}{'?' * bool(query)}{query}"
-    )
+    return urlunsplit((kind, f"{login}@{host}:{port}" if login else f"{host}:{port}", path, query, ""))
 
 
 def _is_plain(value: str) -> bool:

@@ -129,7 +129,7 @@ class Reading:
         if inner is not None:
             return _whole_or_apart(step, inner)
         name = " ".join(word for word in command.words[:3] if not word.startswith("-"))
-        purpose = known_purpose(command, " >" * (">" in statement.text))
+        purpose = known_purpose(command, " >" if ">" in statement.text else "")
         if purpose is None and command.program not in FILE_TOOLS and not statement.in_background:
             is_test = _NAMED_FOR_TESTS.search(name) and not _NAMED_FOR_SET_UP.search(name)
             purpose = purpose_by_name(name) or (Purpose.TEST if is_test else purpose_by_name(script.title))

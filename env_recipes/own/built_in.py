@@ -66,9 +66,9 @@ def _postgresql(address: Address) -> ServiceSettings:
     database = address.database or user
     role, password = _quoted(user, '"'), _quoted(address.password, "'")
     statements = _lines(
-        f"CREATE ROLE {role} SUPERUSER CREATEDB CREATEROLE LOGIN" * (user != "postgres"),
+        f"CREATE ROLE {role} SUPERUSER CREATEDB CREATEROLE LOGIN" if user != "postgres" else "",
         f"ALTER ROLE {role} PASSWORD {password}",
-        f"""CREATE DATABASE {_quoted(database, '"')} OWNER {role}""" * (database != "postgres"),
+        f"""CREATE DATABASE {_quoted(database, '"')} OWNER {role}""" if database != "postgres" else "",
     )
     # The image sorts as English does. ICU does that on any system, from PostgreSQL 15.
     initdb = 'initdb -D "$DATA" -U postgres -A trust -E UTF8 --locale=C.UTF-8 --nosync'
@@ -92,13 +92,13 @@ def _mysql(address: Address) -> ServiceSettings:
         return _quoted(value.replace("\\", "\\\\"), "'")
 
     is_root = address.user in ("", "root")
-    root = text(address.options.get("root_password", address.password * is_root))
+    root = text(address.options.get("root_password", address.password if is_root else ""))
     logins = {"'root'@'%'": root} | ({} if is_root else {f"{text(address.user)}@'%'": text(address.password)})
     statements = _lines(
         f"ALTER USER 'root'@'localhost' IDENTIFIED BY {root};",
         *(f"CREATE USER {login} IDENTIFIED BY {password};" for login, password in logins.items()),
         *(f"GRANT ALL ON *.* TO {login} WITH GRANT OPTION;" for login in logins),
-        f"CREATE DATABASE {_quoted(address.database, '`')};" * bool(address.database),
+        f"CREATE DATABASE {_quoted(address.database, '`')};" if address.database else "",
         "USE mysql;",
     )
     # Each job copies the files that it writes to, so they are kept small.
@@ -124,7 +124,7 @@ def _mysql(address: Address) -> ServiceSettings:
 
 
 def _redis(address: Address) -> ServiceSettings:
-    password = f" --requirepass {shlex.quote(address.password)}" * bool(address.password)
+    password = f" --requirepass {shlex.quote(address.password)}" if address.password else ""
     return ServiceSettings(
         name="redis",
         tools=("redis-server",),

@@ -69,7 +69,7 @@ def commits_to_provision(
 ) -> tuple[str, ...]:
     if past is None or not layers or _ALONE in repairs:
         return (BASE,)
-    commits = [*starting_commits(past, layers), *[past.commit] * (_AGAIN in repairs)]
+    commits = [*starting_commits(past, layers), *([past.commit] if _AGAIN in repairs else [])]
     return tuple(BASE if commit == past.commit else commit for commit in dict.fromkeys(commits))
 
 

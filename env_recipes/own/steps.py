@@ -85,7 +85,7 @@ def own_system(own: RecipeSettings) -> System | None:
 
 def _exports(variables: Mapping[str, str]) -> list[str]:
     return [
-        f"export {name}={shlex.quote(value)}" + ':"$PATH"' * (name == "PATH")
+        f"export {name}={shlex.quote(value)}" + (':"$PATH"' if name == "PATH" else "")
         for name, value in variables.items()
     ]
 

@@ -20,7 +20,7 @@ def recorded(name: str, file: str, command: str, *, keeps_output: bool) -> list[
     folder = f"{OUTPUTS}/{name}"
     return [
         f"mkdir {folder}; : >{folder}/started; echo {shlex.quote(f'== {file}')}",
-        f"{{ {command}; echo $? >{folder}/code; }}" + f" | tee {folder}/report" * keeps_output,
+        f"{{ {command}; echo $? >{folder}/code; }}" + (f" | tee {folder}/report" if keeps_output else ""),
     ]
 
 

@@ -73,7 +73,7 @@ def command_line(arguments: str) -> str:
     folder, typed = bench_folder(), Path(sys.argv[0])
     # `make demo` runs one that is not on PATH.
     program = str(typed) if typed.name == "fixmill" and not typed.is_absolute() else "fixmill"
-    return f"{shlex.join([program, *['-C', str(folder)] * (folder != Path())])} {arguments}"
+    return f"{shlex.join([program] if folder == Path() else [program, '-C', str(folder)])} {arguments}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -139,7 +139,7 @@ def _keep(name: str, stack: ExitStack) -> None:
 def renew(name: str, *, is_over: bool = False) -> bool:
     """Whether the post is still there."""
     if post := _POSTS.get(name):
-        post.heard = time.monotonic() - LEASE_SECONDS * is_over
+        post.heard = time.monotonic() - (LEASE_SECONDS if is_over else 0)
     return post is not None
 
 

@@ -30,7 +30,7 @@ def codex(version: str) -> KitRecipe:
 def pi(version: str, *, is_pinned: bool) -> KitRecipe:
     script = f"""
 mkdir bin lib && cp {TOOLS}/bin/node bin && {_COPY_LIBRARIES}
-{_NPM} install --prefix . --ignore-scripts --no-audit --no-fund {f"--before {_AS_OF}" * is_pinned} \\
+{_NPM} install --prefix . --ignore-scripts --no-audit --no-fund {f"--before {_AS_OF}" if is_pinned else ""} \\
     @earendil-works/pi-coding-agent@{shlex.quote(version)}
 """
     return KitRecipe("pi", f"pi {version}", NODE, script)
@@ -41,7 +41,7 @@ def mini_swe_agent(version: str, *, is_pinned: bool) -> KitRecipe:
 {COPY_PYTHON}
 {_COPY_LIBRARIES} && rm lib/libpython*
 uv pip install --quiet --no-config --no-cache --only-binary :all: --python {TOOLS}/bin/python \\
-    --target lib/python3.13/site-packages {f"--exclude-newer {_AS_OF}" * is_pinned} \\
+    --target lib/python3.13/site-packages {f"--exclude-newer {_AS_OF}" if is_pinned else ""} \\
     mini-swe-agent=={shlex.quote(version)}
 {COMPILE_PYTHON}
 """

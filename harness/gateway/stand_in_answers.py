@@ -76,8 +76,8 @@ def answer_events(dialect: str, request: Json, step: Say) -> list[str]:
         flat = {"type": "error", "code": "server_error", "message": "Overloaded", "param": None}
         events.append(flat if dialect == "responses" else error_answer(dialect, Fail(529, "Overloaded")))
     if dialect == "chat":
-        return [f"data: {json.dumps(one)}\n\n" for one in events] + ["data: [DONE]\n\n"] * (
-            step.ending == "whole"
+        return [f"data: {json.dumps(one)}\n\n" for one in events] + (
+            ["data: [DONE]\n\n"] if step.ending == "whole" else []
         )
     return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]
 

@@ -123,10 +123,14 @@ def notes(board: Board) -> list[str]:
 def public_notes(tasks: Iterable[TaskFacts]) -> list[str]:
     counts = Counter(task.source for task in tasks if task.public)
     sets = listed([f"{count:,} from {source}" for source, count in sorted(counts.items())])
-    return [
-        f"Tasks from public sets: {sets}. These scores are not comparable with public leaderboards: the "
-        "tasks kept, prompts, environments and grading differ, and models may have been trained on them."
-    ] * bool(counts)
+    return (
+        [
+            f"Tasks from public sets: {sets}. These scores are not comparable with public leaderboards: the "
+            "tasks kept, prompts, environments and grading differ, and models may have been trained on them."
+        ]
+        if counts
+        else []
+    )
 
 
 def comparison_notes(pair: Comparison, scores: Scores) -> list[str]:
@@ -188,7 +192,7 @@ def judge_notes(rows: Sequence[Standing], judges: Mapping[str, JudgeFacts]) -> l
 
 
 def judge_account(judge: JudgeFacts) -> list[str]:
-    unusable = f", of which {judge.unusable} gave no scores" * bool(judge.unusable)
+    unusable = f", of which {judge.unusable} gave no scores" if judge.unusable else ""
     wrong = judge.checks - judge.checks_passed
     rule = f"at least {GOOD} overall for the gold, and at most {POOR} for an empty patch"
     if wrong:

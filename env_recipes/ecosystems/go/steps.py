@@ -60,7 +60,7 @@ class Layout:
         return variables | ({} if self.workspace else {"GOWORK": "off"})
 
     def flags(self, *, edited: bool = False) -> str:
-        return f"{self._mode(edited)} {f'-tags={self.tags}' * bool(self.tags)}".strip()
+        return f"{self._mode(edited)} {f'-tags={self.tags}' if self.tags else ''}".strip()
 
     def _mode(self, edited: bool) -> str:
         if self.workspace:

@@ -123,7 +123,8 @@ def _steps(
                 yield variables, ["npm", "run", other]
             elif other not in callers:
                 passed = shlex.join(word for word in words[words.index(other) + 1 :] if word != "--")
-                text = f"{scripts.get(f'pre{other}', '')} ; {scripts[other]} {passed * (len(called) == 1)}"
+                arguments = passed if len(called) == 1 else ""
+                text = f"{scripts.get(f'pre{other}', '')} ; {scripts[other]} {arguments}"
                 yield from _steps(scripts, text, variables, (*callers, other))
         if words and not called and words[:2] != ["npm", "run"]:
             yield variables, words

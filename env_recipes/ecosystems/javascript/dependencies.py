@@ -90,7 +90,7 @@ class Dependencies:
         package = self.root.installed_together[folder]
         # Siblings ask for each other by version, and Yarn's lock lists each package's programs.
         has_siblings = len(self.root.installed_together) > 1 or manager.is_berry
-        kept = (*_KEPT, *["version"] * has_siblings, *["bin"] * manager.is_berry)
+        kept = (*_KEPT, *(["version"] if has_siblings else []), *(["bin"] if manager.is_berry else []))
         manifest = json.loads(
             json.dumps({key: package.manifest[key] for key in kept if key in package.manifest})
         )

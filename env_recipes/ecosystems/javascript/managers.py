@@ -45,7 +45,7 @@ class Manager:
         """For running scripts offline, on an install that lies elsewhere."""
         if self.name == "pnpm":
             checks = ("manage_package_manager_versions", "package_manager_strict", "verify_deps_before_run")
-            return {f"{'p' * (self.major > 10)}npm_config_{check}": "false" for check in checks}
+            return {f"{'pnpm' if self.major > 10 else 'npm'}_config_{check}": "false" for check in checks}
         if self.is_berry:
             return {"YARN_NODE_LINKER": "node-modules", "YARN_IGNORE_PATH": "1", "YARN_ENABLE_TELEMETRY": "0"}
         return {"YARN_IGNORE_PATH": "1"} if self.name == "yarn" else {}

@@ -83,12 +83,15 @@ def javascript_steps(environment: Environment) -> Steps:
         "packages": packages,
         "siblings": options.siblings,
     }
-    scripts = ["link.js", *["offline.sh", "yarn_entry.js"] * options.offline_commands]
+    scripts = ["link.js", *(["offline.sh", "yarn_entry.js"] if options.offline_commands else [])]
     return Steps(
         install="\n".join(install),
         install_files={
             **inside(
-                "javascript", "unpack.js", "settle.js", *["script_shell.js"] * options.optional_downloads
+                "javascript",
+                "unpack.js",
+                "settle.js",
+                *(["script_shell.js"] if options.optional_downloads else []),
             ),
             "files.json": as_json(environment.locks),
             "settle.json": as_json(settle),

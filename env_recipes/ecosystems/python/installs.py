@@ -111,7 +111,7 @@ class Installs:
             return [name for name in ("dev", *declared, *groups) if not dig(groups, name, "optional")]
         if tool == "pdm":
             return [*declared, *dig(self._tool("pdm"), "dev-dependencies")]
-        return ["dev"] * bool(flags & {"-d", "--dev"})
+        return ["dev"] if flags & {"-d", "--dev"} else []
 
     def _tool(self, name: str) -> object:
         return dig(self._manifests.pyproject, "tool", name)

@@ -104,7 +104,8 @@ def _to_build(outline: Outline, repairs: Sequence[str], trouble: Trouble) -> Ite
         yield from _for_want_of_dates(repairs, trouble.log)
         yield from (rungs.EXACT_DATE, rungs.NEWER_BUILD_TOOLS)
         yield from (rungs.DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
-        yield from [rungs.WITHOUT_CI] * (trouble.step == "install" and bool(outline.subject.commands))
+        if trouble.step == "install" and outline.subject.commands:
+            yield rungs.WITHOUT_CI
         yield from (rungs.LATER_DEPENDENCIES, rungs.FEWER_DEPENDENCIES, rungs.UNDATED)
     yield from (rungs.PYTHON + version for version in outline.pythons[1:3])
 
@@ -121,13 +122,18 @@ def _to_prove(outline: Outline, trouble: Trouble) -> Iterator[str]:
         return
     # Such a project passed with these very versions, and each guess would cost it a whole build.
     is_known = outline.is_application and (bool(subject.commands) or django_layout.is_site(fix))
-    yield from [rungs.NEXT_RELEASES] * (not is_known)
+    if not is_known:
+        yield rungs.NEXT_RELEASES
     yield rungs.DEVELOPMENT_DEPENDENCIES
-    yield from (rungs.PYTHON + version for version in outline.pythons[1:3] if not is_known)
-    yield from [rungs.WITHOUT_CI] * (bool(subject.commands) and not is_known)
+    if is_known:
+        return
+    yield from (rungs.PYTHON + version for version in outline.pythons[1:3])
+    if subject.commands:
+        yield rungs.WITHOUT_CI
     uses_django = django_layout.script_for(fix, subject.tests) is not None
     if any("pytest" in fix.text(name) for name in (*_SETTINGS, *fix.requirements_files)):
-        yield from [rungs.PYTEST] * (uses_django and not is_known)
+        if uses_django:
+            yield rungs.PYTEST
     elif not uses_django:
         yield rungs.UNITTEST
 

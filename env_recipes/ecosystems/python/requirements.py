@@ -49,7 +49,7 @@ def _with_a_name(url: str, fragment: str) -> str:
     last = re.sub(r"(/archive/|@|\.git\b|\.zip|\.tar|-\d).*", "", urlsplit(url).path).rstrip("/")
     name = egg[0] if egg else UNNAMED + canonicalize_name(posixpath.basename(last))
     rest = "&".join(f"{key}={value}" for key, value in given.items())
-    return f"{name} @ {'git+' * url.startswith('git:')}{url}{'#' * bool(rest)}{rest}"
+    return f"{name} @ {'git+' if url.startswith('git:') else ''}{url}{'#' if rest else ''}{rest}"
 
 
 def valid(lines: Iterable[Any]) -> list[str]:

@@ -81,7 +81,7 @@ class Resolution:
         declared = [*needs.to_run(), *needs.to_test(everything=False)]
         in_ci = Installs(self._subject.commands, self._fix).requirements(needs)
         # Such pins are often newer than the start of the half-year.
-        pinned = in_ci + declared * outline.is_application
+        pinned = in_ci + (declared if outline.is_application else [])
         self._is_pinned = bool(self._pins.versions) or any(map(_PINNED.match, pinned))
         self._needed = set(map(name_of, self._added))
         names = set(map(name_of, [*declared, *in_ci, *self._added])) - set(compiled.left_out(self._needed))
@@ -92,7 +92,7 @@ class Resolution:
             _UV,
             *compilers,
             *libraries,
-            *["pkg-config"] * bool(libraries),
+            *(["pkg-config"] if libraries else []),
         )
 
     def environment(self) -> Environment:
@@ -182,7 +182,7 @@ class Resolution:
         return self._pin(ready(wanted), self._date(), excluded, preferred, ready(set(in_ci) - set(wanted)))
 
     def _wanted(self, side: Side, more: Sequence[str]) -> list[str]:
-        wanted = valid(["pytest"] * bool(self._subject.tests) + [*more, *self._added])
+        wanted = valid((["pytest"] if self._subject.tests else []) + [*more, *self._added])
         if rungs.FEWER_DEPENDENCIES not in self._repairs:
             wanted += side.to_test(everything=rungs.DEVELOPMENT_DEPENDENCIES in self._repairs)
         return side.to_run() + side.siblings.third_party(wanted)
@@ -232,7 +232,7 @@ class Resolution:
         }
         variables = UV_VARIABLES | ({"UV_EXCLUDE_NEWER": _stamp(date)} if date else {})
         undated = values(self._repairs, rungs.UNDATED_PACKAGE)
-        script = USE_LIBRARIES * ("pkg-config" in self._tools) + _PIN.format(
+        script = (USE_LIBRARIES if "pkg-config" in self._tools else "") + _PIN.format(
             undated="".join(f"--exclude-newer-package {shlex.quote(name)}=false " for name in undated)
         )
         try:

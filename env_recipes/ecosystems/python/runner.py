@@ -83,7 +83,7 @@ class PythonRunner:
             # Beside the first test file, so that it runs under the same conftest.py and settings.
             tripwire = posixpath.join(posixpath.dirname(selection.files[0]), f"test_{random_word()}.py")
         is_pytest, number = self._suite.framework == "pytest", secrets.randbelow(1000)
-        source = _TRIPWIRE + _PYTEST_TRIPWIRE * is_pytest
+        source = _TRIPWIRE + (_PYTEST_TRIPWIRE if is_pytest else "")
         script, files = self._orders(
             "orders.json",
             selection,

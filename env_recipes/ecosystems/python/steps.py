@@ -44,7 +44,7 @@ def python_steps(environment: Environment) -> Steps:
     options = environment.options
     suite = STORED.validate_json(options["suite"]) if "suite" in options else None
     notes = unfetched.notes(json.loads(options.get("unfetched", "[]")))
-    last_words = [f"trap {shlex.quote(f'printf %s {shlex.quote(notes)}')} EXIT"] * bool(notes)
+    last_words = [f"trap {shlex.quote(f'printf %s {shlex.quote(notes)}')} EXIT"] if notes else []
     install = [*last_words, *(f"export {name}={value}" for name, value in UV_VARIABLES.items())]
     compiling = [USE_LIBRARIES] if "pkg-config" in environment.tools else []
     install += compiling

@@ -78,7 +78,7 @@ def command(
         return
     if source is None:
         raise click.UsageError("Name a corpus: zulip, or the path of a manifest.")
-    choice = Choice(tasks, languages, (*tags, *["common-set"] * common_set), limit)
+    choice = Choice(tasks, languages, (*tags, *(["common-set"] if common_set else [])), limit)
     if only_list:
         list_corpus(source, choice, as_json=as_json)
     else:

@@ -41,5 +41,5 @@ def command(a: str, b: str, run: str | None, kinds: tuple[str, ...], as_json: bo
         return
     for index, pair in enumerate(pairs):
         if not kinds and (len(pairs) > 1 or pair.a.entrant.kind != DEFAULT_KIND):
-            say("\n" * bool(index) + f"== Attempts of kind {pair.a.entrant.kind} ==")
+            say(("\n" if index else "") + f"== Attempts of kind {pair.a.entrant.kind} ==")
         print_comparison(pair, scores)

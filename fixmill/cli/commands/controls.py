@@ -45,7 +45,7 @@ def command(yes: bool, as_json: bool) -> None:
     if wrong := [row for row in rows if not row["ok"]]:
         lines = [
             f"  {row['task']} {row['control']}: {row['problem']}"
-            + " (the task is set aside)" * (row["control"] == "gold")
+            + (" (the task is set aside)" if row["control"] == "gold" else "")
             for row in wrong[:20]
         ]
         where = f"The evidence is in {bench.folder / 'controls'}."

@@ -36,7 +36,9 @@ def command(
         row["id"] for row in chosen_attempts(bench, ids, run, agents, verdicts) if not undo or row["excluded"]
     ]
     with bench.results() as database:
-        Ledger(database).exclude(attempts, excluded=not undo, reason=reason or "undone" * undo, by=by)
+        Ledger(database).exclude(
+            attempts, excluded=not undo, reason=reason or ("undone" if undo else ""), by=by
+        )
     if as_json:
         print_json([{"id": attempt, "excluded": not undo} for attempt in attempts])
     else:

@@ -74,7 +74,7 @@ def add_corpus(source: str, choice: Choice, repo: str | None, *, yes: bool, as_j
         counts = {"added": added.new, "known": len(tasks) - added.new, "missing": added.missing}
         print_json(counts | {"rejected": rejected, "no_statement": unstated, "notes": manifest.notes})
         return
-    known = f"; {len(tasks) - added.new:,} were here already" * (added.new < len(tasks))
+    known = f"; {len(tasks) - added.new:,} were here already" if added.new < len(tasks) else ""
     say(f"Added {counted(added.new, 'task')} of {manifest.name} to {added.bench.folder}{known}.")
     for code, count in Counter(rejected.values()).items():
         say(f"Rejected as {code}: {counted(count, 'task')}.")

@@ -74,17 +74,21 @@ def _chosen(tasks: Iterable[Named], path: Path, ids: Sequence[str], limit: int |
 
 
 def _lines(left_out: dict[str, str]) -> list[str]:
-    more = [f"and {len(left_out) - _MOST_SHOWN} more; --json names all"] * (len(left_out) > _MOST_SHOWN)
+    more = (
+        [f"and {len(left_out) - _MOST_SHOWN} more; --json names all"] if len(left_out) > _MOST_SHOWN else []
+    )
     return [*(f"Left out {name}: {why}." for name, why in list(left_out.items())[:_MOST_SHOWN]), *more]
 
 
 def _sum_up(imported: Imported, *, is_public: bool) -> None:
     for line in _lines(imported.left_out):
         say(line)
-    again = f"; {len(imported.changed)} changed, {len(imported.unchanged)} as before"
-    say(
-        f"Added {counted(len(imported.added), 'task')}{again * bool(imported.changed or imported.unchanged)}."
+    again = (
+        f"; {len(imported.changed)} changed, {len(imported.unchanged)} as before"
+        if imported.changed or imported.unchanged
+        else ""
     )
+    say(f"Added {counted(len(imported.added), 'task')}{again}.")
     if is_public:
         say("Scores on them are not comparable with public leaderboards: prompts, tests and limits differ.")
     say(f"\nNext: {command_line('validate')}")

@@ -84,7 +84,7 @@ def _plan(bench: Bench, questions: Sequence[Question], model: str, budget: Budge
     return (
         f"{counted(attempts, 'attempt')} to judge, and {counted(len(questions) - attempts, 'check')} of the "
         "judge, sending the statement, the real fix, the submission, its commands and its test results.\n"
-        f"About {tokens:,} tokens on {model}, for {price}.{' The budget may not last.' * bool(is_short)}"
+        f"About {tokens:,} tokens on {model}, for {price}.{' The budget may not last.' if is_short else ''}"
     )
 
 

@@ -23,7 +23,7 @@ def print_dry_run(bench: Bench, request: RunRequest, *, as_json: bool) -> None:
         print_json(plan_document(plan))
         return
     rows = [
-        (slot.round, slot.task.id, slot.agent.profile.name + " (only grading)" * bool(slot.ungraded))
+        (slot.round, slot.task.id, slot.agent.profile.name + (" (only grading)" if slot.ungraded else ""))
         for slot in plan.slots
     ]
     print_table(("round", "task", "agent"), rows)

@@ -63,7 +63,7 @@ def validate_and_sum_up(
     note_cross_check(bench)
     print_funnel(bench, as_json=as_json)
     others = [task for task in tried if not task.lacks_a_tool and task.id not in validator.bugs.met]
-    if problems := [validator.bugs.summary()] * bool(validator.bugs.met) + _unproved(others):
+    if problems := ([validator.bugs.summary()] if validator.bugs.met else []) + _unproved(others):
         raise WorkLeftOver("\n\n".join(problems))
     return None
 

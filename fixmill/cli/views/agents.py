@@ -29,7 +29,9 @@ def print_agents(bench: Bench | None, *, as_json: bool) -> None:
         (
             (
                 row["name"],
-                " ".join(filter(None, [row["harness"] * (row["harness"] != row["name"]), row["version"]]))
+                " ".join(
+                    filter(None, [row["harness"] if row["harness"] != row["name"] else "", row["version"]])
+                )
                 or "-",
                 row["model"] or "-",
                 ",".join(row["apis"]),

@@ -33,5 +33,5 @@ def note_cross_check(bench: Bench) -> None:
         alike = sum(not found for found in checked.values())
         lines = [f"The corpus's test names agree with {alike} of {counted(len(checked), 'task')} tried here."]
         lines += [f"{count:>7,}  {MEANINGS[kind]}" for kind, count in kinds.most_common()]
-        lines += [f"`{command_line('add --check')}` names each difference."] * bool(kinds)
+        lines += [f"`{command_line('add --check')}` names each difference."] if kinds else []
         ShownProgress().note("\n".join(lines))

@@ -60,8 +60,8 @@ def _more_changes(has_pull_requests: bool) -> str:
 def _missing_notice(bench: Bench, counts: Mapping[str, Any], tasks: Sequence[Task]) -> str | None:
     lost = counts["passed_over"].get(MISSING_OBJECTS, 0) + counts["candidate"].get(MISSING_OBJECTS, 0)
     partial = sum(bool(last.missing_files) for task in tasks if (last := task.failure or task.proof))
-    effects = [f"{counted(lost, 'change')} cannot be used ({MISSING_OBJECTS})"] * bool(lost)
-    effects += [f"{counted(partial, 'task')} had files left out (`show` names them)"] * bool(partial)
+    effects = [f"{counted(lost, 'change')} cannot be used ({MISSING_OBJECTS})"] if lost else []
+    effects += [f"{counted(partial, 'task')} had files left out (`show` names them)"] if partial else []
     if not effects or not bench.config.repository:
         return None
     return f"The clone lacks some files, so {', and '.join(effects)}. {how_to_complete(bench.repository.git)}"

@@ -46,7 +46,7 @@ def print_report(
         say("".join(f"{note}\n" for note in kind_notes(boards)))
     for index, board in enumerate(() if as_json else boards):
         if len(boards) > 1 or board.kind != DEFAULT_KIND:
-            say("\n" * bool(index) + f"== Attempts of kind {board.kind} ==")
+            say(("\n" if index else "") + f"== Attempts of kind {board.kind} ==")
         _print_board(board, is_one_run=bool(run))
 
 

@@ -38,9 +38,11 @@ def plan_lines(plan: RunPlan, request: RunRequest) -> Iterator[str]:
     price = "an unknown cost (set `prices` for the provider)" if cost is None else f"about {money(cost)}"
     yield f"{counted(len(plan.slots), 'attempt')}, in about {duration(plan.seconds)}, for {price}."
     if request.budget:
-        spent = f", of which {money(plan.spent[0])} ({plan.spent[1]:,} tokens) is spent" * bool(plan.spent[1])
+        spent = (
+            f", of which {money(plan.spent[0])} ({plan.spent[1]:,} tokens) is spent" if plan.spent[1] else ""
+        )
         is_short = cost and request.budget.dollars and cost + plan.spent[0] > request.budget.dollars
-        yield f"The budget is {_budget(request.budget)}{spent}." + " It may not last." * bool(is_short)
+        yield f"The budget is {_budget(request.budget)}{spent}." + (" It may not last." if is_short else "")
     elif request.with_models:
         yield "There is no budget for the run. Set one with --budget."
     if difference := smallest_detectable_difference(len(plan.tasks), request.rounds):

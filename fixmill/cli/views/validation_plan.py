@@ -11,7 +11,7 @@ def plan_text(plan: ValidationPlan) -> str:
     basis = "from this bench's earlier tasks" if plan.seconds_are_measured else "at a guess"
     lines = [
         f"{counted(plan.tasks, 'task')} to validate, in about {counted(plan.environments, 'environment')}.",
-        f"Disk: about {plan.disk_mb:,} MB if nothing {'more ' * bool(plan.provisionings)}is cached, "
+        f"Disk: about {plan.disk_mb:,} MB if nothing {'more ' if plan.provisionings else ''}is cached, "
         f"of {plan.free_mb:,} MB free.",
         f"Time: about {timedelta(seconds=plan.seconds)}, {basis}.",
     ]

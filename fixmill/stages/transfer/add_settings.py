@@ -51,8 +51,8 @@ def kept_settings(manifest: Manifest, config: Config) -> list[str]:
         for key, value in getattr(shared, name).model_dump(exclude_defaults=True).items()
         if getattr(getattr(config, name), key) != value
     ]
-    return kept + ["recipes"] * bool(
-        shared.recipes and comparable(shared.recipes) != comparable(config.recipes)
+    return kept + (
+        ["recipes"] if shared.recipes and comparable(shared.recipes) != comparable(config.recipes) else []
     )
 
 

@@ -39,7 +39,7 @@ class RowSources:
 
     def _find(self, row: SweBenchRow) -> tuple[str | None, Repository] | None:
         config = self.bench.config
-        for name in [*[None] * bool(config.repository), *config.repositories]:
+        for name in [*([None] if config.repository else []), *config.repositories]:
             if self.bench.clone(name).has_object(row.base_commit):
                 return name, self.bench.clone(name)
         if row.repo in config.repositories:

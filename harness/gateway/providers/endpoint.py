@@ -51,7 +51,8 @@ class Endpoint:
         """Anthropic's SDK adds /v1 to a base URL and OpenAI's does not; either way of writing one works."""
         base = self._settings.base_url or ""
         has_version = base.endswith("/v1") if request.dialect.name == "messages" else urlsplit(base).path
-        return f"{base}{'' if has_version else '/v1'}{request.dialect.path}{'?beta=true' * request.beta}"
+        query = "?beta=true" if request.beta else ""
+        return f"{base}{'' if has_version else '/v1'}{request.dialect.path}{query}"
 
     def _all_headers(self, request: Request, key: str | None) -> dict[str, str]:
         headers = {"content-type": "application/json", "user-agent": "fixmill"}

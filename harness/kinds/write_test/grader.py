@@ -51,7 +51,7 @@ def grade_tests(task: Task, exam: Exam, submission: Changes) -> Grade:
         graded = Grade(Verdict.PASS, targets_passed=True, scores=trial.scores(task))
     except Decided as decided:
         graded = Grade(decided.verdict, decided.reason, trial.failures, was_cut_short=runs.was_cut_short)
-        flags += [decided.reason] * (decided.reason.code == "tampered")
+        flags += [decided.reason] if decided.reason.code == "tampered" else []
     if settings := [path for path, why in written.put_back.items() if why == RUNNER_SETTINGS]:
         flags.append(Finding("changed_runner_settings", f"put back: {_named(settings)}"))
     if trial.flaky:
@@ -160,7 +160,7 @@ class _Trial:
             if after.reason and not after.failures:
                 raise Decided(after.reason.code, after.reason.detail)
             is_decoy = number == _ROUNDS
-            title = _WITHOUT + ", and with blank lines added to the source" * is_decoy
+            title = _WITHOUT + (", and with blank lines added to the source" if is_decoy else "")
             before = runs.grade(title, tests, decoy(runs.testbed) if is_decoy else {})
             # A test that ended a run is to blame, and not those that it kept from running.
             self.flaky |= _having(after.failures, Status.UNFINISHED) or set(after.failures)
@@ -189,4 +189,4 @@ def _without(tests: Tests, unwanted: Collection[str]) -> Tests:
 
 def _named(tests: Iterable[str]) -> str:
     names = sorted(tests)
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -41,7 +41,7 @@ class Runs:
         self._untouched = replace(real, split=Split(self.fix, {}))
         # A new case in a data file is run by the tests that are there.
         targets = [file for file in exam.fail_to_pass if file in real.base and file not in written]
-        self.files = Surveyor(self.testbed).changed_test_files or targets * any(written.values())
+        self.files = Surveyor(self.testbed).changed_test_files or (targets if any(written.values()) else [])
         self.logs: list[str] = []
         self.seconds, self.was_cut_short = 0.0, False
 

@@ -54,7 +54,9 @@ def run(tool: str, words: list[str], options: dict[str, str], scripts: dict[str,
     if words[0] in scripts:
         become(["sh", "-c", " ".join([scripts[words[0]], *map(shlex.quote, words[1:])])])
     is_module = "-m" in options or "--module" in options
-    become(["python", "-m", *words] if is_module else ["python"] * words[0].endswith(".py") + words)
+    become(
+        ["python", "-m", *words] if is_module else (["python"] if words[0].endswith(".py") else []) + words
+    )
 
 
 def main(tool: str, real: str, workspace: str, scripts: str, *given: str) -> None:

@@ -49,7 +49,7 @@ def import_file(file: str) -> Any:
 def chosen_tests() -> unittest.TestSuite:
     wanted = None if orders["tests"] is None else set(orders["tests"])
     suite = unittest.TestSuite()
-    for file in orders["files"] + [orders["tripwire"]] * bool(orders["tripwire"]):
+    for file in orders["files"] + ([orders["tripwire"]] if orders["tripwire"] else []):
         try:
             found = list(cases(unittest.defaultTestLoader.loadTestsFromModule(import_file(file))))
         except unittest.SkipTest:
@@ -155,7 +155,9 @@ def run_under_django() -> None:
 
     runners.DiscoverRunner.__new__ = staticmethod(new_runner)
     program = orders["program"] or ["manage.py", "test"]
-    sys.argv[:] = program[program[0] == "-m" :] + ["--noinput"] * (program[-1] == "test") + orders["options"]
+    sys.argv[:] = (
+        program[program[0] == "-m" :] + (["--noinput"] if program[-1] == "test" else []) + orders["options"]
+    )
     try:
         if program[0] == "-m":
             runpy.run_module(program[1], run_name="__main__", alter_sys=True)
