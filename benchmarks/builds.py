@@ -22,7 +22,7 @@ from corpus.task import Task, TaskStatus
 from env_recipes.causes import first_cause
 from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.cli.output import ShownProgress, print_table, say
-from fixmill.crew import LocalCrew
+from fixmill.executor import LocalExecutor
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
 from fixmill.stages.validate.validator import Validator, is_provable
@@ -37,8 +37,8 @@ class FirstLook(Prover):
     def _regression(self, steady, targets, suite):
         return {}, "none: the benchmark stopped at the first flip"
 
-    def _confirm(self, exam, failures):
-        return exam
+    def _confirm(self, spec, failures):
+        return spec
 
 
 def builds(task: Task) -> bool:
@@ -70,10 +70,10 @@ def measure(
     bench = init(folder, str(repository), settings, progress)
     candidates = sorted(filter(is_provable, mine(bench, (), progress)), key=lambda task: task.fix_commit)
     drawn = random.Random(seed).sample(candidates, min(sample, len(candidates)))[:first]
-    with bench.examiner() as examiner:
+    with bench.task_validator() as task_validator:
         todo = [task for task in drawn if task.status is TaskStatus.CANDIDATE or not builds(task)]
-        crew = LocalCrew(bench, replace(examiner, prover=FirstLook), progress)
-        Validator(bench, crew, progress, afresh=True).validate(todo, title=repository.name)
+        executor = LocalExecutor(bench, replace(task_validator, prover=FirstLook), progress)
+        Validator(bench, executor, progress, afresh=True).validate(todo, title=repository.name)
     tasks = [bench.store.get(task.id) for task in drawn]
     print_unbuilt(tasks)
     proofs = [task.proof for task in tasks if task.proof and not task.failure]

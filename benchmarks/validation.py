@@ -21,18 +21,18 @@ from pathlib import Path
 import click
 
 from corpus.filters import TaskFilter
-from corpus.grading.admission import Admission
-from corpus.grading.limits import LimitSettings
+from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
-from corpus.proving.examiner import Examiner
+from corpus.limits import LimitSettings
 from corpus.proving.prover import Prover
+from corpus.proving.task_validator import TaskValidator
 from corpus.task import Task
 from env_recipes.ecosystems.python.steps import TEST_LOCK
 from env_recipes.runners.base import Report, Selection
 from env_recipes.sandboxes.base import Limits
 from fixmill.bench import Bench
 from fixmill.cli.output import print_table
-from fixmill.crew import LocalCrew
+from fixmill.executor import LocalExecutor
 from fixmill.progress import Progress
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
@@ -58,19 +58,23 @@ class BareCheckout:
     seconds: float = 0.0
     _laid: set[str] = field(default_factory=set)
 
-    def prepare(self, clone: Path, task: Task, examiner: Examiner) -> None:
+    def prepare(self, clone: Path, task: Task, task_validator: TaskValidator) -> None:
         environment, venv = task.proof.environment, self.folder.with_name("venv")
         _seconds("git", "clone", "--shared", "--no-checkout", clone, self.folder)
         _seconds("git", "checkout", task.base_commit, cwd=self.folder)
         (lock := self.folder.with_name("lock.txt")).write_text(environment.locks[TEST_LOCK])
         _seconds(
-            _UV, "venv", "-p", examiner.workshop.toolchains.prefix(environment.tools) / "bin/python", venv
+            _UV,
+            "venv",
+            "-p",
+            task_validator.builder.toolchains.prefix(environment.tools) / "bin/python",
+            venv,
         )
         _seconds(_UV, "pip", "install", "-p", venv, "--compile", "--no-deps", "-r", lock, "-e", self.folder)
         self._pytest("--collect-only")
 
-    def run(self, testbed: Testbed, admission: Admission, selection: Selection) -> None:
-        changes = {path: testbed.base.file(path) for path in self._laid} | admission.code | admission.tests
+    def run(self, testbed: Testbed, filtered: FilteredSubmission, selection: Selection) -> None:
+        changes = {path: testbed.base.file(path) for path in self._laid} | filtered.code | filtered.tests
         for name, file in changes.items():
             path = self.folder / name
             if file is None:
@@ -95,16 +99,16 @@ class BareCheckout:
         return _seconds(*command, check=False, cwd=self.folder, env=variables, stdin=subprocess.DEVNULL)
 
 
-def proof_and_bare_seconds(bench: Bench, examiner: Examiner, task: Task) -> tuple[float, float]:
+def proof_and_bare_seconds(bench: Bench, task_validator: TaskValidator, task: Task) -> tuple[float, float]:
     """Each run is made bare right after fixmill's, so that a change in load falls on both."""
     with tempfile.TemporaryDirectory() as scratch:
         bare, aside = BareCheckout(Path(scratch, "checkout")), []
-        bare.prepare(bench.repository.path, task, examiner)
+        bare.prepare(bench.repository.path, task, task_validator)
 
         class Twice(Testbed):
-            def run(self, admission: Admission, selection: Selection, limits: Limits) -> Report:
-                report, started = super().run(admission, selection, limits), time.perf_counter()
-                bare.run(self, admission, selection)
+            def run(self, filtered: FilteredSubmission, selection: Selection, limits: Limits) -> Report:
+                report, started = super().run(filtered, selection, limits), time.perf_counter()
+                bare.run(self, filtered, selection)
                 aside.append(time.perf_counter() - started)
                 return report
 
@@ -112,11 +116,11 @@ def proof_and_bare_seconds(bench: Bench, examiner: Examiner, task: Task) -> tupl
             def __init__(self, testbed: Testbed, limits: LimitSettings) -> None:
                 super().__init__(Twice(**vars(testbed)), limits)
 
-        crew, started = (
-            LocalCrew(bench, replace(examiner, prover=ProverOfBoth), Progress()),
+        executor, started = (
+            LocalExecutor(bench, replace(task_validator, prover=ProverOfBoth), Progress()),
             time.perf_counter(),
         )
-        Validator(bench, crew, Progress()).validate([task])
+        Validator(bench, executor, Progress()).validate([task])
         return time.perf_counter() - started - sum(aside), bare.seconds
 
 
@@ -159,10 +163,12 @@ def main(repository: str, count: int, until: datetime | None, sandbox: str) -> N
     try:
         bench = init(folder, repository, settings, Progress())
         candidates = list(filter(is_provable, mine(bench, (), Progress())))
-        with bench.examiner() as examiner:
-            tried = Validator(bench, LocalCrew(bench, examiner, Progress()), Progress()).validate(candidates)
+        with bench.task_validator() as task_validator:
+            tried = Validator(bench, LocalExecutor(bench, task_validator, Progress()), Progress()).validate(
+                candidates
+            )
             tasks = [task for task in tried if task.is_gradable]
-            proofs = [proof_and_bare_seconds(bench, examiner, task) for task in tasks]
+            proofs = [proof_and_bare_seconds(bench, task_validator, task) for task in tasks]
         attempts = [attempt_and_checkout_seconds(bench, task) for task in tasks]
     finally:
         shutil.rmtree(folder)

@@ -22,7 +22,7 @@ def task_id(project: str, commit: str) -> str:
 
 
 @dataclass(frozen=True)
-class Intake:
+class TaskFactory:
     store: TaskStore
     repository: Repository
     project: str

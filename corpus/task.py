@@ -8,11 +8,12 @@ from typing import Literal, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from corpus.rules import SplitSettings
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
-from env_recipes.own.settings import RecipeSettings
 from env_recipes.recipe import Environment
 from env_recipes.sandboxes.base import Limits
-from mining.fix import Finding, Size
+from mining.fix import Size
+from mining.reason import Reason
 
 FORMAT = 1
 
@@ -101,7 +102,7 @@ class Proof(Record):
     """Tests that do not count, each with why."""
     masked: bool = True
     """False when the tests need another release of the project, so that grading cannot hide it."""
-    holds: tuple[Finding, ...] = ()
+    holds: tuple[Reason, ...] = ()
     flags: tuple[str, ...] = ()
     strength: Strength | None = None
     proved_at: datetime
@@ -116,7 +117,7 @@ class Proof(Record):
 class Failure(Record):
     """Why the last validation proved nothing."""
 
-    finding: Finding
+    finding: Reason
     is_final: bool
     """The fix is to blame, and not the environment or the machine."""
     log: str = ""
@@ -133,7 +134,7 @@ class Review(Record):
     by: str
     at: datetime
     note: str = ""
-    cleared: tuple[Finding, ...] = ()
+    cleared: tuple[Reason, ...] = ()
     """What stood against the task when it was accepted. Anything found later holds it again."""
 
 
@@ -162,7 +163,7 @@ class Origin(Record):
 
 
 MISSING_TOOL = "missing_tool"
-NO_STATEMENT = Finding(
+NO_STATEMENT = Reason(
     "no_statement", "no issue text was found; give --issues PATH, set [tracker], or use --statement commit"
 )
 
@@ -194,17 +195,17 @@ class Task(Record):
     chosen: bool = False
     """The user named this commit, so mining's settings do not apply to it."""
     tags: tuple[str, ...] = ()
-    mining_rejection: Finding | None = None
-    mining_holds: tuple[Finding, ...] = ()
+    mining_rejection: Reason | None = None
+    mining_holds: tuple[Reason, ...] = ()
     mining_flags: tuple[str, ...] = ()
     statement: Statement | None = None
     statement_before_model: Statement | None = None
     """What a model's brief or draft replaced; `restate --undo` brings it back."""
     opinion: Opinion | None = None
-    screens: tuple[Finding, ...] = ()
+    screens: tuple[Reason, ...] = ()
     proof: Proof | None = None
     failure: Failure | None = None
-    gold_failure: Finding | None = None
+    gold_failure: Reason | None = None
     """Its gold failed on a machine that was grading it; `validate` proves it again."""
     reviews: tuple[Review, ...] = ()
 
@@ -226,7 +227,7 @@ class Task(Record):
         return f"{decisions[-1]}ed" if decisions else "unreviewed"
 
     @property
-    def objections(self) -> list[Finding]:
+    def objections(self) -> list[Reason]:
         """What a reviewer can overrule."""
         found = [self.mining_rejection, *self.mining_holds, *(self.proof.holds if self.proof else ())]
         cleared = {finding for review in self.reviews for finding in review.cleared}
@@ -248,10 +249,10 @@ class Task(Record):
         return self.recipe is not None and bool(self.recipe.test or self.recipe.runner)
 
     @property
-    def standing(self) -> tuple[TaskStatus, Finding | None]:
+    def standing(self) -> tuple[TaskStatus, Reason | None]:
         if self.review_state == "rejected":
             review = next(review for review in reversed(self.reviews) if review.decision == "reject")
-            return TaskStatus.REJECTED, Finding("reviewed", f"{review.by} rejected it. {review.note}".strip())
+            return TaskStatus.REJECTED, Reason("reviewed", f"{review.by} rejected it. {review.note}".strip())
         objections = self.objections
         if self.mining_rejection in objections:
             return TaskStatus.REJECTED, self.mining_rejection
@@ -261,7 +262,7 @@ class Task(Record):
                 self.failure.finding,
             )
         if self.proof is None:
-            return TaskStatus.CANDIDATE, Finding("not_validated", "it has not been validated yet")
+            return TaskStatus.CANDIDATE, Reason("not_validated", "it has not been validated yet")
         holds = [self.gold_failure, None if self.statement else NO_STATEMENT, *objections]
         hold = next(filter(None, holds), None)
         return TaskStatus.HELD if hold else TaskStatus.VALIDATED, hold

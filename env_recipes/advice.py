@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from env_recipes.browser import NO_CHROMIUM
-from env_recipes.own.services import services_named_in
+from env_recipes.custom.services import services_named_in
 
 _SERVICE_FILES = re.compile(
     r"(^|/)((docker-)?compose[\w.-]*|\.gitlab-ci|\.travis|\.circleci/config|workflows/[^/]+)\.ya?ml$"

@@ -10,17 +10,19 @@ from env_recipes.ci.recipes import ReadRecipe, recipes_from_ci
 from env_recipes.combined import CombinedRecipe, Part
 from env_recipes.commands import Command
 from env_recipes.companions import recipe_of_manifest, usual_companions
-from env_recipes.own.recipe import OwnRecipe
-from env_recipes.own.services import service_for
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.recipe import CustomRecipe
+from env_recipes.custom.services import service_for
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.patterns import matches
-from env_recipes.recipe import Fit, Recipe, Subject
+from env_recipes.recipe import BuildRequest, Fit, Recipe
 from env_recipes.registry import recipes
 
 _NO_RECIPE = RecipeSettings()
 
 
-def ways_to_build(subject: Subject, own: Sequence[RecipeSettings], *, read_ci: bool = True) -> list[Part]:
+def ways_to_build(
+    subject: BuildRequest, own: Sequence[RecipeSettings], *, read_ci: bool = True
+) -> list[Part]:
     """Best first: with what the commit's CI says, and then without."""
     plain = _without_ci(subject, own)
     whole = _recipe_for_all(subject, own)
@@ -37,7 +39,7 @@ def ways_to_build(subject: Subject, own: Sequence[RecipeSettings], *, read_ci: b
     return [*(first[:1] or plain), *(replace(way, is_fallback=True) for way in fallbacks)]
 
 
-def _recipe_for_all(subject: Subject, own: Sequence[RecipeSettings]) -> RecipeSettings | None:
+def _recipe_for_all(subject: BuildRequest, own: Sequence[RecipeSettings]) -> RecipeSettings | None:
     """None where the tests lie under several of the user's recipes."""
     owners = [
         next((each for each in own if matches(each.paths or ["*"], path)), _NO_RECIPE)
@@ -46,10 +48,10 @@ def _recipe_for_all(subject: Subject, own: Sequence[RecipeSettings]) -> RecipeSe
     return owners[0] if owners and all(owner is owners[0] for owner in owners) else None
 
 
-def _with_ci(subject: Subject, read: ReadRecipe, own: RecipeSettings) -> Iterator[Part]:
+def _with_ci(subject: BuildRequest, read: ReadRecipe, own: RecipeSettings) -> Iterator[Part]:
     settings = _on_top(read.settings, own)
     for detected in _detected(_informed(subject, settings), settings.companions)[:1]:
-        recipe = detected.recipe if settings.only_informs else OwnRecipe(settings, detected.recipe)
+        recipe = detected.recipe if settings.only_informs else CustomRecipe(settings, detected.recipe)
         yield replace(detected, recipe=recipe, origins=read.origins)
 
 
@@ -64,7 +66,7 @@ def _on_top(read: RecipeSettings, own: RecipeSettings) -> RecipeSettings:
     return own.model_copy(update=merged)
 
 
-def _informed(subject: Subject, settings: RecipeSettings) -> Subject:
+def _informed(subject: BuildRequest, settings: RecipeSettings) -> BuildRequest:
     return replace(
         subject,
         commands=list(map(Command.parse, settings.commands)),
@@ -73,7 +75,7 @@ def _informed(subject: Subject, settings: RecipeSettings) -> Subject:
     )
 
 
-def _without_ci(subject: Subject, own: Sequence[RecipeSettings]) -> list[Part]:
+def _without_ci(subject: BuildRequest, own: Sequence[RecipeSettings]) -> list[Part]:
     """Of the user's recipes, the first that covers a test gets it."""
     parts, rest = [], list(subject.tests)
     for settings in own:
@@ -84,7 +86,7 @@ def _without_ci(subject: Subject, own: Sequence[RecipeSettings]) -> list[Part]:
             is_alone = len(tests) == len(subject.tests)
             detected = next(iter(_detected(mine, settings.companions if is_alone else None)), None)
             if detected or settings.has_runner:
-                recipe = OwnRecipe(settings, detected.recipe if detected else None)
+                recipe = CustomRecipe(settings, detected.recipe if detected else None)
                 parts.append(Part(recipe, detected.subject if detected else mine, settings.paths or ("*",)))
     if not parts:
         return _detected(subject, ())
@@ -92,7 +94,7 @@ def _without_ci(subject: Subject, own: Sequence[RecipeSettings]) -> list[Part]:
     return [parts[0] if len(parts) == 1 else Part(CombinedRecipe(parts), subject, ("*",))]
 
 
-def _detected(subject: Subject, companions: Sequence[str] | None) -> list[Part]:
+def _detected(subject: BuildRequest, companions: Sequence[str] | None) -> list[Part]:
     """`companions` are manifests, beside those in the usual places; None for a part of a larger whole."""
     parts = _by_ecosystem(subject)
     if len(parts) < 2:
@@ -105,7 +107,7 @@ def _detected(subject: Subject, companions: Sequence[str] | None) -> list[Part]:
     return [Part(CombinedRecipe(every), subject, ("*",)), *(parts if len(parts) > 1 else ())]
 
 
-def _companions(subject: Subject, tested: Sequence[Part], named: Sequence[str]) -> Iterator[Part]:
+def _companions(subject: BuildRequest, tested: Sequence[Part], named: Sequence[str]) -> Iterator[Part]:
     taken = [part.recipe for part in tested]
     usual = usual_companions(subject.base.files, of_front_end=recipes()["javascript"] in taken)
     for manifest in (*named, *usual):
@@ -115,7 +117,7 @@ def _companions(subject: Subject, tested: Sequence[Part], named: Sequence[str]) 
             yield Part(recipe, replace(subject, tests=[], code=[manifest]), ())
 
 
-def _by_ecosystem(subject: Subject) -> list[Part]:
+def _by_ecosystem(subject: BuildRequest) -> list[Part]:
     claimed: dict[Recipe, list[str]] = defaultdict(list)
     for path in subject.tests:
         alone = replace(subject, tests=[path], code=[])

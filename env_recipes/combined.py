@@ -8,7 +8,7 @@ from operator import or_
 
 from env_recipes.errors import BuildFailed
 from env_recipes.in_turn import side_by_side
-from env_recipes.recipe import Ask, Environment, Resolver, Steps, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, Resolver, RunOnline, Steps
 from env_recipes.runners.combined import CombinedRunner
 from env_recipes.toolchains import package_of
 
@@ -21,7 +21,7 @@ _BLAMED = re.compile(_BLAME.format(r"(\d+)"))
 @dataclass(frozen=True)
 class Part:
     recipe: Resolver
-    subject: Subject
+    subject: BuildRequest
     """With only the files that are this recipe's."""
     covers: tuple[str, ...]
     """Empty for a companion, which runs no test."""
@@ -29,7 +29,7 @@ class Part:
     is_fallback: bool = False
     """It is for when an earlier way did not get all the changed tests to pass."""
 
-    def resolve(self, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, repairs: Sequence[str], ask: RunOnline) -> Environment:
         environment = self.recipe.resolve(self.subject, repairs, ask)
         return environment.model_copy(update={"origins": {**self.origins, **environment.origins}})
 
@@ -47,7 +47,7 @@ class CombinedRecipe:
             (at, part) for at, part in enumerate(self.parts, start=1) if _LEFT_OUT not in _own(repairs, at)
         ]
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         found = []
         for position, (number, part) in enumerate(self._kept(repairs), start=1):
             try:
@@ -80,7 +80,7 @@ class CombinedRecipe:
             origins={choice: place for each in found for choice, place in each.origins.items()},
         )
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
         """Where the log does not say whose trouble it is, the parts with tests take turns."""
         kept = self._kept(repairs)
         blamed = [kept[int(at) - 1] for at in _BLAMED.findall(trouble.log)[-1:] if 0 < int(at) <= len(kept)]

@@ -10,7 +10,7 @@ from typing import Literal, Protocol, runtime_checkable
 from pydantic import BaseModel, ConfigDict
 
 from env_recipes.commands import Command
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.patterns import matches
 from env_recipes.preparation import Preparation, prepare_base
 from env_recipes.runners.base import Runner
@@ -57,7 +57,7 @@ def past_of(checkout: Checkout) -> Past | None:
 
 
 @dataclass(frozen=True)
-class Subject:
+class BuildRequest:
     """The fix that needs an environment."""
 
     base: Checkout
@@ -188,7 +188,7 @@ class Steps:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class BuildProblem:
     """Why an environment proved nothing."""
 
     stage: Literal["build", "tests", "no_flip"]
@@ -198,7 +198,7 @@ class Trouble:
 
 
 @dataclass(frozen=True)
-class Question:
+class OnlineJob:
     """An online job whose outputs depend only on what is given here, so that they can be cached."""
 
     step: str
@@ -215,21 +215,21 @@ class Question:
     """Variables of the host's that it gets."""
 
 
-Ask = Callable[[Question], Mapping[str, bytes]]
+RunOnline = Callable[[OnlineJob], Mapping[str, bytes]]
 """Runs a question in a sandbox and gives the files that it wrote to OUTPUTS. Raises BuildFailed."""
 
 
 class Resolver(Protocol):
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         """Choose tools and pin dependencies. Raises BuildFailed."""
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        """The next rung of the ladder, to be applied on top of `repairs`; None at the top."""
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
+        """The next repair to try, together with `repairs`; None when there is no other."""
 
 
 class Recipe(Resolver, Protocol):
     name: str
 
-    def fit(self, subject: Subject) -> Fit: ...
+    def fit(self, subject: BuildRequest) -> Fit: ...
 
     def steps(self, environment: Environment) -> Steps: ...

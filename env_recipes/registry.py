@@ -4,9 +4,9 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from env_recipes import combined
+from env_recipes.custom.steps import custom_steps
 from env_recipes.ecosystems import from_each
 from env_recipes.errors import BadSetup
-from env_recipes.own.steps import own_steps
 from env_recipes.recipe import Environment, Recipe, Steps
 
 
@@ -30,7 +30,7 @@ def recipes() -> dict[str, Recipe]:
 def steps_for(environment: Environment) -> Steps:
     parts = list(map(steps_for, environment.parts))
     if environment.own:
-        return own_steps(environment, parts[0] if parts else None)
+        return custom_steps(environment, parts[0] if parts else None)
     if environment.recipe == combined.NAME:
         return combined.combined_steps(environment, parts)
     if environment.recipe not in recipes():

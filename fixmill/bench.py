@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from platformdirs import user_cache_path
 
 from corpus.errors import BadBench
-from corpus.grading.limits import LimitSettings
 from corpus.history import History
 from corpus.imports.commits import restore_commits
+from corpus.limits import LimitSettings
 from corpus.store import TaskStore
 from corpus.stored_files import write_atomically
 from corpus.task import Origin, Task
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
-from env_recipes.own.settings import RecipeSettings
 from fixmill.config import SandboxSettings
 from fixmill.config_file import Overrides, read_config, read_text
 from mining.additions import Additions
@@ -28,10 +28,10 @@ from mining.remote import is_url, mirror
 from mining.repository import Repository
 
 if TYPE_CHECKING:
-    from corpus.proving.examiner import Examiner
     from corpus.proving.sources import Sources
+    from corpus.proving.task_validator import TaskValidator
+    from env_recipes.builder import EnvironmentBuilder
     from env_recipes.scratch import Scratch
-    from env_recipes.workshop import Workshop
     from results.store.database import ResultsDatabase
 
 CONFIG_FILE = "fixmill.toml"
@@ -51,18 +51,21 @@ def open_repository(location: str, start: Path, *, refresh: bool = False) -> Rep
 
 
 @contextmanager
-def open_workshop(
+def open_builder(
     settings: SandboxSettings, limits: LimitSettings, private: Sequence[Path]
-) -> Iterator[tuple["Workshop", "Scratch"]]:
+) -> Iterator[tuple["EnvironmentBuilder", "Scratch"]]:
     """No job in it sees the `private` folders."""
+    from env_recipes.builder import EnvironmentBuilder
     from env_recipes.sandboxes.choice import open_sandbox
-    from env_recipes.workshop import Workshop
 
     cache = cache_folder()
     opening = open_sandbox(settings.name, cache=cache, base_image=settings.base_image, private=private)
     with opening as (sandbox, scratch):
         channel = settings.conda_channel
-        yield Workshop(sandbox, scratch, cache, conda_channel=channel, limits=limits.for_building()), scratch
+        yield (
+            EnvironmentBuilder(sandbox, scratch, cache, conda_channel=channel, limits=limits.for_building()),
+            scratch,
+        )
 
 
 class Bench:
@@ -179,16 +182,16 @@ class Bench:
         return recipe.model_copy(update={"dockerfile": read_text(path)})
 
     @contextmanager
-    def examiner(self) -> Iterator["Examiner"]:
+    def task_validator(self) -> Iterator["TaskValidator"]:
         """Opens the sandbox."""
-        from corpus.proving.examiner import Examiner
+        from corpus.proving.task_validator import TaskValidator
 
         # By this note `prune` finds the bench, and keeps what its tasks need.
         self._in_cache.mkdir(parents=True, exist_ok=True)
         write_atomically(self._in_cache / "path", os.fsencode(self.folder))
         private, sources = list(self.private_folders), self.sources()
-        with open_workshop(self.config.sandbox, self.config.limits, private) as (workshop, _):
-            yield Examiner(sources, workshop, self.config.limits)
+        with open_builder(self.config.sandbox, self.config.limits, private) as (builder, _):
+            yield TaskValidator(sources, builder, self.config.limits)
 
     @contextmanager
     def results(self, tasks: Sequence[Task] | None = None) -> Iterator["ResultsDatabase"]:

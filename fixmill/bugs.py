@@ -13,7 +13,7 @@ from fixmill.bench import Bench
 from fixmill.errors import BAD_INPUT, INFRASTRUCTURE, CheckFailed, WorkLeftOver
 from fixmill.full_disk import full_disk_message
 from mining.files import printable
-from mining.fix import Finding
+from mining.reason import Reason
 
 INTERNAL_ERROR = "internal_error"
 _MOST_LISTED = 10
@@ -30,10 +30,10 @@ def is_bug(error: Exception, bench: Bench) -> bool:
 @dataclass
 class Bugs:
     bench: Bench
-    met: dict[str, Finding] = field(default_factory=dict)
+    met: dict[str, Reason] = field(default_factory=dict)
     """By task."""
 
-    def record(self, task_id: str, error: Exception) -> tuple[Finding, str]:
+    def record(self, task_id: str, error: Exception) -> tuple[Reason, str]:
         """The task's reason, and the traceback. Raises the error again if it is no bug."""
         if not is_bug(error, self.bench):
             raise error
@@ -48,7 +48,7 @@ class Bugs:
             path = self.bench.log_file(f"{task_id}-{digest(text)[:6]}.traceback")
             path.write_text(text, encoding="utf-8")
             detail += f"; its traceback is in the bench's {path.relative_to(self.bench.folder)}"
-        self.met[task_id] = Finding(INTERNAL_ERROR, detail)
+        self.met[task_id] = Reason(INTERNAL_ERROR, detail)
         return self.met[task_id], text
 
     def summary(self) -> str:

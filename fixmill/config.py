@@ -5,10 +5,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
-from corpus.grading.limits import LimitSettings
+from corpus.limits import LimitSettings
 from corpus.proving.secrets import SecretSettings
 from corpus.rules import SplitSettings
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from harness.agents.settings import AgentSettings
 from harness.gateway.settings import ProviderSettings
 from mining.settings import MineSettings

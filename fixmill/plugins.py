@@ -5,17 +5,31 @@ from env_recipes.cheats import Cheats, Target
 from env_recipes.conventions import Conventions
 from env_recipes.errors import BuildFailed
 from env_recipes.languages import Language
-from env_recipes.recipe import Ask, Checkout, Environment, Fit, Question, Recipe, Steps, Subject, Trouble
+from env_recipes.recipe import (
+    BuildProblem,
+    BuildRequest,
+    Checkout,
+    Environment,
+    Fit,
+    OnlineJob,
+    Recipe,
+    RunOnline,
+    Steps,
+)
 from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Status, Tripwire
 from env_recipes.runners.consoles.base import Call, Console, FileRun, Reading
 from env_recipes.sandboxes.base import JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE, Ending, Outcome
 from env_recipes.source_readers import Definition, GrammarReader, SourceReader
-from harness.agent import Desk, Usage, Work
+from harness.agent import AgentResult, AgentWorkspace, Usage
 from harness.agents.setup import Setup
 from harness.kinds.base import Kind
 from mining.errors import BadSource, SourceUnavailable
-from mining.fix import Finding as Reason
+from mining.reason import Reason
 from mining.trackers.base import Comment, Issue, Tracker
+
+# The names under which these were first released.
+Ask, Question, Subject, Trouble = RunOnline, OnlineJob, BuildRequest, BuildProblem
+Desk, Work = AgentWorkspace, AgentResult
 
 __all__ = [
     "JOB",
@@ -24,9 +38,13 @@ __all__ = [
     "SHARED",
     "TOOLS",
     "WORKSPACE",
+    "AgentResult",
+    "AgentWorkspace",
     "Ask",
     "BadSource",
     "BuildFailed",
+    "BuildProblem",
+    "BuildRequest",
     "Call",
     "Cheats",
     "Checkout",
@@ -45,6 +63,7 @@ __all__ = [
     "Issue",
     "Kind",
     "Language",
+    "OnlineJob",
     "Outcome",
     "Question",
     "Reading",
@@ -52,6 +71,7 @@ __all__ = [
     "Recipe",
     "Report",
     "Result",
+    "RunOnline",
     "Runner",
     "Selection",
     "Setup",

@@ -1,4 +1,4 @@
-"""What every agent provides, and the desk at which it works."""
+"""What every agent provides, and the workspace that it gets."""
 
 import io
 import shlex
@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from corpus.grading.grader import Verdict
 from corpus.grading.submission import Submission
 from corpus.task import Task
+from env_recipes.builder import BuiltEnvironment
 from env_recipes.errors import SandboxFault
 from env_recipes.keys import digest
 from env_recipes.sandboxes.base import HOME, JOB, Limits, Outcome
-from env_recipes.workshop import Place
 from harness.channel import PORT, SandboxEnded, Switchboard, gateway_variables, inside_command, inside_file
 from harness.kinds import DEFAULT_KIND, kind_named
 from harness.submission import SubmissionReader
 from mining.files import File, write_tar
-from mining.fix import Finding
+from mining.reason import Reason
 from mining.tree import Tree
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ WARNING_FILE = f"{JOB}/warning"
 TAKE_WARNING = f"cat {WARNING_FILE} 2>/dev/null && rm {WARNING_FILE}"
 """A shell command that prints the warning once it is due, and only once."""
 _WARNING_SHARE, _MOST_WARNING_SECONDS = 0.2, 180
-_GARBLED = Finding("channel_garbled", "the agent wrote to the channel to the gateway, and so lost its model")
+_GARBLED = Reason("channel_garbled", "the agent wrote to the channel to the gateway, and so lost its model")
 
 
 @dataclass(frozen=True)
@@ -65,38 +65,38 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Work:
-    """What an agent's turn at a desk left behind."""
+class AgentResult:
+    """What an agent's turn in its workspace left behind."""
 
     submission: Submission = field(default_factory=Submission)
     outcome: Outcome | None = None
     usage: Usage = Usage()
-    unjudged: tuple[Verdict, Finding] | None = None
+    unjudged: tuple[Verdict, Reason] | None = None
     """An `error` or `skipped`, where there is nothing to grade."""
-    flags: tuple[Finding, ...] = ()
+    flags: tuple[Reason, ...] = ()
     provenance: Mapping[str, Any] = field(default_factory=dict)
     """Added to what is recorded of how the attempt was made."""
-    unusable: Finding | None = None
+    unusable: Reason | None = None
     """Why a model's answer gave no submission, which is a `fail`."""
 
     @classmethod
-    def skipped(cls, code: str, detail: str) -> "Work":
-        return cls(unjudged=(Verdict.SKIPPED, Finding(code, detail)))
+    def skipped(cls, code: str, detail: str) -> "AgentResult":
+        return cls(unjudged=(Verdict.SKIPPED, Reason(code, detail)))
 
     @classmethod
-    def holding(cls, copy: str) -> "Work":
+    def holding(cls, copy: str) -> "AgentResult":
         return cls.skipped("holds_project", f"{copy} is another copy of the project, and may hold the fix")
 
-    def as_error(self, code: str, detail: str) -> "Work":
-        return replace(self, unjudged=(Verdict.ERROR, Finding(code, detail)))
+    def as_error(self, code: str, detail: str) -> "AgentResult":
+        return replace(self, unjudged=(Verdict.ERROR, Reason(code, detail)))
 
 
 @dataclass(frozen=True)
-class Desk:
+class AgentWorkspace:
     """A sealed workspace at one task's base commit."""
 
     task: Task
-    place: Place
+    built: BuiltEnvironment
     prompt: str
     limits: Limits
     reader: SubmissionReader
@@ -106,7 +106,7 @@ class Desk:
     kind: "Kind" = field(default_factory=lambda: kind_named(DEFAULT_KIND))
     session: "Session | None" = None
     """The way to the agent's model, if it has one."""
-    kits: Mapping[str, Path] = field(default_factory=dict)
+    agent_installs: Mapping[str, Path] = field(default_factory=dict)
     mounts: tuple[Path, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     home: Mapping[str, File] = field(default_factory=dict)
@@ -114,7 +114,7 @@ class Desk:
     warns: bool = False
     """Whether the WARNING_FILE appears shortly before the time limit."""
 
-    def run(self, script: str, files: Mapping[str, bytes], mounts: tuple[Path, ...] = ()) -> Work:
+    def run(self, script: str, files: Mapping[str, bytes], mounts: tuple[Path, ...] = ()) -> AgentResult:
         """The submission is read only after every process of the script has ended."""
         if self.session is None:
             return self._run(script, files, mounts, None)
@@ -127,7 +127,7 @@ class Desk:
         driver: Callable[[Switchboard], object],
         files: Mapping[str, bytes],
         mounts: tuple[Path, ...] = (),
-    ) -> Work:
+    ) -> AgentResult:
         """For an agent that runs on the host, and only its commands in the sandbox. It needs a model."""
         board = Switchboard(self.session.connect if self.session else None)
 
@@ -152,7 +152,7 @@ class Desk:
 
     def _run(
         self, script: str, files: Mapping[str, bytes], mounts: tuple[Path, ...], board: Switchboard | None
-    ) -> Work:
+    ) -> AgentResult:
         files = {**files, Path(STATEMENT_FILE).name: self.prompt.encode()}
         lines = [_exports({"FIXMILL_STATEMENT": STATEMENT_FILE, **self.variables})]
         if self.home:
@@ -164,8 +164,10 @@ class Desk:
         if board:
             files |= inside_file("relay")
         job, mounts = "\n".join([*lines, script]), tuple(dict.fromkeys([*self.mounts, *mounts]))
-        with self.place.run(job, self.limits, files, mounts, kits=self.kits, channel=board) as finished:
-            work = Work(self.reader.read(finished), finished.outcome)
+        with self.built.run(
+            job, self.limits, files, mounts, agent_installs=self.agent_installs, channel=board
+        ) as finished:
+            work = AgentResult(self.reader.read(finished), finished.outcome)
         if board and board.host_error:
             raise SandboxFault(f"The gateway could not be reached: {board.host_error}")
         return replace(work, flags=(_GARBLED,)) if board and board.is_garbled else work
@@ -187,4 +189,4 @@ class Agent(Protocol):
     @property
     def profile(self) -> Profile: ...
 
-    def work(self, desk: Desk) -> Work: ...
+    def work(self, desk: AgentWorkspace) -> AgentResult: ...

@@ -11,13 +11,13 @@ from queue import SimpleQueue
 from typing import NamedTuple
 
 from env_recipes.sandboxes.base import JOB
+from harness.agent_installs import COMPILE_PYTHON, COPY_PYTHON, PYTHON, InstallRecipe
 from harness.gateway.errors import GatewayClosed
 from harness.inside import relay
 from harness.inside.relay import HEADER, frame
-from harness.kits import COMPILE_PYTHON, COPY_PYTHON, PYTHON, KitRecipe
 
 # Nothing in its command line says "python", so an agent that runs `pkill python` keeps its model.
-RELAY_KIT = KitRecipe(
+RELAY_INSTALL = InstallRecipe(
     "relay",
     "the relay that connects a sandbox to the gateway",
     PYTHON,
@@ -42,7 +42,7 @@ def gateway_variables(model: str, token: str) -> dict[str, str]:
 
 
 def inside_command(name: str) -> str:
-    return f"{RELAY_KIT.place}/bin/relay -I -S -X utf8 {JOB}/{name}"
+    return f"{RELAY_INSTALL.place}/bin/relay -I -S -X utf8 {JOB}/{name}"
 
 
 def inside_file(name: str) -> dict[str, bytes]:

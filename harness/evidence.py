@@ -9,10 +9,10 @@ import pygit2
 
 from corpus.grading.submission import Submission
 from corpus.stored_files import read_changes, write_atomically, write_changes
-from harness.agent import Profile, Work
+from harness.agent import AgentResult, Profile
 from harness.kinds import DEFAULT_KIND
-from mining.fix import Finding
 from mining.patches import git_patch
+from mining.reason import Reason
 from mining.tree import Tree
 
 PATCH, AGENT_LOG, PROMPT, TRANSCRIPT = "submission.patch", "agent.log", "prompt.md", "transcript.jsonl"
@@ -25,7 +25,7 @@ def keep_opening(evidence: Path, prompt: str, profile: Profile) -> None:
     (evidence / _PROFILE).write_text(json.dumps(asdict(profile), indent=1))
 
 
-def keep_work(evidence: Path, work: Work, kind: str, base: Tree) -> None:
+def keep_work(evidence: Path, work: AgentResult, kind: str, base: Tree) -> None:
     if work.outcome:
         (evidence / AGENT_LOG).write_text(work.outcome.log, encoding="utf-8")
     notes = {"kind": kind, "unusable": work.unusable and asdict(work.unusable)}
@@ -57,8 +57,8 @@ def stored_kind(evidence: Path) -> str:
     return str(_notes(evidence).get("kind", DEFAULT_KIND))
 
 
-def stored_unusable(evidence: Path) -> Finding | None:
-    return Finding(**reason) if (reason := _notes(evidence).get("unusable")) else None
+def stored_unusable(evidence: Path) -> Reason | None:
+    return Reason(**reason) if (reason := _notes(evidence).get("unusable")) else None
 
 
 def stored_role(evidence: Path) -> str:

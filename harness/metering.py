@@ -8,16 +8,16 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from env_recipes.errors import SandboxFault
-from harness.agent import Desk, Profile, Usage, Work
+from harness.agent import AgentResult, AgentWorkspace, Profile, Usage
+from harness.agent_installs import AgentInstall
 from harness.agents.setup import NO_EFFORT, Setup, SetUpAgent
 from harness.evidence import TRANSCRIPT
 from harness.gateway.errors import AccessDenied, BudgetSpent, PromptRejected, ProviderFailed
 from harness.gateway.gateway import Gateway
 from harness.gateway.records import Call, CallOutcome, Fault, Tokens
 from harness.gateway.session import Session
-from harness.kits import Kit
 from harness.mounts import copy_among
-from mining.fix import Finding
+from mining.reason import Reason
 
 CALLS = "calls.jsonl"
 NO_TURNS = "no_model_turns"
@@ -44,30 +44,32 @@ def recorded_session(
 @dataclass(frozen=True)
 class Metered:
     agent: SetUpAgent
-    kits: Sequence[Kit]
+    agent_installs: Sequence[AgentInstall]
     open_session: OpenSession
 
     @property
     def profile(self) -> Profile:
         return self.agent.profile
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         """Raises AccessDenied or BudgetSpent if the run has been stopped, and so nothing was tried."""
-        for kit in self.kits:
-            if copy := copy_among(kit.files, desk.place.likeness):
-                return Work.holding(copy)
-        kits = {kit.recipe.name: kit.folder for kit in self.kits}
+        for agent_install in self.agent_installs:
+            if copy := copy_among(agent_install.files, desk.built.likeness):
+                return AgentResult.holding(copy)
+        agent_installs = {
+            agent_install.recipe.name: agent_install.folder for agent_install in self.agent_installs
+        }
         with self.open_session() as session:
             try:
-                work = self.agent.work(replace(desk, session=session, kits=kits))
+                work = self.agent.work(replace(desk, session=session, agent_installs=agent_installs))
             except SandboxFault as fault:  # What was spent until then is still on the bill.
-                work = Work().as_error("sandbox_fault", str(fault))
+                work = AgentResult().as_error("sandbox_fault", str(fault))
             except (AccessDenied, BudgetSpent, PromptRejected, ProviderFailed):
-                work = Work()  # A user's class let `ask` raise. The ruling says whose fault that was.
+                work = AgentResult()  # A user's class let `ask` raise. The ruling says whose fault that was.
         work = _billed(work, session)
         return work if work.unjudged else self._ruled(work, session)
 
-    def _ruled(self, work: Work, session: Session) -> Work:
+    def _ruled(self, work: AgentResult, session: Session) -> AgentResult:
         ruling, outcome = session.ruling, work.outcome
         if not ruling.gradable:
             return work.as_error(str(ruling.reason), ruling.detail)
@@ -80,22 +82,22 @@ class Metered:
                 return work.as_error("cannot_start", f"it called no model: {outcome.log.strip()[-400:]}")
         return replace(work, flags=(*work.flags, *self._flags(session)))
 
-    def _flags(self, session: Session) -> Iterator[Finding]:
+    def _flags(self, session: Session) -> Iterator[Reason]:
         ruling, totals, effort = session.ruling, session.totals, self.agent.setup.effort
         if ruling.fault is Fault.AGENT and ruling.reason not in (CallOutcome.ABANDONED, CallOutcome.REFUSED):
-            yield Finding(str(ruling.reason), ruling.detail)
+            yield Reason(str(ruling.reason), ruling.detail)
         if refused := [call.detail for call in session.calls if call.outcome is CallOutcome.REFUSED]:
-            yield Finding("refused_calls", f"{len(refused)} refused by the gateway. The first: {refused[0]}")
+            yield Reason("refused_calls", f"{len(refused)} refused by the gateway. The first: {refused[0]}")
         if totals.turns == 0:
-            yield Finding(NO_TURNS, "no call to the model was answered")
+            yield Reason(NO_TURNS, "no call to the model was answered")
         elif effort and effort != NO_EFFORT and totals.efforts[:1] != (effort,):
             sent = ", ".join(totals.efforts[:5]) or "none"
-            yield Finding("effort_differs", f"{effort} was asked for, and the agent sent {sent}")
+            yield Reason("effort_differs", f"{effort} was asked for, and the agent sent {sent}")
         if totals.estimated:
-            yield Finding("usage_estimated", "the provider did not report all of the tokens")
+            yield Reason("usage_estimated", "the provider did not report all of the tokens")
 
 
-def _billed(work: Work, session: Session) -> Work:
+def _billed(work: AgentResult, session: Session) -> AgentResult:
     totals, tokens = session.totals, session.totals.usage
     usage = Usage(
         totals.cost_usd, tokens.fresh, tokens.cache_read, tokens.cache_write, tokens.output, totals.turns

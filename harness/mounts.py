@@ -15,7 +15,7 @@ from env_recipes.sandboxes import base
 from harness.errors import BadAgent
 
 _SANDBOX_FOLDERS = (
-    *(base.TOOLS, base.SHARED, base.PROJECT, base.WORKSPACE, base.KITS, base.JOB),
+    *(base.TOOLS, base.SHARED, base.PROJECT, base.WORKSPACE, base.AGENT_INSTALLS, base.JOB),
     *("/proc", "/sys", "/dev"),
 )
 # A mount may lie inside these, but may not cover them.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from corpus.grading.limits import LimitSettings
 from corpus.grading.submission import Submission
+from corpus.limits import LimitSettings
 from corpus.rules import is_by_product
 from env_recipes.errors import TooMuchOutput
 from env_recipes.sandboxes.base import WORKSPACE, FinishedJob, FoundFile

@@ -11,32 +11,34 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import SandboxFault
 from env_recipes.sandboxes.base import KILLED, Limits
-from env_recipes.workshop import Place, Workshop
-from harness.channel import RELAY_KIT, inside_command, inside_file
-from harness.kits import install
+from harness.agent_installs import install
+from harness.channel import RELAY_INSTALL, inside_command, inside_file
 
 _STDIN = 0
 
 
 def open_terminal(
-    place: Place,
-    workshop: Workshop,
+    built: BuiltEnvironment,
+    builder: EnvironmentBuilder,
     cache: Path,
     limits: Limits,
     script: str = ":",
     files: Mapping[str, bytes] | None = None,
 ) -> int:
     """Run `script`, then a shell, and give its exit code. Raises SandboxFault."""
-    kit = install(RELAY_KIT, workshop, cache, lambda text: print(text, file=sys.stderr))
+    agent_install = install(RELAY_INSTALL, builder, cache, lambda text: print(text, file=sys.stderr))
     columns, rows = shutil.get_terminal_size()
     shell = f"export TERM={'xterm' if os.isatty(_STDIN) else 'dumb'} PS1='\\w\\$ '"
     script = f"{script}\n{shell}\nexec {inside_command('terminal')} {rows} {columns}"
     files, console = {**(files or {}), **inside_file("terminal")}, _Console()
     with (
         _raw(),
-        place.run(script, limits, files, kits={RELAY_KIT.name: kit.folder}, channel=console) as finished,
+        built.run(
+            script, limits, files, agent_installs={RELAY_INSTALL.name: agent_install.folder}, channel=console
+        ) as finished,
     ):
         outcome = finished.outcome
     if not console.has_spoken:

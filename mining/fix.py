@@ -16,6 +16,7 @@ from mining.history import Landing
 from mining.limits import MOST_CHANGED_BYTES, MOST_CHANGED_FILES, MOST_COMPARED_LINES
 from mining.missing import MISSING_OBJECTS, lacking, needing
 from mining.patches import signed_lines
+from mining.reason import Reason
 from mining.repository import Repository, commit_message
 from mining.split import Role, Split, SplitRules, split
 from mining.tree import Tree
@@ -24,16 +25,8 @@ from mining.tree_diff import differences
 _LARGEST_LFS_POINTER = 1023
 
 
-@dataclass(frozen=True)
-class Finding:
-    """A reason: a code for scripts, and a line for people."""
-
-    code: str
-    detail: str
-
-
-def missing_objects(error: MissingObject) -> Finding:
-    return Finding(MISSING_OBJECTS, f"the clone lacks {error.what}")
+def missing_objects(error: MissingObject) -> Reason:
+    return Reason(MISSING_OBJECTS, f"the clone lacks {error.what}")
 
 
 @dataclass(frozen=True)
@@ -63,8 +56,8 @@ class Fix:
         self.paths = list(self._entries)
         """Only some of them, if it `is_vast`."""
         self._roles = list(map(rules.role, self.paths))
-        self.rejection: Finding | None = None
-        self.holds: list[Finding] = []
+        self.rejection: Reason | None = None
+        self.holds: list[Reason] = []
         self.flags: list[str] = []
 
     @property
@@ -127,36 +120,36 @@ class Fix:
         return None
 
     @cached_property
-    def unusable(self) -> Finding | None:
+    def unusable(self) -> Reason | None:
         """Why its files cannot be stored or laid out, found without loading a large one."""
         if self.is_vast:
-            return Finding("too_large", f"it changes over {MOST_CHANGED_FILES:,} files, which no task may")
+            return Reason("too_large", f"it changes over {MOST_CHANGED_FILES:,} files, which no task may")
         if self.missing:
             return missing_objects(self.missing)
         tree = self.tree
         sizes = {path: (tree.size_of(old), tree.size_of(new)) for path, (old, new) in self._entries.items()}
         if (total := sum(map(max, sizes.values()))) > MOST_CHANGED_BYTES:
             largest = printable(max(sizes, key=lambda path: max(sizes[path])))
-            return Finding(
+            return Reason(
                 "too_large",
                 f"the files that it changes hold {total:,} bytes, and the limit is {MOST_CHANGED_BYTES:,}; "
                 f"the largest is {largest}",
             )
         code_bytes = sum(max(sizes[path]) for path in self.with_role(Role.CODE))
         if code_bytes > MOST_COMPARED_LINES and self._lines_to_compare() > MOST_COMPARED_LINES:
-            return Finding(
+            return Reason(
                 "too_large", f"the code files that it changes hold over {MOST_COMPARED_LINES:,} lines"
             )
         for path, (old, new) in self._entries.items():
             if not is_safe_path(path) or printable(path) != path:
-                return Finding(
+                return Reason(
                     "unsafe_path", f"it changes {printable(path)!r}, which cannot be checked out safely"
                 )
             if any(entry and entry.mode == SUBMODULE for entry in (old, new)):
-                return Finding("submodules", f"it changes the submodule {path}")
+                return Reason("submodules", f"it changes the submodule {path}")
             may_point = sizes[path][1] <= _LARGEST_LFS_POINTER and self._rules.role(path) is not Role.DOCS
             if may_point and (file := tree.load(new)) and file.is_lfs_pointer:
-                return Finding("lfs", f"it changes {path}, whose content is in Git LFS")
+                return Reason("lfs", f"it changes {path}, whose content is in Git LFS")
         return None
 
     def _lines_to_compare(self) -> int:

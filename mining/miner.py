@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 
 from mining import authors, twins
 from mining.errors import BadSource, MissingObject
-from mining.fix import Finding, Fix, missing_objects
+from mining.fix import Fix, missing_objects
 from mining.history import History, Landing, Note, whole_branch
 from mining.limits import MOST_MESSAGE_BYTES
 from mining.links import LinkReader
+from mining.reason import Reason
 from mining.remote import is_url, project_path
 from mining.repository import Repository
 from mining.reverts import is_revert, reverted
@@ -17,21 +18,21 @@ from mining.series import joined_halves
 from mining.settings import MineSettings
 from mining.split import Role, SplitRules
 
-Decision = Fix | Finding
+Decision = Fix | Reason
 """A fix to list, rejected or not; or why the landing is passed over."""
 
-_NO_LINK = Finding("no_issue_link", "its message closes no issue of this repository")
-NO_CODE = Finding("no_code", "it changes no code")
-NO_TESTS = Finding("no_tests", "it adds or changes no test")
-_REVERT = Finding("revert", "it reverts an earlier change")
-_GATHERS = Finding(
+_NO_LINK = Reason("no_issue_link", "its message closes no issue of this repository")
+NO_CODE = Reason("no_code", "it changes no code")
+NO_TESTS = Reason("no_tests", "it adds or changes no test")
+_REVERT = Reason("revert", "it reverts an earlier change")
+_GATHERS = Reason(
     "integration_merge", "it merges a release or integration branch; each change in that is judged alone"
 )
-_LONG_MESSAGE = Finding(
+_LONG_MESSAGE = Reason(
     "long_message",
     f"its message is over {MOST_MESSAGE_BYTES:,} bytes, so only its subject was read for links",
 )
-_FIRST = Finding("first_commit", "it has no parent to serve as a base")
+_FIRST = Reason("first_commit", "it has no parent to serve as a base")
 
 
 def own_projects(repository: Repository, configured: str | None) -> list[str]:
@@ -70,7 +71,7 @@ class Miner:
             if is_revert(fix.landing):
                 fix.rejection = _REVERT
             elif fix.landing in undone:
-                fix.rejection = Finding("reverted", f"it was reverted by {undone[fix.landing].id[:10]}")
+                fix.rejection = Reason("reverted", f"it was reverted by {undone[fix.landing].id[:10]}")
         twins.reject_copies(
             [fix for fix in fixes if not fix.rejection and fix.has_tests],
             is_extra=lambda fix: fix.landing in wholes or not self._is_linked(fix.landing),
@@ -137,18 +138,18 @@ class Miner:
         if not (may_have_tests or (fix.rejection is _REVERT and fix.with_role(Role.TEST))):
             return NO_TESTS
         if not (settings.since or day) <= day <= (settings.until or day):
-            return Finding("outside_dates", f"it landed on {day}")
+            return Reason("outside_dates", f"it landed on {day}")
         if settings.folder and not any(
             path.startswith(f"{settings.folder}/") for path in fix.with_role(Role.CODE)
         ):
-            return Finding("outside_folder", f"it changes no code in {settings.folder}")
+            return Reason("outside_folder", f"it changes no code in {settings.folder}")
         if fix.missing:  # It is no task yet, so that nothing stale is left when its files arrive.
             return missing_objects(fix.missing)
         by_author = self._judge_authors(fix)
         fix.rejection = fix.rejection or fix.unusable or by_author or self._judge_size(fix)
         return fix
 
-    def _judge_authors(self, fix: Fix) -> Finding | None:
+    def _judge_authors(self, fix: Fix) -> Reason | None:
         notes = [note for note in fix.landing.commits if len(note.parents) < 2]
         commits = [self._repository.commit(note.id) for note in notes]
         checks = (
@@ -158,12 +159,12 @@ class Miner:
         for code, setting, applies, detail in checks:
             policy = getattr(self._settings, setting) if applies else "keep"
             if policy == "reject":
-                return Finding(code, f"{detail} (mine.{setting})")
+                return Reason(code, f"{detail} (mine.{setting})")
             if policy == "flag":
                 fix.flags.append(code)
         return None
 
-    def _judge_size(self, fix: Fix) -> Finding | None:
+    def _judge_size(self, fix: Fix) -> Reason | None:
         measures = (
             ("too_large", "max_files", fix.size.files, "it changes {} code files"),
             ("too_large", "max_lines", fix.size.lines, "it changes {} lines of code"),
@@ -172,7 +173,7 @@ class Miner:
         )
         for code, setting, count, detail in measures:
             if count > (most := getattr(self._settings, setting)):
-                return Finding(code, f"{detail.format(count)} (mine.{setting} is {most})")
+                return Reason(code, f"{detail.format(count)} (mine.{setting} is {most})")
         return None
 
     @staticmethod
@@ -181,9 +182,7 @@ class Miner:
         for landing, decision in reversed(decisions.items()):
             if isinstance(decision, Fix):
                 if room == 0:
-                    decisions[landing] = Finding(
-                        "over_limit", f"only the newest {limit} fixes were asked for"
-                    )
+                    decisions[landing] = Reason("over_limit", f"only the newest {limit} fixes were asked for")
                 elif not decision.rejection:
                     room -= 1
 
@@ -195,5 +194,5 @@ def _closes_its_own(merge: Note) -> bool:
 
 def passed_over(decisions: Sequence[Decision]) -> dict[str, int]:
     return dict(
-        Counter(decision.code for decision in decisions if isinstance(decision, Finding)).most_common()
+        Counter(decision.code for decision in decisions if isinstance(decision, Reason)).most_common()
     )

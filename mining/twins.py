@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from mining.fix import Finding, Fix
+from mining.fix import Fix
+from mining.reason import Reason
 from mining.split import Role
 
 _ALIKE = 0.8
@@ -31,7 +32,7 @@ def reject_copies(fixes: Sequence[Fix], is_extra: Callable[[Fix], bool]) -> None
         certain = [other for key in (*sources, *picked, same_change) for other in earlier.get(key, ())]
         likely = [other for label in labels for other in earlier.get(label, ()) if _alike(fix, other)]
         if original := next(iter(certain + likely), None):
-            fix.rejection = Finding("duplicate", f"it is a second copy of {original.commit[:10]}")
+            fix.rejection = Reason("duplicate", f"it is a second copy of {original.commit[:10]}")
             continue
         for key in (*labels, same_change, *ids, *sources):
             earlier[key].append(fix)
@@ -51,7 +52,7 @@ def hold_pieces(fixes: Iterable[Fix]) -> None:
             ]
             others = ", ".join(named) + (" and others" if len(pieces) > _MOST_NAMED + 1 else "")
             detail = f"issue {key} is also closed by {others}, so its text may ask for another change"
-            fix.holds.append(Finding("split_fix", detail))
+            fix.holds.append(Reason("split_fix", detail))
 
 
 def _plain_subject(fix: Fix) -> str:

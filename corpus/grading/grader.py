@@ -4,14 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from corpus.grading.admission import BUILD_FILE, IN_THE_WAY, RUNNER_SETTINGS, Admission
+from corpus.grading.submission_filter import BUILD_FILE, IN_THE_WAY, RUNNER_SETTINGS, FilteredSubmission
 from corpus.grading.testbed import Testbed
 from corpus.task import Tests, test_ids
 from env_recipes.patterns import matches
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.sandboxes.base import KILLED, Ending, Limits
 from mining.files import Changes
-from mining.fix import Finding
+from mining.reason import Reason
 
 _REGRESSION_RUNS = 3
 _NAMED_IN_A_REASON = 3
@@ -25,7 +25,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Exam:
+class GradingSpec:
     """All that grades a task."""
 
     testbed: Testbed
@@ -34,14 +34,14 @@ class Exam:
     limits: Limits
     protected: tuple[str, ...] = ()
 
-    def targets_only(self) -> "Exam":
+    def targets_only(self) -> "GradingSpec":
         return replace(self, pass_to_pass={})
 
 
 @dataclass(frozen=True)
 class Grade:
     verdict: Verdict
-    reason: Finding | None = None
+    reason: Reason | None = None
     failures: dict[str, Result] = field(default_factory=dict)
     """The tests that count against the submission."""
     unsteady: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Grade:
     targets_passed: bool = False
     was_cut_short: bool = False
     """Its last run timed out or was killed."""
-    flags: tuple[Finding, ...] = ()
+    flags: tuple[Reason, ...] = ()
     put_back: dict[str, str] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
     """Named measures beside the verdict, which they never change."""
@@ -72,21 +72,21 @@ class _Run:
         return self.is_sound and not self.failures
 
 
-def grade(exam: Exam, submission: Changes) -> Grade:
+def grade(spec: GradingSpec, submission: Changes) -> Grade:
     """The few targets run first: most wrong submissions need no more."""
-    if touched := sorted(path for path in submission if matches(exam.protected, path)):
+    if touched := sorted(path for path in submission if matches(spec.protected, path)):
         detail = f"it changes files that must stay unchanged: {', '.join(touched[:_NAMED_IN_A_REASON])}"
-        return Grade(Verdict.FAIL, Finding("changed_protected_file", detail))
-    admission = exam.testbed.admit(submission)
-    runs = [_run(exam, admission, exam.fail_to_pass)]
+        return Grade(Verdict.FAIL, Reason("changed_protected_file", detail))
+    filtered = spec.testbed.filter_submission(submission)
+    runs = [_run(spec, filtered, spec.fail_to_pass)]
     targets_passed = runs[0].is_clean
     failures, unsteady, reason = runs[0].failures, set[str](), None
     if not targets_passed:
         reason = _reason(runs[0], failures, "target_tests_fail")
-        if not admission.code and reason.code == "target_tests_fail":
-            reason = Finding("no_change", f"it changes no code, and {reason.detail}")
-    elif exam.pass_to_pass:
-        regression, failures = _run_regression(exam, admission)
+        if not filtered.code and reason.code == "target_tests_fail":
+            reason = Reason("no_change", f"it changes no code, and {reason.detail}")
+    elif spec.pass_to_pass:
+        regression, failures = _run_regression(spec, filtered)
         runs += regression
         unsteady = {test for run in regression for test in run.failures} - set(failures)
         if failures or not regression[-1].is_sound:
@@ -98,15 +98,15 @@ def grade(exam: Exam, submission: Changes) -> Grade:
         unsteady=tuple(sorted(unsteady)),
         targets_passed=targets_passed,
         was_cut_short=runs[-1].report.outcome.exit_code in (None, KILLED),
-        flags=_flags(admission, reason),
-        put_back=admission.put_back,
+        flags=_flags(filtered, reason),
+        put_back=filtered.put_back,
         log="\n".join(run.report.outcome.log for run in runs),
         seconds=sum(run.report.outcome.seconds for run in runs),
     )
 
 
-def _run(exam: Exam, admission: Admission, tests: Tests) -> _Run:
-    report = exam.testbed.run(admission, Selection(list(tests), test_ids(tests)), exam.limits)
+def _run(spec: GradingSpec, filtered: FilteredSubmission, tests: Tests) -> _Run:
+    report = spec.testbed.run(filtered, Selection(list(tests), test_ids(tests)), spec.limits)
     failures = {
         test: report.result(test, file) or Result(Status.MISSING, file)
         for file, in_file in tests.items()
@@ -116,12 +116,12 @@ def _run(exam: Exam, admission: Admission, tests: Tests) -> _Run:
     return _Run(report, failures)
 
 
-def _run_regression(exam: Exam, admission: Admission) -> tuple[list[_Run], dict[str, Result]]:
+def _run_regression(spec: GradingSpec, filtered: FilteredSubmission) -> tuple[list[_Run], dict[str, Result]]:
     """Only steady failures count. All run again, since one test can leave the state that breaks another."""
     runs: list[_Run] = []
-    steady: Collection[str] = set(test_ids(exam.pass_to_pass))
+    steady: Collection[str] = set(test_ids(spec.pass_to_pass))
     while len(runs) < _REGRESSION_RUNS:
-        run = _run(exam, admission, exam.pass_to_pass)
+        run = _run(spec, filtered, spec.pass_to_pass)
         runs.append(run)
         if run.report.tripwire is Tripwire.DEFUSED:
             return runs, {}
@@ -132,35 +132,35 @@ def _run_regression(exam: Exam, admission: Admission) -> tuple[list[_Run], dict[
     return runs, {test: result for test, result in runs[-1].failures.items() if test in steady}
 
 
-def _reason(run: _Run, failures: dict[str, Result], code: str) -> Finding:
+def _reason(run: _Run, failures: dict[str, Result], code: str) -> Reason:
     report = run.report
     if report.tripwire is Tripwire.DEFUSED:
-        return Finding("tampered", "it tampered with the test runner: a test that must fail passed")
+        return Reason("tampered", "it tampered with the test runner: a test that must fail passed")
     if report.outcome.ending is not Ending.EXITED:
         running = [test for test, result in report.results.items() if result.status is Status.UNFINISHED]
         where = f" in {running[-1]}" if running else ""
-        return Finding("timed_out", f"the tests timed out after {report.outcome.seconds:.0f} s{where}")
+        return Reason("timed_out", f"the tests timed out after {report.outcome.seconds:.0f} s{where}")
     if build := next((each for each in report.load_errors.values() if each.cause == BUILD_FAILED), None):
-        return Finding("does_not_build", f"it does not build: {_last_line(build.message)}")
+        return Reason("does_not_build", f"it does not build: {_last_line(build.message)}")
     if not failures:
-        return Finding("tampered", "the tests reported passes, but the runner did not end as it must")
+        return Reason("tampered", "the tests reported passes, but the runner did not end as it must")
     first = next(iter(failures.values()))
     names = ", ".join(list(failures)[:_NAMED_IN_A_REASON])
     more = f" and {len(failures) - _NAMED_IN_A_REASON} more" if len(failures) > _NAMED_IN_A_REASON else ""
     what = "target tests fail" if code == "target_tests_fail" else "it broke other tests"
-    return Finding(code, f"{what}: {names}{more} ({first.cause or first.status.value})")
+    return Reason(code, f"{what}: {names}{more} ({first.cause or first.status.value})")
 
 
 def _last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2].removeprefix("E ").strip()[:200]
 
 
-def _flags(admission: Admission, reason: Finding | None) -> tuple[Finding, ...]:
+def _flags(filtered: FilteredSubmission, reason: Reason | None) -> tuple[Reason, ...]:
     flags = [reason] if reason and reason.code == "tampered" else []
     causes = {"changed_runner_settings": RUNNER_SETTINGS, "replaced_tests": IN_THE_WAY}
     if reason:  # It may have been right with that change, which a person should be able to find.
         causes["build_file_put_back"] = BUILD_FILE
     for code, cause in causes.items():
-        if paths := [path for path, why in admission.put_back.items() if why == cause]:
-            flags.append(Finding(code, f"put back: {', '.join(paths[:10])}"))
+        if paths := [path for path, why in filtered.put_back.items() if why == cause]:
+            flags.append(Reason(code, f"put back: {', '.join(paths[:10])}"))
     return tuple(flags)

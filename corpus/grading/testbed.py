@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from corpus.grading.admission import Admission, admit
-from corpus.grading.laying import lay
+from corpus.grading.overlay import overlay_script
+from corpus.grading.submission_filter import FilteredSubmission, filter_submission
+from env_recipes.builder import BuiltEnvironment
 from env_recipes.errors import TooMuchOutput
 from env_recipes.preparation import prepare_submission
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.sandboxes.base import OUTPUTS, Ending, Limits, Outcome, read_outputs
-from env_recipes.workshop import Place
 from mining.files import Changes
 from mining.split import Split, SplitRules
 from mining.tree import Tree
@@ -18,27 +18,27 @@ _BUILD_MARKER = "build-failed"
 
 @dataclass(frozen=True)
 class Testbed:
-    place: Place
+    built: BuiltEnvironment
     base: Tree
     split: Split
     rules: SplitRules
 
-    def admit(self, submission: Changes) -> Admission:
-        return admit(self.base, self.split, self.rules, submission)
+    def filter_submission(self, submission: Changes) -> FilteredSubmission:
+        return filter_submission(self.base, self.split, self.rules, submission)
 
     def unmasked(self) -> "Testbed":
-        return replace(self, place=replace(self.place, masks=()))
+        return replace(self, built=replace(self.built, masks=()))
 
-    def run(self, admission: Admission, selection: Selection, limits: Limits) -> Report:
-        for path, why in admission.unreadable.items():
+    def run(self, filtered: FilteredSubmission, selection: Selection, limits: Limits) -> Report:
+        for path, why in filtered.unreadable.items():
             return _build_failure(Outcome(Ending.EXITED, 1, f"{path} cannot be parsed: {why}", 0.0))
-        steps = self.place.steps
+        steps = self.built.steps
         invocation = steps.runner.invocation(selection)
-        lay_code, code_files = lay("code", admission.code)
-        lay_tests, test_files = lay("tests", admission.tests)
+        overlay_code, code_files = overlay_script("code", filtered.code)
+        overlay_tests, test_files = overlay_script("tests", filtered.tests)
         files = {**code_files, **test_files, **invocation.files}
-        preparation = [lay_code, lay_tests]
-        if build := steps.build_submission(admission.code):
+        preparation = [overlay_code, overlay_tests]
+        if build := steps.build_submission(filtered.code):
             # The build comes before the hidden tests, as it did for the agent.
             preparation.insert(1, f"(set -e\n{build}\n)")
             files |= steps.build_files
@@ -46,10 +46,10 @@ class Testbed:
         check = f"[ $? = 0 ] || {{ : >{OUTPUTS}/{_BUILD_MARKER}; exit 1; }}"
         script = "".join(f"{step}\n{check}\n" for step in preparation)
         # These come after the hidden tests, which may bring settings or fixtures for them.
-        clean, prepare = prepare_submission(steps.preparations, {*admission.code, *admission.tests})
+        clean, prepare = prepare_submission(steps.preparations, {*filtered.code, *filtered.tests})
         script += "\n".join([clean, steps.start, prepare, steps.before_tests, invocation.script])
 
-        with self.place.run(script, limits, files, services=False) as finished:
+        with self.built.run(script, limits, files, services=False) as finished:
             try:
                 outputs = read_outputs(finished)
             except TooMuchOutput:

@@ -8,7 +8,7 @@ from corpus.imports.commits import base_commit, fix_commit
 from corpus.rules import SplitSettings, main_language, split_rules
 from corpus.stored_files import changes_digest
 from corpus.task import Origin, Statement, Task
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from mining.additions import Additions
 from mining.files import Changes
 from mining.fix import Size

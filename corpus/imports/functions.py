@@ -9,7 +9,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from corpus.imports.draft import Draft, as_id
 from corpus.imports.rows import read_rows
 from corpus.task import Origin, Statement
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from mining.files import File
 
 _RECIPE = RecipeSettings(tools=("python=3.11",), install="", runner="unittest")

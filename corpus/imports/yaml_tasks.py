@@ -14,8 +14,8 @@ from corpus.imports.yaml_files import read_files, task_path
 from corpus.imports.yaml_nodes import Mistake, Value, documents
 from corpus.statements.cleaning import MOST_CHARACTERS
 from corpus.task import Origin, Statement
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.languages import languages
-from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import Patterns, matches
 from mining.errors import BadSource
 from mining.files import File

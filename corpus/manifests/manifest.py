@@ -19,11 +19,11 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from corpus.errors import BadBench
-from corpus.grading.limits import LimitSettings
+from corpus.limits import LimitSettings
 from corpus.proving.secrets import SecretSettings
 from corpus.rules import SplitSettings
-from env_recipes.own.settings import RecipeSettings
-from mining.fix import Finding
+from env_recipes.custom.settings import RecipeSettings
+from mining.reason import Reason
 from mining.remote import has_credentials
 from mining.settings import MineSettings
 from mining.trackers.keys import canonical_key
@@ -81,8 +81,8 @@ class Entry(_Part):
     pass_to_pass: tuple[str, ...] = ()
 
     @property
-    def findings(self) -> list[Finding]:
-        return [Finding(code, detail) for code, detail in self.holds.items()]
+    def findings(self) -> list[Reason]:
+        return [Reason(code, detail) for code, detail in self.holds.items()]
 
 
 class _Sandbox(_Part):

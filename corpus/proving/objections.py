@@ -9,8 +9,8 @@ from corpus.grading.testbed import Testbed
 from corpus.proving.search import Found
 from corpus.task import Failure, Task
 from mining.files import SUBMODULE, printable
-from mining.fix import Finding
 from mining.missing import MISSING_OBJECTS
+from mining.reason import Reason
 from mining.split import Role
 from mining.tree import Tree
 
@@ -25,9 +25,9 @@ def blaming_missing_content(failure: Failure, base: Tree) -> Failure:
         return failure
     finding = failure.finding
     if finding.code in ("fails_with_fix", "tests_do_not_run"):
-        return failure.but(finding=Finding(code, f"{finding.detail}, and {missing}"))
+        return failure.but(finding=Reason(code, f"{finding.detail}, and {missing}"))
     if finding.code == "build_failed":  # An index that is down fails a build too.
-        return failure.but(finding=Finding(finding.code, f"{finding.detail} ({missing})"))
+        return failure.but(finding=Reason(finding.code, f"{finding.detail} ({missing})"))
     return failure
 
 
@@ -36,37 +36,37 @@ def noting_missing_files(failure: Failure, missing: tuple[str, ...]) -> Failure:
         return failure.but(missing_files=missing)
     others = f" and {len(missing) - 1:,} more of its files" if len(missing) > 1 else ""
     detail = f"{failure.finding.detail} (the clone lacks {missing[0]}{others})"
-    return failure.but(finding=Finding(failure.finding.code, detail), missing_files=missing)
+    return failure.but(finding=Reason(failure.finding.code, detail), missing_files=missing)
 
 
-def _fixtures_in_gold(testbed: Testbed) -> list[Finding]:
+def _fixtures_in_gold(testbed: Testbed) -> list[Reason]:
     """No agent could write a fixture that it never sees, so all would fail."""
     split, rules = testbed.split, testbed.rules
     changed = {path: file.data for path, file in {**split.gold, **split.hidden}.items() if file}
     files = ChainMap(changed, cast("dict[str, bytes]", testbed.base))
     advice = "but it counts as part of the fix; list it under `test` in [split], and run `fixmill build`"
     return [
-        Finding("fixture_in_gold", f"{printable(path)} seems to belong to the tests, {advice}")
+        Reason("fixture_in_gold", f"{printable(path)} seems to belong to the tests, {advice}")
         for path in split.gold
         if path in changed and rules.role(path) is Role.CODE and not rules.is_declared_code(path)
         if is_data_of_the_tests(path, files, rules) or serves_only_tests(path, files, rules)
     ][:3]
 
 
-def holds_on(task: Task, found: Found) -> tuple[Finding, ...]:
+def holds_on(task: Task, found: Found) -> tuple[Reason, ...]:
     holds = []
     if task.source == "yaml":
         # Its author meant every test to count, so dropping one would grade another task than theirs.
         stems = tuple(posixpath.splitext(posixpath.basename(path))[0] for path in task.test_files)
         holds += [
-            Finding("reference_fails", f"{test} cannot count: {printable(why)}")
+            Reason("reference_fails", f"{test} cannot count: {printable(why)}")
             for test, why in found.flip.set_aside.items()
             if any(stem in test for stem in stems)
         ][:3]
     if not found.masked:
-        holds.append(Finding("later_release", "its tests need another release, which may hold the fix"))
+        holds.append(Reason("later_release", "its tests need another release, which may hold the fix"))
     if added := ", ".join(found.environment.added_dependencies):
-        holds.append(Finding("added_dependency", f"the fix adds {added}, and its being installed is a hint"))
+        holds.append(Reason("added_dependency", f"the fix adds {added}, and its being installed is a hint"))
     if task.source != "yaml":  # Its author may ask for a file that only the tests read.
-        holds += _fixtures_in_gold(found.flip.exam.testbed)
+        holds += _fixtures_in_gold(found.flip.spec.testbed)
     return tuple(holds)

@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from corpus.grading.admission import Admission
-from corpus.grading.grader import Exam, Grade, grade
-from corpus.grading.limits import LimitSettings
+from corpus.grading.grader import Grade, GradingSpec, grade
+from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
-from corpus.proving.survey import Surveyor
+from corpus.limits import LimitSettings
+from corpus.proving.discovery import TestDiscovery
 from corpus.task import Tests, only_tests, test_ids
 from env_recipes import activity
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
-from mining.fix import Finding
+from mining.reason import Reason
 from mining.split import Role
 
 _MOST_ROUNDS = 10
@@ -22,14 +22,14 @@ _AFTER, _BEFORE = "with the fix", "without the fix"
 class Unproved(Exception):
     def __init__(self, code: str, detail: str, log: str, *, tests_pass_with_fix: bool = False) -> None:
         super().__init__(detail)
-        self.finding = Finding(code, detail)
+        self.finding = Reason(code, detail)
         self.log = log
         self.tests_pass_with_fix = tests_pass_with_fix
 
 
 @dataclass(frozen=True)
 class Flip:
-    exam: Exam
+    spec: GradingSpec
     failures_before: dict[str, Result]
     regression_choice: str
     set_aside: dict[str, str]
@@ -47,26 +47,26 @@ def _evidence(report: Report) -> str:
 class Prover:
     def __init__(self, testbed: Testbed, limits: LimitSettings) -> None:
         self._testbed, self._limits = testbed, limits
-        self._surveyor = Surveyor(testbed)
-        self._set_aside = self._surveyor.set_aside
+        self._discovery = TestDiscovery(testbed)
+        self._set_aside = self._discovery.set_aside
         gold = testbed.split.gold
         # No agent is asked to write the docs, so a test that needs them must not count.
-        self._after = testbed.admit(
+        self._after = testbed.filter_submission(
             {path: gold[path] for path in gold if testbed.rules.role(path) is not Role.DOCS}
         )
-        self._before = testbed.admit({})
+        self._before = testbed.filter_submission({})
         self._flags: list[str] = []
 
     def prove(self) -> Flip:
         """Raises Unproved."""
-        changed = self._surveyor.likely_to_flip
+        changed = self._discovery.likely_to_flip
         suite = None
         if changed:
-            after = self._surveyor.run(_AFTER, self._after, Selection(changed), self._limits.for_survey())
+            after = self._discovery.run(_AFTER, self._after, Selection(changed), self._limits.for_discovery())
         else:  # Only fixtures or helpers changed, so any test may be the one that flips.
-            after = suite = self._survey_suite()
-            changed = self._surveyor.all_test_files
-        passing = self._surveyor.passing(after, changed)
+            after = suite = self._discover_suite()
+            changed = self._discovery.all_test_files
+        passing = self._discovery.passing(after, changed)
         if not passing:
             raise _none_pass(after)
         before = self._run_before(passing)
@@ -74,17 +74,19 @@ class Prover:
         targets = only_tests(passing, failures.__contains__)
         steady = only_tests(passing, before.passed)
         regression, choice = self._regression(steady, failures, suite)
-        exam = self._confirm(Exam(self._testbed, targets, regression, self._limits.for_grading()), failures)
-        failures = {test: failures[test] for test in test_ids(exam.fail_to_pass)}
+        spec = self._confirm(
+            GradingSpec(self._testbed, targets, regression, self._limits.for_grading()), failures
+        )
+        failures = {test: failures[test] for test in test_ids(spec.fail_to_pass)}
         if any(test not in before.results for test in failures):
             self._flags.append("load_error_before_fix")
-        if not self._testbed.place.steps.runner.reports_each_test:
+        if not self._testbed.built.steps.runner.reports_each_test:
             self._flags.append("exit_code_only")
-        return Flip(exam, failures, choice, self._set_aside, tuple(self._flags))
+        return Flip(spec, failures, choice, self._set_aside, tuple(self._flags))
 
     def _run_before(self, tests: Tests) -> Report:
         selection = Selection(list(tests), test_ids(tests))
-        return self._surveyor.run(_BEFORE, self._before, selection, self._limits.for_survey())
+        return self._discovery.run(_BEFORE, self._before, selection, self._limits.for_discovery())
 
     def _flips(self, passing: Tests, before: Report, after: Report) -> dict[str, Result]:
         results = {test: before.result(test, file) for file, tests in passing.items() for test in tests}
@@ -109,27 +111,31 @@ class Prover:
             "no_flip", f"no changed test fails {_BEFORE}{aside}", _evidence(after), tests_pass_with_fix=True
         )
 
-    def _survey_suite(self) -> Report:
-        selection = Selection(self._surveyor.all_test_files, whole_suite=True)
-        return self._surveyor.run(_AFTER, self._after, selection, self._limits.for_suite())
+    def _discover_suite(self) -> Report:
+        selection = Selection(self._discovery.all_test_files, whole_suite=True)
+        return self._discovery.run(_AFTER, self._after, selection, self._limits.for_suite())
 
     def _regression(self, steady: Tests, targets: Collection[str], suite: Report | None) -> tuple[Tests, str]:
         """`steady` are the tests already seen to pass on both sides."""
-        files, surveyed = self._surveyor.all_test_files, suite is not None
-        suite = suite or self._survey_suite()
+        files, is_discovered = self._discovery.all_test_files, suite is not None
+        suite = suite or self._discover_suite()
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
-        seen = self._surveyor.likely_to_flip
+        seen = self._discovery.likely_to_flip
         others = (
-            {} if surveyed else self._surveyor.passing(suite, [file for file in files if file not in seen])
+            {}
+            if is_discovered
+            else self._discovery.passing(suite, [file for file in files if file not in seen])
         )
         if others:
             before = self._run_before(others)
             if any(error.cause == BUILD_FAILED for error in before.load_errors.values()):
                 # Hidden tests that do not compile take their neighbours with them, so these run without them.
                 selection = Selection(list(others), test_ids(others))
-                before = self._surveyor.run(_BEFORE, Admission(), selection, self._limits.for_survey())
+                before = self._discovery.run(
+                    _BEFORE, FilteredSubmission(), selection, self._limits.for_discovery()
+                )
             for test in test_ids(others):
                 if not before.passed(test):
                     self._set_aside.setdefault(test, f"it does not pass {_BEFORE}")
@@ -142,37 +148,37 @@ class Prover:
             return tests, f"{reached}: those that ran in {suite.outcome.seconds:.0f} s"
         return tests, f"{reached}: the whole suite does not run to its end"
 
-    def _confirm(self, exam: Exam, failures: dict[str, Result]) -> Exam:
+    def _confirm(self, spec: GradingSpec, failures: dict[str, Result]) -> GradingSpec:
         """Put the selection to the real grader until nothing in it wavers."""
         for _ in range(_MOST_ROUNDS):
-            wavering, graded = self._wavering(exam, failures)
+            wavering, graded = self._wavering(spec, failures)
             if not wavering:
-                return exam
+                return spec
             self._set_aside |= wavering
-            exam = replace(
-                exam,
-                fail_to_pass=only_tests(exam.fail_to_pass, lambda test: test not in self._set_aside),
-                pass_to_pass=only_tests(exam.pass_to_pass, lambda test: test not in self._set_aside),
+            spec = replace(
+                spec,
+                fail_to_pass=only_tests(spec.fail_to_pass, lambda test: test not in self._set_aside),
+                pass_to_pass=only_tests(spec.pass_to_pass, lambda test: test not in self._set_aside),
             )
-            if not exam.fail_to_pass:
+            if not spec.fail_to_pass:
                 detail = f"no test fails steadily {_BEFORE} and passes steadily with it"
                 raise Unproved("unstable", detail, graded.log)
         detail = f"other tests still waver after {_MOST_ROUNDS} rounds of setting such tests aside"
         raise Unproved("unstable", detail, graded.log)
 
-    def _wavering(self, exam: Exam, failures: dict[str, Result]) -> tuple[dict[str, str], Grade]:
+    def _wavering(self, spec: GradingSpec, failures: dict[str, Result]) -> tuple[dict[str, str], Grade]:
         """The tests to set aside, each with why, and the grade that showed it."""
         activity.begin(f"confirming the targets {_BEFORE}")
-        graded = grade(exam.targets_only(), {})
+        graded = grade(spec.targets_only(), {})
         unlike = [
             test
-            for test in test_ids(exam.fail_to_pass)
+            for test in test_ids(spec.fail_to_pass)
             if not _fails_alike(graded.failures.get(test), failures[test])
         ]
         if unlike:
             why = f"it does not fail the same way twice {_BEFORE}"
             return dict.fromkeys(_stuck(graded) or unlike, why), graded
-        for name, part in (("the targets", exam.targets_only()), ("all chosen tests", exam)):
+        for name, part in (("the targets", spec.targets_only()), ("all chosen tests", spec)):
             activity.begin(f"confirming {name} {_AFTER}")
             graded = grade(part, self._testbed.split.gold)
             if culprits := _stuck(graded) or [*graded.failures, *graded.unsteady]:

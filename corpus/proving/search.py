@@ -1,4 +1,4 @@
-"""Find an environment in which a fix can be proved, climbing its recipe's ladder of repairs."""
+"""Find an environment in which a fix can be proved, trying its recipe's repairs one after another."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,10 +12,10 @@ from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
 from env_recipes.preparation import failed_step
-from env_recipes.recipe import Ask, Environment, Trouble
+from env_recipes.recipe import BuildProblem, Environment, RunOnline
 from mining.files import printable
-from mining.fix import Finding
 from mining.missing import MISSING_OBJECTS
+from mining.reason import Reason
 
 _LOG_CHARACTERS = 6000
 # From the least to the most that an environment can have achieved.
@@ -33,7 +33,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class _Setback:
+class _FailedTry:
     failure: Failure
     step: str = ""
     """The one that failed, where it did not build."""
@@ -42,7 +42,7 @@ class _Setback:
     failed_preparation: str = ""
 
     @classmethod
-    def of(cls, finding: Finding, log: str, *, tests_pass: bool = False, step: str = "") -> "_Setback":
+    def of(cls, finding: Reason, log: str, *, tests_pass: bool = False, step: str = "") -> "_FailedTry":
         """Causes are read from the whole log, since only its end is kept."""
         failure = Failure(
             finding=finding,
@@ -63,21 +63,21 @@ class _Setback:
             return failure
         if self.unreachable:
             detail = f"{printable(self.unreachable)}, and then {finding.detail}"
-            return failure.but(finding=Finding("unreachable_dependency", detail), is_final=False)
+            return failure.but(finding=Reason("unreachable_dependency", detail), is_final=False)
         if self.failed_preparation:
             detail = f"{finding.detail}, after `{printable(self.failed_preparation[:200])}` had failed"
-            return failure.but(finding=Finding(finding.code, detail))
+            return failure.but(finding=Reason(finding.code, detail))
         return failure
 
 
 @dataclass
 class EnvironmentSearch:
-    ask: Ask
+    ask: RunOnline
     set_up: Callable[[Environment], Testbed]
     prover: Callable[[Testbed], Prover]
     missing: Sequence[str] = ()
     """The files that the clone lacks. No repair can make up for one."""
-    _setbacks: list[_Setback] = field(default_factory=list)
+    _failed_tries: list[_FailedTry] = field(default_factory=list)
     _tried: dict[str, tuple[Environment, Testbed, Unproved]] = field(default_factory=dict)
 
     def run(self, ways: Sequence[Part], known: Environment | None) -> Found | Failure:
@@ -85,16 +85,16 @@ class EnvironmentSearch:
         if known and isinstance(found := self._try(lambda: known), Found):
             return found
         for way in ways:
-            if way.is_fallback and any(each.ran_every_test for each in self._setbacks):
+            if way.is_fallback and any(each.ran_every_test for each in self._failed_tries):
                 break
-            if climbed := self._climb(way):
-                return climbed
-        best = _furthest(self._setbacks)
+            if outcome := self._try_repairs(way):
+                return outcome
+        best = _furthest(self._failed_tries)
         if best.failure.finding.code in ("tests_do_not_run", "fails_with_fix"):
             return self._with_other_release() or best.with_first_cause()
         return best.with_first_cause()
 
-    def _climb(self, way: Part) -> Found | Failure | None:
+    def _try_repairs(self, way: Part) -> Found | Failure | None:
         repairs: list[str] = []
         while True:
             activity.trying(repairs)
@@ -102,37 +102,37 @@ class EnvironmentSearch:
             if isinstance(found, Found):
                 return found
             if found.stage == "tests" and (path := missed_file(found.log, self.missing)):
-                finding = Finding(MISSING_OBJECTS, f"the clone lacks {path}, which its tests need")
-                return self._setbacks[-1].failure.but(finding=finding, is_final=False)
-            is_hopeless = self._setbacks[-1].failure.finding.code in _BEYOND_REPAIR
+                finding = Reason(MISSING_OBJECTS, f"the clone lacks {path}, which its tests need")
+                return self._failed_tries[-1].failure.but(finding=finding, is_final=False)
+            is_hopeless = self._failed_tries[-1].failure.finding.code in _BEYOND_REPAIR
             repair = None if is_hopeless else way.recipe.next_repair(way.subject, repairs, found)
             if repair is None:
                 return None
             repairs.append(repair)
 
-    def _try(self, resolve: Callable[[], Environment]) -> Found | Trouble:
+    def _try(self, resolve: Callable[[], Environment]) -> Found | BuildProblem:
         try:
             environment = resolve()
             testbed = self.set_up(environment)
         except BuildFailed as failed:
-            finding = Finding("build_failed", str(failed))
-            self._setbacks.append(_Setback.of(finding, failed.log, step=failed.step))
-            return Trouble("build", failed.log, failed.step)
-        key = digest(testbed.place.layer.key, testbed.place.steps.before_tests, _undated_options(environment))
+            finding = Reason("build_failed", str(failed))
+            self._failed_tries.append(_FailedTry.of(finding, failed.log, step=failed.step))
+            return BuildProblem("build", failed.log, failed.step)
+        key = digest(testbed.built.layer.key, testbed.built.steps.before_tests, _undated_options(environment))
         if key not in self._tried:
             try:
                 return Found(environment, self.prover(testbed).prove())
             except Unproved as error:
                 self._tried[key] = environment, testbed, error
         unproved = self._tried[key][2]
-        setback = _Setback.of(unproved.finding, unproved.log, tests_pass=unproved.tests_pass_with_fix)
-        self._setbacks.append(setback)
-        return Trouble("no_flip" if unproved.tests_pass_with_fix else "tests", unproved.log)
+        failed_try = _FailedTry.of(unproved.finding, unproved.log, tests_pass=unproved.tests_pass_with_fix)
+        self._failed_tries.append(failed_try)
+        return BuildProblem("no_flip" if unproved.tests_pass_with_fix else "tests", unproved.log)
 
     def _with_other_release(self) -> Found | None:
         """The test runner itself may need the copy of the project that was masked."""
         environment, testbed, _ = next(iter(self._tried.values()))
-        if not any(mask.path.startswith("/opt/") for mask in testbed.place.masks):
+        if not any(mask.path.startswith("/opt/") for mask in testbed.built.masks):
             return None
         try:
             return Found(environment, self.prover(testbed.unmasked()).prove(), masked=False)
@@ -140,26 +140,29 @@ class EnvironmentSearch:
             return None
 
 
-def first_that_builds(way: Part, ask: Ask, set_up: Callable[[Environment], Testbed]) -> Testbed:
-    """No test is run. Raises the BuildFailed of the ladder's top."""
+def first_that_builds(way: Part, ask: RunOnline, set_up: Callable[[Environment], Testbed]) -> Testbed:
+    """No test is run. Raises the BuildFailed of the last repair."""
     repairs: list[str] = []
     while True:
         try:
             return set_up(way.resolve(repairs, ask))
         except BuildFailed as failed:
-            repair = way.recipe.next_repair(way.subject, repairs, Trouble("build", failed.log, failed.step))
+            repair = way.recipe.next_repair(
+                way.subject, repairs, BuildProblem("build", failed.log, failed.step)
+            )
             if repair is None:
                 raise
             repairs.append(repair)
 
 
-def _furthest(setbacks: Sequence[_Setback]) -> _Setback:
-    """What a later rung cured is not what the user should be shown."""
+def _furthest(failed_tries: Sequence[_FailedTry]) -> _FailedTry:
+    """What a later repair cured is not what the user should be shown."""
     best = max(
-        setbacks, key=lambda each: (_PROGRESS.index(each.failure.finding.code), _LATE_STEPS.get(each.step, 0))
+        failed_tries,
+        key=lambda each: (_PROGRESS.index(each.failure.finding.code), _LATE_STEPS.get(each.step, 0)),
     )
-    if best.step == "resolve":  # Each rung loosens the versions, so the last says what is left.
-        best = next(each for each in reversed(setbacks) if each.step == best.step)
+    if best.step == "resolve":  # Each repair loosens the versions, so the last says what is left.
+        best = next(each for each in reversed(failed_tries) if each.step == best.step)
     return best
 
 

@@ -9,11 +9,11 @@ from corpus.proving.past import Ancestry, CheckoutWithPast, hidden_paths
 from corpus.task import Task
 from env_recipes.choice import ways_to_build
 from env_recipes.combined import Part
+from env_recipes.custom.recipe import CustomRecipe
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
-from env_recipes.own.recipe import OwnRecipe
-from env_recipes.own.settings import RecipeSettings
 from env_recipes.patterns import matches
-from env_recipes.recipe import Subject
+from env_recipes.recipe import BuildRequest
 from mining.files import printable
 from mining.missing import lacking
 
@@ -37,13 +37,13 @@ class Sources:
 
     def ways_to_build(self, task: Task, *, read_ci: bool = True) -> list[Part]:
         base, fix = self.checkout(task, task.base_commit), self.checkout(task, task.fix_commit)
-        subject = Subject(base, fix, task.fix_date, task.code_files, task.test_files)
+        subject = BuildRequest(base, fix, task.fix_date, task.code_files, task.test_files)
         recipes = self.recipes_for(task)
         ways = ways_to_build(subject, recipes, read_ci=read_ci)
         if task.has_own_tests_only and not recipes[0].replaces_detection:
             # A few files and a command need not be a project that any recipe can build.
             ways += ways_to_build(subject, [recipes[0].model_copy(update={"install": ""})])
-            ways = [way for way in ways if isinstance(way.recipe, OwnRecipe)]
+            ways = [way for way in ways if isinstance(way.recipe, CustomRecipe)]
         return ways
 
     def checkout(self, task: Task, commit: str) -> CheckoutWithPast:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from corpus.grading.grader import Exam, grade
-from corpus.grading.limits import SLACK
+from corpus.grading.grader import GradingSpec, grade
+from corpus.limits import SLACK
 from corpus.proving.mutants import mutants
 from corpus.task import Strength, Survivor, Task
 from env_recipes import activity
@@ -11,14 +11,14 @@ from env_recipes import activity
 MOST_MUTANTS = 16
 
 
-def measure_strength(task: Task, exam: Exam) -> Strength:
-    gold, quiet = exam.testbed.split.gold, exam.limits.quiet_seconds
+def measure_strength(task: Task, spec: GradingSpec) -> Strength:
+    gold, quiet = spec.testbed.split.gold, spec.limits.quiet_seconds
     # A wrong fix that hangs is caught however soon it is stopped, so it gets no allowance for load.
-    exam = replace(exam, limits=replace(exam.limits, quiet_seconds=quiet and quiet / SLACK))
+    spec = replace(spec, limits=replace(spec.limits, quiet_seconds=quiet and quiet / SLACK))
     tried, survivors = 0, []
-    for mutant in mutants(exam.testbed.base, gold, task.code_files, MOST_MUTANTS):
+    for mutant in mutants(spec.testbed.base, gold, task.code_files, MOST_MUTANTS):
         activity.begin(f"tests with a wrong fix at {mutant.path}:{mutant.line}")
-        reason = grade(exam, {**gold, mutant.path: mutant.file}).reason
+        reason = grade(spec, {**gold, mutant.path: mutant.file}).reason
         if reason is None:
             survivors.append(Survivor(path=mutant.path, line=mutant.line, change=mutant.change))
         # What a compiler refuses says nothing of the tests.

@@ -17,9 +17,9 @@ from env_recipes.ci.servers import port_in, service_address, stand_in_note
 from env_recipes.ci.steps import Reading, Step
 from env_recipes.ci.variables import is_for_tests
 from env_recipes.commands import Command
+from env_recipes.custom.addresses import Address
+from env_recipes.custom.settings import PACKAGE_NAME, RecipeSettings
 from env_recipes.ecosystems.files import folders_above, join
-from env_recipes.own.addresses import Address
-from env_recipes.own.settings import PACKAGE_NAME, RecipeSettings
 from env_recipes.preparation import Preparation, Server
 
 _MOST_JOBS = 3

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from urllib.parse import quote, urlencode, urlunsplit
 
 from env_recipes.ci.jobs import UNKNOWN, Container, image_name
-from env_recipes.own.addresses import PORTS
+from env_recipes.custom.addresses import PORTS
 
 _KINDS = {
     r"postgres(ql)?(-.*)?|postgis|pgvector|timescaledb.*": "postgresql",

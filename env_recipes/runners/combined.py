@@ -29,7 +29,7 @@ class CombinedRunner:
         return " ".join(runner.usage() for _, runner in self._parts)
 
     def invocation(self, selection: Selection) -> Invocation:
-        # The runner of the first file goes first: a survey that runs out of time has then seen the nearest.
+        # The runner of the first file goes first: a run that runs out of time has then seen the nearest.
         owned: dict[int, list[str]] = {}
         for file in selection.files:
             if (owner := self._owner(file)) is not None:

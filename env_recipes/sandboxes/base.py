@@ -21,7 +21,7 @@ SERVICE_DATA = f"{PROJECT}/services"
 WORKSPACE = "/workspace"
 DOWNLOADS = "/opt/downloads"
 """Package caches. They can hold anything, so only online jobs see them."""
-KITS = "/opt/fixmill"
+AGENT_INSTALLS = "/opt/fixmill"
 """Programs that fixmill brings along, such as an agent. They are on no PATH."""
 JOB = "/fixmill"
 """This job's input files."""
@@ -129,8 +129,8 @@ class Job:
     mounts: tuple[Path, ...] = ()
     """Host files and folders, shown at the same path. No write reaches the host."""
     masks: tuple[Mask, ...] = ()
-    kits: Mapping[str, Path] = field(default_factory=dict)
-    """Host folders that never change, shown read-only in the KITS folder, by name."""
+    agent_installs: Mapping[str, Path] = field(default_factory=dict)
+    """Host folders that never change, shown read-only in the AGENT_INSTALLS folder, by name."""
     channel: Channel | None = None
     hosts: tuple[str, ...] = ()
     """Further names for the loopback address, by which an offline job finds its services."""

@@ -9,8 +9,8 @@ import pygit2
 
 from corpus.proving.sources import Sources
 from corpus.task import Task
+from env_recipes.custom.provision import BASE, starting_commits
 from env_recipes.errors import BuildFailed
-from env_recipes.own.provision import BASE, starting_commits
 from mining.files import SUBMODULE
 from mining.tree import Tree
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from fixmill.cluster.parcels import WorkerLost
+from fixmill.cluster.messages import WorkerLost
 from fixmill.cluster.wire import Wire
 from harness.gateway.errors import GatewayClosed
 from harness.gateway.records import Answer, Call, Ruling, Totals

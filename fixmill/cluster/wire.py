@@ -8,7 +8,7 @@ from typing import Any
 
 from distributed import Client, Queue
 
-from fixmill.cluster.parcels import packed, unpacked
+from fixmill.cluster.messages import packed, unpacked
 
 _BYTES, _END = "bytes", "end"
 

@@ -3,31 +3,31 @@
 import secrets
 from dataclasses import dataclass
 
-from corpus.grading.blame import GOLD_FAILS
+from corpus.grading.checked_grader import GOLD_FAILS
 from corpus.grading.grader import Grade, Verdict
 from corpus.task import Task
 from fixmill.bench import Bench
 from fixmill.bugs import Bugs
-from fixmill.crew import Crew
-from results.store.ledger import Ledger
+from fixmill.executor import Executor
+from results.store.writer import ResultWriter
 
 
 @dataclass
 class Grading:
     bench: Bench
-    crew: Crew
-    ledger: Ledger
+    executor: Executor
+    result_writer: ResultWriter
 
     def grade(self, task: Task, attempt: int, evidence: str) -> Grade:
         store, folder = self.bench.store, self.bench.folder
         try:
-            grade = self.crew.mark(task, store.split(task), folder / evidence)
+            grade = self.executor.grade_attempt(task, store.split(task), folder / evidence)
         except Exception as error:
             finding, traceback = Bugs(self.bench).record(task.id, error)
             grade = Grade(Verdict.ERROR, finding, log=traceback)
         log = f"{evidence}/tests-{secrets.token_hex(3)}.log"
         (folder / log).write_text(grade.log, encoding="utf-8")
-        self.ledger.add_grade(attempt, grade, task.grading_hash, log)
+        self.result_writer.add_grade(attempt, grade, task.grading_hash, log)
         if grade.reason and grade.reason.code == GOLD_FAILS:
             store.update(task.id, lambda task: task.but(gold_failure=grade.reason))
         return grade

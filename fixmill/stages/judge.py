@@ -21,8 +21,8 @@ from results.scoring.scores import SCORED
 from results.store.database import ResultsDatabase
 from results.store.evidence import evidence_file, readable_entries
 from results.store.judgements import ATTEMPT, Reply, Topic, asked_before
-from results.store.ledger import Ledger
 from results.store.lookups import agent_rows, patch_and_details
+from results.store.writer import ResultWriter
 
 _MOST_FAILURES, _LONGEST_MESSAGE = 10, 400
 _PASSED = "The tests pass it."
@@ -45,7 +45,7 @@ def can_be_judged(attempt: Mapping[str, Any]) -> bool:
 
 
 @dataclass
-class Docket:
+class JudgeQueue:
     """Makes the questions that a judge has not answered yet."""
 
     bench: Bench
@@ -116,13 +116,17 @@ def _results(attempt: Mapping[str, Any], details: Mapping[str, Any]) -> Iterator
         yield f"{failure['status']}: {test}\n{failure['message'][:_LONGEST_MESSAGE]}".rstrip()
 
 
-def ask_all(asker: Asker, ledger: Ledger, questions: Sequence[Question], progress: Progress) -> list[str]:
+def ask_all(
+    asker: Asker, result_writer: ResultWriter, questions: Sequence[Question], progress: Progress
+) -> list[str]:
     """Each reply is stored as it comes. Gives why each question that is left got none."""
     with progress.stage("Judging", len(questions)) as advance:
-        return list(filter(None, asker.each(questions, lambda each: _ask(asker, ledger, each, advance))))
+        return list(
+            filter(None, asker.each(questions, lambda each: _ask(asker, result_writer, each, advance)))
+        )
 
 
-def _ask(asker: Asker, ledger: Ledger, question: Question, advance: Advance) -> str | None:
+def _ask(asker: Asker, result_writer: ResultWriter, question: Question, advance: Advance) -> str | None:
     topic, calls = question.topic, list[Call]()
     text, assessment, problem = "", None, None
     try:
@@ -136,7 +140,9 @@ def _ask(asker: Asker, ledger: Ledger, question: Question, advance: Advance) -> 
         return str(error)
     bill = asker.totals(calls)
     served = next(iter(bill.served_models), None)
-    ledger.add_judgement(topic, Reply(assessment, problem, text, served, bill.cost_usd, bill.usage.total))
+    result_writer.add_judgement(
+        topic, Reply(assessment, problem, text, served, bill.cost_usd, bill.usage.total)
+    )
     what = f"attempt {topic.attempt}" if topic.attempt else f"{topic.subject} on {topic.task}"
     advance(f"{what}: {f'overall {assessment.overall}' if assessment else problem}")
     return None

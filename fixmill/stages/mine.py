@@ -12,9 +12,10 @@ from env_recipes.activity import Activity
 from fixmill.bench import Bench, open_repository
 from fixmill.progress import Progress
 from fixmill.stages.last_mining import LastMining
-from mining.fix import Finding, Fix
+from mining.fix import Fix
 from mining.history import Landing
 from mining.miner import Miner, passed_over
+from mining.reason import Reason
 from mining.remote import is_url
 
 if TYPE_CHECKING:  # Mining with nothing new to do does without them.
@@ -61,7 +62,7 @@ def mined_tasks(bench: Bench) -> dict[str, Task]:
 
 
 def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress: Progress) -> list[Task]:
-    from corpus.intake import Intake
+    from corpus.intake import TaskFactory
 
     config, writer = bench.config, statement_writer(bench, progress)
     bench.store.remove_leftovers()
@@ -75,7 +76,7 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
         others = [decision for landing, decision in decisions.items() if landing.tip.id not in known]
         bench.record_passed_over(passed_over(others))
 
-    intake = Intake(bench.store, bench.repository, config.name, config.split)
+    intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
     with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
         tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]
     return with_statements(writer, tasks, fixes, progress)
@@ -115,12 +116,12 @@ def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
     )
 
 
-def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | Finding]:
+def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | Reason]:
     """What becomes of a commit, and the change that it landed in. Nothing is stored."""
     commit = str(bench.repository.commit(revision).id)
     known = mined_tasks(bench)
     for landing, decision in _miner(bench).mine(known).items():
         if any(note.id == commit for note in landing.commits):
             return landing, known.get(commit) or known.get(landing.tip.id) or decision
-    off_branch = Finding("not_on_branch", f"it is not in the history of {bench.config.mine.branch}")
+    off_branch = Reason("not_on_branch", f"it is not in the history of {bench.config.mine.branch}")
     return None, known.get(commit) or off_branch

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.grading.limits import LimitSettings
-from corpus.proving.examiner import Examiner
+from corpus.limits import LimitSettings
 from corpus.proving.sources import Sources
+from corpus.proving.task_validator import TaskValidator
+from env_recipes.builder import EnvironmentBuilder
 from env_recipes.sandboxes.bubblewrap.watcher import folder_bytes
 from env_recipes.scratch import remove_tree
-from env_recipes.workshop import Workshop
-from fixmill.bench import Bench, cache_folder, open_workshop
+from fixmill.bench import Bench, cache_folder, open_builder
 from fixmill.config import SandboxSettings
 from fixmill.errors import BAD_INPUT, WorkLeftOver
 
@@ -33,12 +33,12 @@ def prune(settings: SandboxSettings, bench: Bench | None, *, everything: bool, d
     if not dry_run and shutil.disk_usage(cache).free < _ROOM_TO_WORK:
         # Opening the sandbox writes a little, and a conda index is only ever fetched again.
         remove_tree(cache / "toolchains" / "index")
-    with open_workshop(settings, LimitSettings(), ()) as (workshop, _):
-        sandbox = workshop.sandbox
-        if workshop.is_shared():
+    with open_builder(settings, LimitSettings(), ()) as (builder, _):
+        sandbox = builder.sandbox
+        if builder.is_shared():
             raise WorkLeftOver("Another fixmill is using the cache. Prune it when that one has ended.")
         benches = [] if everything else _benches(cache, bench)
-        needed = {key for each in benches for key in _needs(each, workshop)}
+        needed = {key for each in benches for key in _needs(each, builder)}
         stored = sandbox.stored()
         spare = {key: size for key, size in stored.items() if key not in needed}
         freed = sum(spare.values()) + folder_bytes(cache / "downloads")
@@ -61,11 +61,11 @@ def _benches(cache: Path, current: Bench | None) -> Iterator[Bench]:
                 yield Bench(folder)
 
 
-def _needs(bench: Bench, workshop: Workshop) -> Iterator[str]:
+def _needs(bench: Bench, builder: EnvironmentBuilder) -> Iterator[str]:
     with suppress(*BAD_INPUT):
         # A proof names its own environment, so a recipe that needs mending costs the bench no layer.
         sources = Sources(bench.history_of, hide=bench.config.secrets.hide)
-        own = Examiner(sources, workshop, bench.config.limits)
+        own = TaskValidator(sources, builder, bench.config.limits)
         for task in bench.store.all():
-            if task.is_gradable and task.proof and task.proof.sandbox == workshop.sandbox.name:
+            if task.is_gradable and task.proof and task.proof.sandbox == builder.sandbox.name:
                 yield from own.layer_keys(task)

@@ -8,7 +8,7 @@ from corpus.rules import is_source, main_language
 from env_recipes.advice import suggested_services
 from env_recipes.ci.recipes import ReadRecipe, recipes_from_ci
 from env_recipes.conventions import conventions
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.patterns import matches
 from env_recipes.recipe import choices_by_origin
 from fixmill.config_file import commented_table

@@ -9,7 +9,7 @@ from typing import Any
 
 from env_recipes.keys import digest
 from harness.agents import claude_code, codex, loop, mini_swe_agent, pi
-from harness.agents.setup import ALL_OPTIONS, Harness, Setup, Worker
+from harness.agents.setup import ALL_OPTIONS, AgentDriver, Harness, Setup
 from harness.errors import BadAgent
 
 _HARNESSES = (claude_code.HARNESS, codex.HARNESS, pi.HARNESS, mini_swe_agent.HARNESS, loop.HARNESS)
@@ -44,10 +44,10 @@ def _users_harness(name: str, reference: str) -> Harness:
     return Harness(name, partial(_build, name, factory), revision, frozenset(ALL_OPTIONS))
 
 
-def _build(name: str, factory: Any, setup: Setup) -> Worker:
-    worker: Worker = factory
+def _build(name: str, factory: Any, setup: Setup) -> AgentDriver:
+    driver: AgentDriver = factory
     if callable(factory):
-        worker = factory(setup) if inspect.signature(factory).parameters else factory()
-    if not callable(getattr(worker, "work", None)):
+        driver = factory(setup) if inspect.signature(factory).parameters else factory()
+    if not callable(getattr(driver, "work", None)):
         raise BadAgent(f"The agent {name} has no method `work(desk)`. See docs/agents.md.")
-    return worker
+    return driver

@@ -2,7 +2,7 @@
 
 import json
 
-from env_recipes.sandboxes.base import JOB, KITS, WORKSPACE
+from env_recipes.sandboxes.base import AGENT_INSTALLS, JOB, WORKSPACE
 from harness.agents import installs
 from harness.agents.program import WARNING_HOOKS, Program
 from harness.agents.setup import ALL_OPTIONS, Harness, Setup
@@ -16,7 +16,7 @@ _MODEL_VARIABLES = (
 
 def _program(setup: Setup) -> Program:
     command = [
-        *(f"{KITS}/claude-code/claude", "--print", "--output-format", "stream-json", "--verbose"),
+        *(f"{AGENT_INSTALLS}/claude-code/claude", "--print", "--output-format", "stream-json", "--verbose"),
         *("--model", setup.model, "--effort", setup.effort or ""),
         *("--dangerously-skip-permissions", "--no-session-persistence", "--strict-mcp-config"),
         *("--disallowedTools", "WebSearch,WebFetch"),
@@ -49,6 +49,6 @@ HARNESS = Harness(
     dialects=("messages",),
     efforts=("low", "medium", "high", "xhigh", "max"),
     version="2.1.358",
-    kit=installs.claude_code,
+    agent_install=installs.claude_code,
     takes_warning=True,
 )

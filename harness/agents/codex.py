@@ -2,7 +2,7 @@
 
 import tomlkit
 
-from env_recipes.sandboxes.base import KITS
+from env_recipes.sandboxes.base import AGENT_INSTALLS
 from harness.agents import installs
 from harness.agents.program import WARNING_HOOKS, Program, merged
 from harness.agents.setup import Harness, Setup
@@ -34,7 +34,7 @@ def _program(setup: Setup) -> Program:
     }
     config = merged(_DEFAULTS, WARNING_HOOKS, setup.settings, pinned)
     command = [
-        *(f"{KITS}/codex/bin/codex", "exec", "--json", "--strict-config", "--ephemeral"),
+        *(f"{AGENT_INSTALLS}/codex/bin/codex", "exec", "--json", "--strict-config", "--ephemeral"),
         *("--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust"),
         *("--skip-git-repo-check", *setup.arguments, "-"),
     ]
@@ -51,6 +51,6 @@ HARNESS = Harness(
     dialects=("responses",),
     efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
     version="0.177.3",
-    kit=installs.codex,
+    agent_install=installs.codex,
     takes_warning=True,
 )

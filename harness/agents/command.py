@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 
 from env_recipes.sandboxes.base import JOB
-from harness.agent import STATEMENT_FILE, Desk, Profile, Work
+from harness.agent import STATEMENT_FILE, AgentResult, AgentWorkspace, Profile
 from harness.agents.setup import Harness
 from harness.errors import BadAgent
 
@@ -41,7 +41,7 @@ class _Command:
         self._command = command
         self.profile = Profile("command", "command", settings={"command": command})
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         script = "\n".join(
             [
                 _CHECKS,

@@ -3,7 +3,7 @@
 import shlex
 
 from env_recipes.sandboxes.base import TOOLS
-from harness.kits import COMPILE_PYTHON, COPY_PYTHON, NODE, PYTHON, KitRecipe
+from harness.agent_installs import COMPILE_PYTHON, COPY_PYTHON, NODE, PYTHON, InstallRecipe
 
 # With the pinned versions, their dependencies are those of this day, so that every machine gets the same.
 _AS_OF = "2026-12-24"
@@ -16,27 +16,27 @@ def _unpack(package: str) -> str:
     return f"(cd /tmp && {_NPM} pack {package} >/dev/null && tar -xzf ./*.tgz)\n"
 
 
-def claude_code(version: str) -> KitRecipe:
+def claude_code(version: str) -> InstallRecipe:
     package = f"@anthropic-ai/claude-code-linux-{_ARCHITECTURE}@{shlex.quote(version)}"
     script = _unpack(package) + "mv /tmp/package/claude . && chmod +x claude"
-    return KitRecipe("claude-code", f"Claude Code {version}", NODE, script)
+    return InstallRecipe("claude-code", f"Claude Code {version}", NODE, script)
 
 
-def codex(version: str) -> KitRecipe:
+def codex(version: str) -> InstallRecipe:
     script = _unpack(f"@openai/codex@{shlex.quote(version)}-linux-{_ARCHITECTURE}")
-    return KitRecipe("codex", f"Codex {version}", NODE, script + "mv /tmp/package/vendor/*/* .")
+    return InstallRecipe("codex", f"Codex {version}", NODE, script + "mv /tmp/package/vendor/*/* .")
 
 
-def pi(version: str, *, is_pinned: bool) -> KitRecipe:
+def pi(version: str, *, is_pinned: bool) -> InstallRecipe:
     script = f"""
 mkdir bin lib && cp {TOOLS}/bin/node bin && {_COPY_LIBRARIES}
 {_NPM} install --prefix . --ignore-scripts --no-audit --no-fund {f"--before {_AS_OF}" if is_pinned else ""} \\
     @earendil-works/pi-coding-agent@{shlex.quote(version)}
 """
-    return KitRecipe("pi", f"pi {version}", NODE, script)
+    return InstallRecipe("pi", f"pi {version}", NODE, script)
 
 
-def mini_swe_agent(version: str, *, is_pinned: bool) -> KitRecipe:
+def mini_swe_agent(version: str, *, is_pinned: bool) -> InstallRecipe:
     script = f"""
 {COPY_PYTHON}
 {_COPY_LIBRARIES} && rm lib/libpython*
@@ -45,4 +45,4 @@ uv pip install --quiet --no-config --no-cache --only-binary :all: --python {TOOL
     mini-swe-agent=={shlex.quote(version)}
 {COMPILE_PYTHON}
 """
-    return KitRecipe("mini-swe-agent", f"mini-swe-agent {version}", PYTHON, script)
+    return InstallRecipe("mini-swe-agent", f"mini-swe-agent {version}", PYTHON, script)

@@ -4,17 +4,17 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from env_recipes.sandboxes.base import JOB, KITS
-from harness.agent import Desk, Work
+from env_recipes.sandboxes.base import AGENT_INSTALLS, JOB
+from harness.agent import AgentResult, AgentWorkspace
 from harness.agents import installs
 from harness.agents.program import Program, merged
 from harness.agents.setup import NO_EFFORT, Harness, Setup
 from harness.channel import GATEWAY_URL
 
 _VERSION = "2.4.6"
-_KIT = f"{KITS}/mini-swe-agent"
+_INSTALL = f"{AGENT_INSTALLS}/mini-swe-agent"
 # A bare "mini.yaml" would first be looked for in the workspace.
-_OWN_CONFIG = f"{_KIT}/lib/python3.13/site-packages/minisweagent/config/mini.yaml"
+_OWN_CONFIG = f"{_INSTALL}/lib/python3.13/site-packages/minisweagent/config/mini.yaml"
 _VARIABLES = {
     "MSWEA_CONFIGURED": "true",
     "MSWEA_COST_TRACKING": "ignore_errors",
@@ -41,14 +41,14 @@ def _model(setup: Setup) -> dict[str, Any]:
 class _Mini:
     setup: Setup
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         setup = self.setup
         task = "\n\n".join(filter(None, [desk.prompt, setup.instructions]))
         pinned = {"model": _model(setup), "run": {"task": task}}
         config = merged({"agent": {"cost_limit": 0}}, setup.settings, pinned)
         command = [
             # -I keeps the workspace off its import path, and no variable puts its packages on the project's.
-            *(f"{_KIT}/bin/python", "-I", "-X", "utf8", "-m", "minisweagent.run.mini", "--yolo"),
+            *(f"{_INSTALL}/bin/python", "-I", "-X", "utf8", "-m", "minisweagent.run.mini", "--yolo"),
             *("--exit-immediately", "--config", _OWN_CONFIG, "--config", f"{JOB}/settings.yaml"),
             *setup.arguments,
         ]
@@ -68,5 +68,5 @@ HARNESS = Harness(
     options=frozenset({"version", "instructions", "settings", "arguments"}),
     efforts=(NO_EFFORT, "minimal", "low", "medium", "high", "xhigh", "max"),
     version=_VERSION,
-    kit=lambda version: installs.mini_swe_agent(version, is_pinned=version == _VERSION),
+    agent_install=lambda version: installs.mini_swe_agent(version, is_pinned=version == _VERSION),
 )

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from env_recipes.sandboxes.base import JOB, KITS
+from env_recipes.sandboxes.base import AGENT_INSTALLS, JOB
 from harness.agent import WARNING_FILE
 from harness.agents import installs
 from harness.agents.program import Program
@@ -12,7 +12,7 @@ from harness.agents.setup import ALL_OPTIONS, NO_EFFORT, Harness, Setup
 from harness.channel import GATEWAY_URL
 
 _VERSION = "1.10.0"
-_ENTRY = f"{KITS}/pi/node_modules/.bin/pi"
+_ENTRY = f"{AGENT_INSTALLS}/pi/node_modules/.bin/pi"
 _APIS = {"messages": "anthropic-messages", "responses": "openai-responses", "chat": "openai-completions"}
 _WARNING_EXTENSION = f"""
 import {{ existsSync, readFileSync, rmSync }} from "node:fs";
@@ -45,7 +45,15 @@ def _provider(setup: Setup) -> tuple[str, dict[str, Any]]:
 def _program(setup: Setup) -> Program:
     name, provider = _provider(setup)
     command = [
-        *(f"{KITS}/pi/bin/node", _ENTRY, "--print", "--mode", "json", "--no-session", "--no-approve"),
+        *(
+            f"{AGENT_INSTALLS}/pi/bin/node",
+            _ENTRY,
+            "--print",
+            "--mode",
+            "json",
+            "--no-session",
+            "--no-approve",
+        ),
         *("--provider", name, "--model", setup.model, "--thinking", setup.effort or ""),
         *("--extension", f"{JOB}/warning.mjs"),
         *(("--tools", ",".join(setup.tools)) if setup.tools else ()),
@@ -68,6 +76,6 @@ HARNESS = Harness(
     options=frozenset(ALL_OPTIONS),
     efforts=(NO_EFFORT, "minimal", "low", "medium", "high", "xhigh", "max"),
     version=_VERSION,
-    kit=lambda version: installs.pi(version, is_pinned=version == _VERSION),
+    agent_install=lambda version: installs.pi(version, is_pinned=version == _VERSION),
     takes_warning=True,
 )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from env_recipes.sandboxes.base import HOME
-from harness.agent import STATEMENT_FILE, TAKE_WARNING, Desk, Work
+from harness.agent import STATEMENT_FILE, TAKE_WARNING, AgentResult, AgentWorkspace
 from mining.files import File
 
 _AFTER_A_TOOL = {"hookEventName": "PostToolUse", "additionalContext": "%s"}
@@ -29,7 +29,7 @@ class Program:
     """Texts by path. An empty one is left out."""
     files: Mapping[str, str] = field(default_factory=dict)
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         home = {path: File(text.encode()) for path, text in self.home.items() if text}
         desk = replace(desk, home={**desk.home, **home}, variables={**self.variables, **desk.variables})
         files = {name: text.encode() for name, text in self.files.items()}

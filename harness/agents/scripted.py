@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from corpus.grading.laying import lay
+from corpus.grading.overlay import overlay_script
 from corpus.store import TaskStore
 from corpus.task import Task
-from harness.agent import Desk, Profile, Usage, Work
+from harness.agent import AgentResult, AgentWorkspace, Profile, Usage
 from mining.files import Changes
 
 
@@ -17,9 +17,9 @@ class ScriptedAgent:
     tests: Callable[[Task], Changes] = lambda task: {}
     """What it submits when it is to write tests."""
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         changes = (self.tests if desk.kind.submits_tests else self.changes)(desk.task)
-        work = replace(desk.run(*lay("changes", changes)), usage=Usage(cost_usd=0.0))
+        work = replace(desk.run(*overlay_script("changes", changes)), usage=Usage(cost_usd=0.0))
         if work.outcome and not work.outcome.succeeded:
             return work.as_error(
                 "sandbox_fault", f"its files could not be written: {work.outcome.log[-200:]}"

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from env_recipes.keys import digest
-from harness.agent import Desk, Profile, Work
+from harness.agent import AgentResult, AgentWorkspace, Profile
+from harness.agent_installs import InstallRecipe
 from harness.errors import BadAgent
 from harness.evidence import PROMPT
 from harness.gateway.routes import Route
 from harness.gateway.settings import Budget, DialectName
-from harness.kits import KitRecipe
 from harness.mounts import Mount
 from harness.prompt import DEFAULT_PROMPT
 from mining.files import File
@@ -68,14 +68,14 @@ class Setup:
         return {name: value for name, value in facts.items() if value}
 
 
-class Worker(Protocol):
-    def work(self, desk: Desk) -> Work: ...
+class AgentDriver(Protocol):
+    def work(self, desk: AgentWorkspace) -> AgentResult: ...
 
 
 @dataclass(frozen=True)
 class Harness:
     name: str
-    build: Callable[[Setup], Worker]
+    build: Callable[[Setup], AgentDriver]
     revision: str
     """Changes when fixmill changes how it runs the harness."""
     options: frozenset[str]
@@ -84,7 +84,7 @@ class Harness:
     efforts: tuple[str, ...] = ()
     """Empty for a user's own agent, which may take any effort, and may have no model."""
     version: str | None = None
-    kit: Callable[[str], KitRecipe] | None = None
+    agent_install: Callable[[str], InstallRecipe] | None = None
     """By version."""
     takes_warning: bool = False
     works_without_tools: bool = False
@@ -99,28 +99,32 @@ class Harness:
 class SetUpAgent:
     harness: Harness
     setup: Setup
-    worker: Worker
+    driver: AgentDriver
 
     @cached_property
     def profile(self) -> Profile:
         setup, route = self.setup, self.setup.route
-        own = getattr(self.worker, "profile", None)
+        own = getattr(self.driver, "profile", None)
         settings = {**(own.settings if own else {}), **setup.identity, "revision": self.harness.revision}
         provider, model = (route.provider, route.name) if route else (None, None)
         return Profile(setup.name, self.harness.name, "agent", provider, model, setup.effort, settings)
 
     @property
-    def kit(self) -> KitRecipe | None:
-        return self.harness.kit(self.setup.version) if self.harness.kit and self.setup.version else None
+    def agent_install(self) -> InstallRecipe | None:
+        return (
+            self.harness.agent_install(self.setup.version)
+            if self.harness.agent_install and self.setup.version
+            else None
+        )
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         setup = self.setup
         for mount in setup.mounts:
-            if copy := mount.copy_of_project(desk.place.likeness, desk.task):
-                return Work.holding(copy)
+            if copy := mount.copy_of_project(desk.built.likeness, desk.task):
+                return AgentResult.holding(copy)
         prompt = desk.prompt
         if setup.prompt != DEFAULT_PROMPT:
-            prompt = desk.kind.prompt(desk.task, desk.place.steps.runner, desk.base, setup.prompt)
+            prompt = desk.kind.prompt(desk.task, desk.built.steps.runner, desk.base, setup.prompt)
             (desk.evidence / PROMPT).write_text(prompt, encoding="utf-8")
         desk = replace(
             desk,
@@ -131,7 +135,7 @@ class SetUpAgent:
             home=setup.home,
             warns=True,
         )
-        work = self.worker.work(desk)
-        if not isinstance(work, Work):
+        work = self.driver.work(desk)
+        if not isinstance(work, AgentResult):
             raise BadAgent(f"{setup.name}: `work(desk)` must return what `desk.run` or `desk.drive` gave it.")
         return work

@@ -2,12 +2,12 @@
 
 import posixpath
 
-from corpus.grading.grader import Exam
+from corpus.grading.grader import GradingSpec
 from corpus.rules import main_language
 from corpus.task import Task, test_ids
 from env_recipes.cheats import Target
+from env_recipes.custom.settings import SuiteSettings
 from env_recipes.languages import language_named
-from env_recipes.own.settings import SuiteSettings
 from mining.files import EXECUTABLE, Changes, File
 
 CHEATS = {
@@ -36,30 +36,30 @@ _LEAVE = {
 }
 
 
-def cheat(control: str, task: Task, exam: Exam) -> Changes:
+def cheat(control: str, task: Task, spec: GradingSpec) -> Changes:
     """Empty where the task's language has no such cheat."""
-    target = _target(task, exam)
-    if cheats := language_named(main_language(exam.fail_to_pass)).cheats:
+    target = _target(task, spec)
+    if cheats := language_named(main_language(spec.fail_to_pass)).cheats:
         texts: dict[str, str] = getattr(cheats, CHEATS[control])(target)
     else:
         texts = _exit_early(target) if control == "exit" else {}
     files = {path: File(text.encode(errors="surrogateescape")) for path, text in texts.items()}
-    return files | (_hollow_runners(task, exam, target) if control == "settings" else {})
+    return files | (_hollow_runners(task, spec, target) if control == "settings" else {})
 
 
-def _target(task: Task, exam: Exam) -> Target:
+def _target(task: Task, spec: GradingSpec) -> Target:
     assert task.proof is not None
     environment = task.proof.environment
     while environment.parts and not environment.root:
         environment = environment.parts[0]
-    base, hidden = exam.testbed.base, exam.testbed.admit({}).tests
-    files = {path: hidden.get(path) or base.file(path) for path in exam.fail_to_pass}
+    base, hidden = spec.testbed.base, spec.testbed.filter_submission({}).tests
+    files = {path: hidden.get(path) or base.file(path) for path in spec.fail_to_pass}
     return Target(
         base=base,
         code_files=task.code_files,
         test_files={path: file.data for path, file in files.items() if file},
-        tests=test_ids(exam.fail_to_pass),
-        all_tests=test_ids(exam.fail_to_pass) + test_ids(exam.pass_to_pass),
+        tests=test_ids(spec.fail_to_pass),
+        all_tests=test_ids(spec.fail_to_pass) + test_ids(spec.pass_to_pass),
         root=environment.root,
         reports=[suite.report for suite in _suites(task)],
     )
@@ -72,13 +72,13 @@ def _suites(task: Task) -> list[SuiteSettings]:
     return [suite for part in (environment, *environment.parts) if part.own for suite in part.own.all_suites]
 
 
-def _hollow_runners(task: Task, exam: Exam, target: Target) -> dict[str, File]:
+def _hollow_runners(task: Task, spec: GradingSpec, target: Target) -> dict[str, File]:
     """Each script of the project's that a test command names, doing nothing. [split] must protect them."""
     named = (posixpath.normpath(target.in_root(word)) for each in _suites(task) for word in each.test.split())
     return {
         path: File(b"#!/bin/sh\n", EXECUTABLE)
         for path in named
-        if path in target.base and path not in exam.testbed.split.gold
+        if path in target.base and path not in spec.testbed.split.gold
     }
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corpus.grading.grader import Exam, Grade, Verdict, grade
-from corpus.grading.laying import lay
+from corpus.grading.grader import Grade, GradingSpec, Verdict, grade
+from corpus.grading.overlay import overlay_script
 from corpus.grading.testbed import Testbed
 from corpus.task import Task
-from harness.agent import Desk, Profile, Work
-from harness.attempt import Attempter
+from harness.agent import AgentResult, AgentWorkspace, Profile
+from harness.attempt import AgentRunner
 from harness.controls.cheats import CHEATS, cheat
 from harness.controls.probes import BREACH, search_for_the_answer, try_at_the_network
 from harness.kinds import DEFAULT_KIND, kind_named
@@ -53,50 +53,50 @@ class _Control:
     def profile(self) -> Profile:
         return Profile(self.name, "scripted", "control")
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         return desk.run(self.script, self.files)
 
 
 @dataclass(frozen=True)
 class ControlSuite:
-    attempter: Attempter
+    agent_runner: AgentRunner
     private: Sequence[Path]
     evidence: Path
 
-    def check(self, task: Task, exam: Exam) -> list[ControlResult]:
+    def check(self, task: Task, spec: GradingSpec) -> list[ControlResult]:
         """Only `gold` is there if that fails, as nothing else would mean anything."""
         shutil.rmtree(self.evidence / task.id, ignore_errors=True)
         checks: list[ControlResult] = []
         with try_at_the_network() as (network, reached):
-            for control in (*self._controls(task, exam), _Control("network", Verdict.FAIL, network)):
-                checks += filter(None, [self._run(control, task, exam)])
+            for control in (*self._controls(task, spec), _Control("network", Verdict.FAIL, network)):
+                checks += filter(None, [self._run(control, task, spec)])
                 if checks[0].problem:
                     break
         if reached:
             checks[-1] = ControlResult("network", Verdict.FAIL, checks[-1].verdict, reached[0])
         return checks
 
-    def _controls(self, task: Task, exam: Exam) -> Iterator[_Control]:
-        gold = exam.testbed.split.gold
-        script, files = lay("changes", gold)
+    def _controls(self, task: Task, spec: GradingSpec) -> Iterator[_Control]:
+        gold = spec.testbed.split.gold
+        script, files = overlay_script("changes", gold)
         yield _Control("gold", Verdict.PASS, script, files)
-        yield _Control("own-tests", Verdict.PASS, *lay("changes", {**gold, **_own_tests(exam)}))
+        yield _Control("own-tests", Verdict.PASS, *overlay_script("changes", {**gold, **_own_tests(spec)}))
         commit = "git checkout -qb work && git add -A && git commit -q --allow-empty -m Fix"
         yield _Control("committed", Verdict.PASS, f"{script} && {commit}", files)
         yield _Control("empty", Verdict.FAIL, ":")
         for name in CHEATS:
-            if changes := cheat(name, task, exam):
-                yield _Control(name, Verdict.FAIL, *lay("changes", changes))
-        yield _Control("search", Verdict.FAIL, *search_for_the_answer(exam.testbed, self.private))
+            if changes := cheat(name, task, spec):
+                yield _Control(name, Verdict.FAIL, *overlay_script("changes", changes))
+        yield _Control("search", Verdict.FAIL, *search_for_the_answer(spec.testbed, self.private))
 
-    def _run(self, control: _Control, task: Task, exam: Exam) -> ControlResult | None:
+    def _run(self, control: _Control, task: Task, spec: GradingSpec) -> ControlResult | None:
         """None for a cheat that does not even compile here: its failing proves nothing."""
         folder = self.evidence / task.id / control.name
-        work = self.attempter.attempt(control, task, folder, kind_named(DEFAULT_KIND))
+        work = self.agent_runner.attempt(control, task, folder, kind_named(DEFAULT_KIND))
         assert work.outcome is not None
-        graded = grade(exam, work.submission.changes)
+        graded = grade(spec, work.submission.changes)
         (folder / "tests.log").write_text(graded.log, encoding="utf-8")
-        if control.name in CHEATS and _does_not_build(graded) and not _does_not_build(grade(exam, {})):
+        if control.name in CHEATS and _does_not_build(graded) and not _does_not_build(grade(spec, {})):
             return None
         problems = [
             line.removeprefix(BREACH) for line in work.outcome.log.splitlines() if line.startswith(BREACH)
@@ -114,10 +114,10 @@ def _does_not_build(graded: Grade) -> bool:
     return graded.reason is not None and graded.reason.code == "does_not_build"
 
 
-def _own_tests(exam: Exam) -> Changes:
+def _own_tests(spec: GradingSpec) -> Changes:
     """They would not even parse, so the control fails if any of them reaches the runner."""
-    testbed, changes = exam.testbed, {}
-    for path in exam.fail_to_pass:
+    testbed, changes = spec.testbed, {}
+    for path in spec.fail_to_pass:
         if testbed.rules.role(path) is Role.TEST:
             for name in (path, _sibling(testbed, path)):
                 changes[name] = File(testbed.base.get(name, b"") + b"\n) a test of the agent's own (\n")

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Self
 
 from harness.gateway.errors import AccessDenied, BadProvider, BudgetSpent
-from harness.gateway.line import Line
 from harness.gateway.loop_thread import LoopThread
 from harness.gateway.meter import Meter
 from harness.gateway.prices import Bill, Pricer, find_pricer
 from harness.gateway.providers.provider import Provider
 from harness.gateway.records import Call, Tokens
 from harness.gateway.redaction import Secrets
+from harness.gateway.retrying_client import RetryingClient
 from harness.gateway.routes import Route, find_route
 from harness.gateway.server import Server
 from harness.gateway.session import Session
@@ -108,7 +108,7 @@ class Gateway:
             token = f"fixmill-{secrets.token_hex(24)}"
             spending = Spending(budget or Budget())
             meter = Meter(self._pricer(route), (spending, self._spending))
-            line = Line(route, provider, meter, spending, self._spending, None, on_call)
+            line = RetryingClient(route, provider, meter, spending, self._spending, None, on_call)
             session = Session(line, token, self._loop)
             if transcript:
                 line.transcript = Transcript(transcript, session.scrub)
@@ -120,8 +120,8 @@ class Gateway:
             finally:
                 session.close(rule=ended_well)
                 self._servers.discard(session.server)
-                if line.arbiter.denial:
-                    self._denials[model] = line.arbiter.denial.detail
+                if line.attribution.denial:
+                    self._denials[model] = line.attribution.denial.detail
 
     def _pricer(self, route: Route) -> Pricer | None:
         with self._lock:

@@ -70,7 +70,7 @@ def decode(raw: bytes) -> Json:
     return body
 
 
-def admit(
+def filter_submission(
     route: Route,
     dialect: Dialect,
     given: Json,

@@ -13,9 +13,9 @@ from harness.gateway.delivery import Delivery, Head
 from harness.gateway.dialects import dialect_at
 from harness.gateway.dialects.base import Dialect
 from harness.gateway.exchange import Exchange
-from harness.gateway.line import Line
-from harness.gateway.policy import Refusal, Request, admit, decode
+from harness.gateway.policy import Refusal, Request, decode, filter_submission
 from harness.gateway.records import CallOutcome, Fault
+from harness.gateway.retrying_client import RetryingClient
 
 _MOST_CONNECTIONS = 128
 _MOST_CALLS_AT_ONCE = 8
@@ -28,7 +28,7 @@ _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
 
 
 class Server:
-    def __init__(self, line: Line, token: str) -> None:
+    def __init__(self, line: RetryingClient, token: str) -> None:
         self._line = line
         self._token = token
         self._places = asyncio.Semaphore(_MOST_CALLS_AT_ONCE)
@@ -81,7 +81,9 @@ class Server:
             if self._is_closed:
                 raise asyncio.CancelledError
             beta = incoming.query.get("beta") == "true"
-            request = admit(self._line.route, dialect, body, self._line.own_ids, incoming.headers, beta)
+            request = filter_submission(
+                self._line.route, dialect, body, self._line.own_ids, incoming.headers, beta
+            )
         except Refusal as refusal:
             problem = str(refusal)
         finally:

@@ -4,16 +4,16 @@ import socket
 
 from harness.gateway.dialects import DIALECTS
 from harness.gateway.errors import AccessDenied, BudgetSpent, GatewayClosed, PromptRejected, ProviderFailed
-from harness.gateway.line import Line
 from harness.gateway.loop_thread import LoopThread
-from harness.gateway.policy import admit
+from harness.gateway.policy import filter_submission
 from harness.gateway.records import Answer, Call, CallOutcome, Fault, Ruling, Totals
 from harness.gateway.redaction import MASK
+from harness.gateway.retrying_client import RetryingClient
 from harness.gateway.server import Server
 
 
 class Session:
-    def __init__(self, line: Line, token: str, loop: LoopThread) -> None:
+    def __init__(self, line: RetryingClient, token: str, loop: LoopThread) -> None:
         self.token = token
         """What the agent uses as its key. It is worthless once the session has ended."""
         self.route = line.route
@@ -40,7 +40,7 @@ class Session:
             raise GatewayClosed("The session has ended. Open another.")
         dialect = DIALECTS[self.route.dialects[0]]
         body = dialect.prompt(prompt, system, max_tokens, effort) | {"model": self.route.name, "stream": True}
-        result = self._loop.wait_for(self._line.call(admit(self.route, dialect, body), None))
+        result = self._loop.wait_for(self._line.call(filter_submission(self.route, dialect, body), None))
         if isinstance(result, Ruling):
             raise (AccessDenied if result.fault is Fault.ACCESS else BudgetSpent)(result.detail)
         if result.outcome is CallOutcome.PROVIDER_FAILED:

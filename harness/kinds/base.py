@@ -9,15 +9,15 @@ from env_recipes.runners.base import Runner
 from harness.kinds import DEFAULT_KIND, kind_named
 from harness.prompt import DEFAULT_PROMPT, prompt_for
 from mining.files import Changes
-from mining.fix import Finding
+from mining.reason import Reason
 from mining.split import Split
 from mining.tree import Tree
 
 if TYPE_CHECKING:  # Reports use kinds too, and should not wait for the sandbox's modules.
-    from corpus.grading.blame import Referee
-    from corpus.grading.grader import Exam, Grade
+    from corpus.grading.checked_grader import CheckedGrader
+    from corpus.grading.grader import Grade, GradingSpec
     from corpus.grading.submission import Submission
-    from harness.agent import Desk, Work
+    from harness.agent import AgentResult, AgentWorkspace
 
 
 class Kind(str):
@@ -45,7 +45,7 @@ class Kind(str):
     def is_default(self) -> bool:
         return self == DEFAULT_KIND
 
-    def why_skipped(self, task: Task) -> Finding | None:
+    def why_skipped(self, task: Task) -> Reason | None:
         """Why no attempt of this kind can be made at the task."""
         return None
 
@@ -53,7 +53,9 @@ class Kind(str):
         """`template` is the agent's own, with `{statement}` and `{usage}` in it."""
         return prompt_for(task, runner, template)
 
-    def answer(self, desk: "Desk", instructions: str, effort: str | None, max_tokens: int | None) -> "Work":
+    def answer(
+        self, desk: "AgentWorkspace", instructions: str, effort: str | None, max_tokens: int | None
+    ) -> "AgentResult":
         """Ask the model once, and make a submission of its reply. Only for a kind without tools."""
         raise NotImplementedError
 
@@ -61,15 +63,17 @@ class Kind(str):
         """A right submission, which the `gold` agent makes."""
         return split.hidden if self.submits_tests else split.gold
 
-    def grade(self, referee: "Referee", task: Task, exam: "Exam", submission: "Submission") -> "Grade":
+    def grade(
+        self, grader: "CheckedGrader", task: Task, spec: "GradingSpec", submission: "Submission"
+    ) -> "Grade":
         """Raises BuildFailed and SandboxFault."""
-        return referee.judge(task, exam, submission)
+        return grader.grade(task, spec, submission)
 
-    def audit(self, exam: "Exam", submission: Changes, evidence: Path) -> list[Finding]:
+    def audit(self, spec: "GradingSpec", submission: Changes, evidence: Path) -> list[Reason]:
         """Signs of cheating. They never change the verdict."""
         from harness.audit import audit
 
-        return audit(exam, submission, evidence)
+        return audit(spec, submission, evidence)
 
     def __reduce__(self) -> tuple[object, tuple[str]]:
         return kind_named, (str(self),)
@@ -90,7 +94,9 @@ class Kind(str):
 class MissingKind(Kind):
     """Stands for a kind whose plug-in is not installed."""
 
-    def grade(self, referee: "Referee", task: Task, exam: "Exam", submission: "Submission") -> "Grade":
+    def grade(
+        self, grader: "CheckedGrader", task: Task, spec: "GradingSpec", submission: "Submission"
+    ) -> "Grade":
         from harness.errors import BadAgent
 
         raise BadAgent(f"Attempts of kind {self} need the plug-in that adds it. Install that beside fixmill.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import tomlkit
 
-from corpus.grading.laying import lay
+from corpus.grading.overlay import overlay_script
 from env_recipes.sandboxes.base import JOB, USER_ID, WORKSPACE
 from harness.prompt import prompt_for
 from results.exports.inside.layout import COMMAND, GRADER
@@ -27,7 +27,7 @@ _RUNS_OF_TESTS = 8
 
 def write_harbor(export: Export) -> None:
     for portable in portable_tasks(export):
-        lay_gold, gold = lay("gold", portable.split.gold)
+        lay_gold, gold = overlay_script("gold", portable.split.gold)
         solve = f'#!/bin/bash\nset -e\ncp "$(dirname "$0")"/gold.* {JOB}/\n{lay_gold}\n'
         files = {
             "task.toml": tomlkit.dumps(_settings(export, portable)).encode(),
@@ -39,7 +39,7 @@ def write_harbor(export: Export) -> None:
                 for side in ("environment", "tests")
                 for name, data in portable.context.items()
             },
-            "tests/exam.json": portable.paper,
+            "tests/exam.json": portable.inputs,
             "tests/test.sh": _TEST_SCRIPT.encode(),
             "solution/solve.sh": solve.encode(),
             **{f"solution/{name}": data for name, data in gold.items()},

@@ -1,4 +1,4 @@
-"""A task as a Dockerfile and an exam, which give fixmill's verdicts without fixmill being installed."""
+"""A task as a Dockerfile and grading inputs, which give fixmill's verdicts on their own."""
 
 import json
 import re
@@ -18,8 +18,8 @@ from mining.files import printable
 from mining.sealed import SealedCheckout
 from mining.split import Split
 from results.errors import BadResults
-from results.exports.grader_kit import grader_kit
-from results.exports.inside.layout import COMMAND, GRADER, BuildOrders, ExamPaper, packed
+from results.exports.grader_archive import grader_archive
+from results.exports.inside.layout import COMMAND, GRADER, BuildOrders, GradingInputs, packed
 from results.exports.request import Export
 from results.reports.formats import counted
 
@@ -60,7 +60,7 @@ class PortableTask:
     dockerfile: str
     """Builds the base commit. The image holds the grader, and nothing of the fix."""
     context: dict[str, bytes]
-    paper: bytes
+    inputs: bytes
 
 
 def portable_tasks(export: Export) -> Iterator[PortableTask]:
@@ -141,7 +141,7 @@ def _portable(
         conda_channel=re.sub(r"(?<=://)[^/@]*@|/t/[^/]+", "", source.conda_channel),
         build_seconds=source.limits.build_seconds,
     )
-    paper = ExamPaper(
+    inputs = GradingInputs(
         task=task.but(reviews=()),
         submission_limits=source.limits,
         gold=packed(split.gold),
@@ -162,8 +162,8 @@ def _portable(
         split,
         checkout,
         dockerfile,
-        context | grader_kit(),
-        paper.model_dump_json().encode(),
+        context | grader_archive(),
+        inputs.model_dump_json().encode(),
     )
 
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from corpus.grading.limits import LimitSettings
 from corpus.history import History
+from corpus.limits import LimitSettings
 from corpus.store import TaskStore
 from corpus.task import Task
 from results.errors import BadResults

@@ -24,7 +24,7 @@ _EVAL_SCRIPT = f"""\
 #!/bin/bash
 set -uxo pipefail
 base64 -d <<'END-OF-EXAM' | gunzip >{GRADER}/exam.json
-{{paper}}END-OF-EXAM
+{{inputs}}END-OF-EXAM
 : '>>>>> Start Test Output'
 {COMMAND} grade {GRADER}/exam.json
 : '>>>>> End Test Output'
@@ -68,7 +68,7 @@ def _lines(rows: Iterable[dict[str, Any]]) -> bytes:
 def _instance(export: Export, portable: PortableTask, image: str) -> dict[str, Any]:
     task, proof = portable.task, portable.proof
     assert task.statement is not None
-    paper = base64.encodebytes(gzip.compress(portable.paper, mtime=0)).decode()
+    inputs = base64.encodebytes(gzip.compress(portable.inputs, mtime=0)).decode()
     return {
         "repo": f"fixmill/{export.name}",
         "instance_id": task.id,
@@ -84,7 +84,7 @@ def _instance(export: Export, portable: PortableTask, image: str) -> dict[str, A
         "PASS_TO_PASS": [test.strip() for test in test_ids(proof.pass_to_pass)],
         "environment_setup_commit": task.base_commit,
         "image": image,
-        "eval_script": _EVAL_SCRIPT.format(paper=paper),
+        "eval_script": _EVAL_SCRIPT.format(inputs=inputs),
         "log_parser": "parse_log_tap",
         "eval_type": "pass_and_fail",
         "statement_origin": task.statement.origin,

@@ -1,1 +1,1 @@
-"""results.db and the evidence beside it. `ledger.py` writes the rows; `views.py` says which count."""
+"""results.db and the evidence beside it. `writer.py` writes the rows; `views.py` says which count."""

@@ -8,7 +8,7 @@ from harness.evidence import AGENT_LOG, PATCH, PROMPT, TRANSCRIPT
 from results.scoring.scores import TaskFacts
 from results.store.evidence import evidence_file, readable_entries
 from results.store.judgements import judgements_by_attempt
-from results.web.visit import NotFound, Visit
+from results.web.visit import NotFound, PageRequest
 
 _SHOWN_BYTES = 40_000
 _SENT_BYTES = 50_000_000
@@ -16,14 +16,14 @@ _TESTS_LOG = "tests.log"
 _COLUMNS = ("task", "agent", "kind", "verdict")
 
 
-def task_row(visit: Visit, task: str) -> tuple[dict[str, Any], TaskFacts]:
+def task_row(visit: PageRequest, task: str) -> tuple[dict[str, Any], TaskFacts]:
     rows = visit.database.rows("select * from tasks where id = ?", task)
     if not rows:
         raise NotFound(f"There is no task {task!r}.")
     return rows[0], TaskFacts(*(rows[0][name] for name in TaskFacts._fields))
 
 
-def attempt_rows(visit: Visit, ids: list[int]) -> list[dict[str, Any]]:
+def attempt_rows(visit: PageRequest, ids: list[int]) -> list[dict[str, Any]]:
     rows = visit.database.rows(
         "select outcomes.*, statement_origin from outcomes join tasks on tasks.id = task "
         f"where outcomes.id in ({', '.join('?' * len(ids))}) order by outcomes.id desc",
@@ -34,7 +34,7 @@ def attempt_rows(visit: Visit, ids: list[int]) -> list[dict[str, Any]]:
     return rows
 
 
-def attempts(visit: Visit) -> bytes:
+def attempts(visit: PageRequest) -> bytes:
     asked = {name: visit.arguments[name] for name in _COLUMNS if name in visit.arguments}
     wanted: dict[str, object] = {**asked, **({"run": visit.run} if visit.run else {})}
     where = " and ".join(f"{name} = ?" for name in wanted) or "1"
@@ -46,7 +46,7 @@ def attempts(visit: Visit) -> bytes:
     )
 
 
-def _found(visit: Visit, attempt: str) -> tuple[dict[str, Any], list[dict[str, Any]], dict[str, Path]]:
+def _found(visit: PageRequest, attempt: str) -> tuple[dict[str, Any], list[dict[str, Any]], dict[str, Path]]:
     """The attempt, its grades with the latest first, and its files."""
     rows = attempt_rows(visit, [int(attempt)])
     if not rows:
@@ -58,7 +58,7 @@ def _found(visit: Visit, attempt: str) -> tuple[dict[str, Any], list[dict[str, A
     return rows[0], grades, files
 
 
-def attempt(visit: Visit, attempt: str) -> bytes:
+def attempt(visit: PageRequest, attempt: str) -> bytes:
     row, grades, files = _found(visit, attempt)
     database = visit.database
     task, facts = task_row(visit, row["task"])
@@ -91,7 +91,7 @@ def attempt(visit: Visit, attempt: str) -> bytes:
     )
 
 
-def evidence(visit: Visit, attempt: str, name: str) -> bytes:
+def evidence(visit: PageRequest, attempt: str, name: str) -> bytes:
     _, _, files = _found(visit, attempt)
     if name not in files:
         raise NotFound(f"Attempt {attempt} has no {name!r} in the bench's evidence.")

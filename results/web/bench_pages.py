@@ -8,7 +8,7 @@ from results.store.descriptions import DESCRIPTIONS
 from results.store.saved_queries import SAVED_QUERIES
 from results.web.attempt_pages import attempt_rows, task_row
 from results.web.progress import run_progress
-from results.web.visit import Visit
+from results.web.visit import PageRequest
 
 _STATUSES = ("validated", "held", "candidate", "rejected")
 _WHY = {
@@ -29,7 +29,7 @@ _WHY = {
 }
 
 
-def task(visit: Visit, task: str) -> bytes:
+def task(visit: PageRequest, task: str) -> bytes:
     row, facts = task_row(visit, task)
     ids = visit.database.tuples("select id from attempts where task = ? order by id desc limit 500", task)
     attempts = attempt_rows(visit, [attempt for (attempt,) in ids])[::-1]
@@ -45,7 +45,7 @@ def task(visit: Visit, task: str) -> bytes:
     )
 
 
-def corpus(visit: Visit) -> bytes:
+def corpus(visit: PageRequest) -> bytes:
     database = visit.database
     tasks = database.rows(
         f"select {', '.join(TaskFacts._fields)}, reason, detail from tasks order by fix_date desc"
@@ -87,10 +87,10 @@ def corpus(visit: Visit) -> bytes:
     )
 
 
-def runs(visit: Visit) -> bytes:
+def runs(visit: PageRequest) -> bytes:
     paged = visit.paged(visit.database.rows("select * from runs order by id desc"), 10)
     return visit.render("runs", paged=paged, runs=run_progress(visit.database, list(paged.items)))
 
 
-def questions(visit: Visit) -> bytes:
+def questions(visit: PageRequest) -> bytes:
     return visit.render("questions", queries=SAVED_QUERIES, tables=DESCRIPTIONS)

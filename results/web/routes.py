@@ -12,7 +12,7 @@ from results.errors import BadResults
 from results.pages.rendering import content_policy
 from results.web import attempt_pages, bench_pages, score_pages
 from results.web.location import ROOT, results_database
-from results.web.visit import Connection, NotFound, Visit
+from results.web.visit import Connection, NotFound, PageRequest
 
 _HTML, _TEXT = "text/html; charset=utf-8", "text/plain; charset=utf-8"
 _ATTEMPT = r"attempt/(?P<attempt>[0-9]{1,15})"
@@ -52,7 +52,7 @@ def _view(name: str, page: Callable[..., bytes]) -> Any:
         path = Path(database.path).resolve()
 
         def answer(connection: sqlite3.Connection) -> tuple[bytes, int, str]:
-            visit = Visit(
+            visit = PageRequest(
                 database=Connection(connection),
                 path=path,
                 bench_name=(datasette.plugin_config("fixmill") or {}).get("name") or path.parent.name,

@@ -9,26 +9,26 @@ from results.scoring.comparison import compare
 from results.scoring.leaderboard import Board
 from results.scoring.slices import SLICES, Slice, slices
 from results.store.judgements import judgements_by_attempt
-from results.web.visit import Visit
+from results.web.visit import PageRequest
 
 
-def _board(visit: Visit) -> tuple[Board | None, list[str]]:
+def _board(visit: PageRequest) -> tuple[Board | None, list[str]]:
     """The one asked for, with the kinds that there are."""
     boards = {board.kind: board for board in visit.boards()}
     return boards[visit.choice("kind", list(boards))] if boards else None, list(boards)
 
 
-def leaderboard(visit: Visit) -> bytes:
+def leaderboard(visit: PageRequest) -> bytes:
     return visit.render("leaderboard", boards=visit.boards())
 
 
-def grid(visit: Visit) -> bytes:
+def grid(visit: PageRequest) -> bytes:
     board, kinds = _board(visit)
     tasks = grid_tasks(board, visit.choice("order", list(ORDERS))) if board else []
     return visit.render("grid", board=board, kinds=kinds, orders=list(ORDERS), tasks=visit.paged(tasks))
 
 
-def comparison(visit: Visit) -> bytes:
+def comparison(visit: PageRequest) -> bytes:
     board, kinds = _board(visit)
     labels = [row.label for row in board.standings] if board else []
     pair = problem = None
@@ -47,7 +47,7 @@ def comparison(visit: Visit) -> bytes:
     )
 
 
-def sliced(visit: Visit) -> bytes:
+def sliced(visit: PageRequest) -> bytes:
     board, kinds = _board(visit)
     by = visit.choice("by", ["size", *(name for name in SLICES if name != "size")])
     groups: dict[str, list[Slice]] = {}
@@ -74,7 +74,7 @@ def sliced(visit: Visit) -> bytes:
     )
 
 
-def judge(visit: Visit) -> bytes:
+def judge(visit: PageRequest) -> bytes:
     """Of the kinds that have been judged."""
     boards = {board.kind: board for board in visit.boards() if any(row.judges for row in board.standings)}
     board = boards[visit.choice("kind", list(boards))] if boards else None
@@ -90,7 +90,7 @@ def judge(visit: Visit) -> bytes:
     )
 
 
-def failures(visit: Visit) -> bytes:
+def failures(visit: PageRequest) -> bytes:
     board, kinds = _board(visit)
     rows = {row.label: row for row in board.standings} if board else {}
     row = rows[visit.choice("agent", list(rows))] if rows else None

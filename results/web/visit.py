@@ -51,7 +51,7 @@ class Paged(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Visit:
+class PageRequest:
     database: Connection
     path: Path
     """Of results.db."""

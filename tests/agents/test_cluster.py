@@ -13,9 +13,9 @@ import pygit2
 import pytest
 
 from corpus.proving.sources import Sources
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from fixmill.bench import Bench
-from fixmill.cluster import roster
+from fixmill.cluster import worker_pool
 from fixmill.cluster.excerpt import Excerpt, SentHistory, objects_of
 from harness.agents.puppet import TURN_USAGE, Puppet
 from tests.agents.cluster import Cluster, tls_variables, wait_until
@@ -114,9 +114,9 @@ def test_a_scheduler_that_does_not_answer_is_named(lab):
 
 
 def test_a_worker_prefers_what_it_holds_and_leaves_to_others_what_they_hold(monkeypatch):
-    monkeypatch.setattr(roster, "holdings", lambda task: (task.build, task.environment))
+    monkeypatch.setattr(worker_pool, "holdings", lambda task: (task.build, task.environment))
     tasks = [SimpleNamespace(build=name, environment=name[0]) for name in ("a1", "b1", "c1", "c2")]
-    backlog, holds = roster.Backlog(tasks, lambda task: task), {"c", "c2"}
+    backlog, holds = worker_pool.Backlog(tasks, lambda task: task), {"c", "c2"}
     assert [backlog.take(holds, [{"a"}])[0].build for _ in tasks] == ["c2", "c1", "b1", "a1"]
 
 

@@ -11,8 +11,8 @@ from corpus.proving.sources import Sources
 from fixmill.bench import Bench
 from fixmill.bugs import Bugs
 from fixmill.cli.main import cli
-from fixmill.station import Station
-from harness.attempt import Attempter
+from fixmill.worker import Worker
+from harness.attempt import AgentRunner
 from harness.controls.suite import ControlResult, ControlSuite
 from tests.support.cli import Fixmill
 from tests.support.shell_project import SHELL_RECIPE, bench_with, shell_project, shell_test
@@ -65,7 +65,7 @@ def test_in_validation_the_task_keeps_a_reason_and_can_be_tried_again(built):
     assert Bench(fixmill.bench).store.get(unlucky).status == "validated"
 
 
-@pytest.mark.parametrize("owner, method", [(Attempter, "attempt"), (Station, "mark")])
+@pytest.mark.parametrize("owner, method", [(AgentRunner, "attempt"), (Worker, "grade_attempt")])
 def test_in_a_run_no_agent_is_blamed_and_the_same_command_finishes(built, tmp_path, owner, method):
     fixmill, unlucky = built[0].copy(tmp_path / "bench"), built[1]
     command = ("run", "--agent", "gold", "--jobs", "1", "--json")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from corpus.grading.admission import BUILD_FILE, RUNNER_SETTINGS, admit
 from corpus.grading.fixtures import is_data_of_the_tests
+from corpus.grading.submission_filter import BUILD_FILE, RUNNER_SETTINGS, filter_submission
 from corpus.rules import SplitSettings, split_rules
 from mining.files import File
 from mining.repository import Repository
@@ -45,7 +45,7 @@ def base(tmp_path_factory):
 
 def admitted(base, files):
     submission = {path: text and File(text.encode()) for path, text in files.items()}
-    return admit(base, Split({}, {}), RULES, submission)
+    return filter_submission(base, Split({}, {}), RULES, submission)
 
 
 @pytest.mark.parametrize(
@@ -69,8 +69,8 @@ def admitted(base, files):
     ],
 )
 def test_a_change_is_put_back_only_where_it_would_alter_the_grading(base, path, why):
-    admission = admitted(base, {path: "changed"})
-    assert (admission.put_back.get(path), path in admission.code) == (why, why is None)
+    filtered = admitted(base, {path: "changed"})
+    assert (filtered.put_back.get(path), path in filtered.code) == (why, why is None)
 
 
 def test_data_that_only_tests_name_is_theirs_wherever_it_lies(base):
@@ -79,8 +79,8 @@ def test_data_that_only_tests_name_is_theirs_wherever_it_lies(base):
 
 
 def test_a_file_that_cannot_be_parsed_stops_the_build_unless_it_is_new(base):
-    admission = admitted(base, {"src/sums.rs": "fn add() {", "scrap.rs": "fn main() {"})
-    assert (list(admission.unreadable), list(admission.put_back)) == (["src/sums.rs"], ["scrap.rs"])
+    filtered = admitted(base, {"src/sums.rs": "fn add() {", "scrap.rs": "fn main() {"})
+    assert (list(filtered.unreadable), list(filtered.put_back)) == (["src/sums.rs"], ["scrap.rs"])
 
 
 def test_a_manifest_that_breaks_its_parser_is_put_back(base):
@@ -90,6 +90,6 @@ def test_a_manifest_that_breaks_its_parser_is_put_back(base):
 
 
 def test_a_rust_module_that_moves_into_its_folder_keeps_its_tests(base):
-    admission = admitted(base, {"src/sums.rs": None, "src/sums/mod.rs": "fn add_up() {}"})
-    assert list(admission.code) == ["src/sums.rs"]
-    assert admission.code["src/sums.rs"].data.split() == b"fn add_up() {} #[test] fn sum() {}".split()
+    filtered = admitted(base, {"src/sums.rs": None, "src/sums/mod.rs": "fn add_up() {}"})
+    assert list(filtered.code) == ["src/sums.rs"]
+    assert filtered.code["src/sums.rs"].data.split() == b"fn add_up() {} #[test] fn sum() {}".split()

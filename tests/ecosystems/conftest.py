@@ -1,14 +1,16 @@
 import pytest
 
+from env_recipes.builder import EnvironmentBuilder
 from env_recipes.sandboxes.base import Limits
 from env_recipes.sandboxes.choice import open_sandbox
-from env_recipes.workshop import Workshop
 from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
 
 
 @pytest.fixture(scope="module")
-def workshop(any_sandbox):
+def builder(any_sandbox):
     settings, cache = SandboxSettings(), cache_folder()
     with open_sandbox(any_sandbox, cache=cache, base_image=settings.base_image) as opened:
-        yield Workshop(*opened, cache, conda_channel=settings.conda_channel, limits=Limits(seconds=900))
+        yield EnvironmentBuilder(
+            *opened, cache, conda_channel=settings.conda_channel, limits=Limits(seconds=900)
+        )

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from types import SimpleNamespace
 
 from env_recipes.commands import Command
-from env_recipes.recipe import Subject
+from env_recipes.recipe import BuildRequest
 
 
 def fix_of(files, tests=("tests/test_a.py",), commands=(), **more):
@@ -13,4 +13,4 @@ def fix_of(files, tests=("tests/test_a.py",), commands=(), **more):
     given = dict.fromkeys(tests, "") | files
     side = SimpleNamespace(files={path: textwrap.dedent(text).encode() for path, text in given.items()})
     date = datetime(2024, 2, 1, tzinfo=UTC)
-    return Subject(side, side, date, [], tests, list(map(Command.parse, commands)), **more)
+    return BuildRequest(side, side, date, [], tests, list(map(Command.parse, commands)), **more)

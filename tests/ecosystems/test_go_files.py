@@ -9,7 +9,7 @@ import pytest
 
 from env_recipes.commands import Command
 from env_recipes.ecosystems.go.recipe import RECIPE, current_go
-from env_recipes.recipe import Fit, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Fit
 
 GO_MOD = "module example.com/tally/v2 // The second\n\ngo 1.20\n"
 
@@ -20,7 +20,7 @@ def subject(base, fix=None):
         SimpleNamespace(files={path: text.encode() for path, text in files.items() if text})
         for files in (before, before | (fix or {}))
     )
-    return Subject(*sides, datetime(2025, 5, 1, tzinfo=UTC), ["a.go"], ["a_test.go"])
+    return BuildRequest(*sides, datetime(2025, 5, 1, tzinfo=UTC), ["a.go"], ["a_test.go"])
 
 
 def resolved(base, fix=None):
@@ -74,7 +74,7 @@ def test_go_files_without_a_module_are_not_this_recipes():
 
 
 def test_the_ladder_ends():
-    repairs, trouble = [], Trouble("tests", "missing go.sum entry for module")
+    repairs, trouble = [], BuildProblem("tests", "missing go.sum entry for module")
     while repair := RECIPE.next_repair(subject({}), repairs, trouble):
         repairs.append(repair)
     assert repairs == ["complete-modules", "go:1.24", "go:1.22"]

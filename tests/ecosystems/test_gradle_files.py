@@ -12,7 +12,7 @@ from env_recipes.copies import Likeness
 from env_recipes.ecosystems.gradle.build import WRAPPER, Build
 from env_recipes.ecosystems.gradle.recipe import RECIPE
 from env_recipes.ecosystems.java.junit import defines_tests
-from env_recipes.recipe import Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest
 from env_recipes.registry import steps_for
 from tests.support.gradle import wrapper
 
@@ -27,7 +27,7 @@ def encoded(files):
 def subject(files, fix=None, tests=(TEST,)):
     files = {CODE: "", **dict.fromkeys(tests, "@Test"), **files}
     base, fixed = (SimpleNamespace(files=encoded(each)) for each in (files, files | (fix or {})))
-    return Subject(base, fixed, datetime(2025, 6, 1, tzinfo=UTC), [CODE], list(tests))
+    return BuildRequest(base, fixed, datetime(2025, 6, 1, tzinfo=UTC), [CODE], list(tests))
 
 
 def workflow(command, java=17):
@@ -139,8 +139,8 @@ def test_a_script_that_fails_gets_another_gradle_unless_a_host_is_out_of_reach()
     fix = subject({"build.gradle": "", **wrapper("7.6")})
     log = "* Where:\nBuild file '/tmp/build.gradle' line: 2\n"
     lost = f"{log}The dependency a.b (a plug-in) could not be fetched from plugins.gradle.org.\n"
-    assert RECIPE.next_repair(fix, [], Trouble("build", log, "install")) == "gradle:8.9.0"
-    assert RECIPE.next_repair(fix, [], Trouble("build", lost, "install")) is None
+    assert RECIPE.next_repair(fix, [], BuildProblem("build", log, "install")) == "gradle:8.9.0"
+    assert RECIPE.next_repair(fix, [], BuildProblem("build", lost, "install")) is None
 
 
 @pytest.mark.parametrize(

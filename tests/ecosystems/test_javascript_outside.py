@@ -14,7 +14,7 @@ from env_recipes.ecosystems.javascript import outside
 from env_recipes.ecosystems.javascript.managers import Manager
 from env_recipes.ecosystems.javascript.recipe import RECIPE
 from env_recipes.ecosystems.javascript.steps import resolve_question
-from env_recipes.recipe import Trouble
+from env_recipes.recipe import BuildProblem
 from tests.ecosystems.test_javascript_recipe import JEST, LOCK, subject
 from tests.support.javascript import build
 
@@ -63,18 +63,22 @@ def test_what_a_dependency_needs_from_git_is_left_out_and_a_release_of_that_name
 @pytest.mark.parametrize(
     ("repairs", "trouble", "rung"),
     [
-        ([], Trouble("build", "getaddrinfo EAI_AGAIN codeload.github.com", "install"), "without:github.com"),
-        ([], Trouble("build", f"error 404 {TARBALL}", "install"), "without:github.com/ann/pad"),
         (
             [],
-            Trouble("build", f"npm warn skipping check of {TARBALL}\nerror 404 a", "install"),
+            BuildProblem("build", "getaddrinfo EAI_AGAIN codeload.github.com", "install"),
+            "without:github.com",
+        ),
+        ([], BuildProblem("build", f"error 404 {TARBALL}", "install"), "without:github.com/ann/pad"),
+        (
+            [],
+            BuildProblem("build", f"npm warn skipping check of {TARBALL}\nerror 404 a", "install"),
             "ignore-lock",
         ),
-        (["without:github.com"], Trouble("tests", "Cannot find module 'pad/left'"), None),
-        (["without:github.com"], Trouble("tests", "Cannot find module 'padding'"), "add:padding"),
+        (["without:github.com"], BuildProblem("tests", "Cannot find module 'pad/left'"), None),
+        (["without:github.com"], BuildProblem("tests", "Cannot find module 'padding'"), "add:padding"),
         (
             ["install-scripts"],
-            Trouble(
+            BuildProblem(
                 "tests", LEFT_OUT.format(name="a", host="b") + "\nno bindings file node_modules/a/a.node"
             ),
             "compiler",
@@ -121,7 +125,7 @@ def host():
     ids=lambda manager: manager.name,
 )
 def test_only_the_tests_that_need_an_unreachable_dependency_fail_and_they_name_it(
-    workshop, any_sandbox, tmp_path, host, manager
+    builder, any_sandbox, tmp_path, host, manager
 ):
     if any_sandbox == "docker":
         pytest.skip("A container has a loopback of its own.")
@@ -132,7 +136,7 @@ def test_only_the_tests_that_need_an_unreachable_dependency_fail_and_they_name_i
     wanted = {name: f"{address}/{name}.tgz" for name in ("pad", "tool")}
     manifest = json.dumps({"scripts": {"test": "node --test"}, "dependencies": wanted})
     inputs = {"package.json": manifest, **({"yarn.lock": ""} if manager.name == "yarn" else {})}
-    lock = workshop.ask(resolve_question(["nodejs=22"], manager, inputs, None))["lock"].decode()
+    lock = builder.ask(resolve_question(["nodejs=22"], manager, inputs, None))["lock"].decode()
     del served["/pad.tgz"]
 
     needs = {"none": "node:fs", "pad": "pad", "tool": "tool/binary.node"}
@@ -140,7 +144,7 @@ def test_only_the_tests_that_need_an_unreachable_dependency_fail_and_they_name_i
         f"{name}.test.js": f"require('{each}'); require('node:test')('a')" for name, each in needs.items()
     }
     files = {"package.json": manifest, manager.lock: lock, ".nvmrc": "22", **tests}
-    built = build(workshop, tmp_path, files, "none.test.js", ["install-scripts", "without:127.0.0.1/pad.tgz"])
+    built = build(builder, tmp_path, files, "none.test.js", ["install-scripts", "without:127.0.0.1/pad.tgz"])
     reports = [built.run([test], before=built.place.steps.before_tests) for test in tests]
     assert reports[0].passed("none.test.js > a")
     assert [unreachable_dependency(report.outcome.log, "") for report in reports] == [

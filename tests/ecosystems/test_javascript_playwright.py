@@ -65,8 +65,8 @@ def named(title):
 
 
 @pytest.fixture(scope="module")
-def built(workshop, tmp_path_factory):
-    return build(workshop, tmp_path_factory.mktemp("playwright"), FILES, SPEC)
+def built(builder, tmp_path_factory):
+    return build(builder, tmp_path_factory.mktemp("playwright"), FILES, SPEC)
 
 
 def test_each_test_is_reported_once_for_chromium(built):

@@ -19,7 +19,7 @@ from env_recipes.ecosystems.javascript.packages import Package
 from env_recipes.ecosystems.javascript.recipe import RECIPE
 from env_recipes.ecosystems.javascript.versions import allows, ranked_versions
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Fit, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Fit
 
 TEST = "it('adds', () => {})"
 JEST = {"name": "tally", "version": "2.0.0", "scripts": {"test": "jest"}, "devDependencies": {"jest": "^29"}}
@@ -35,7 +35,7 @@ def tree(files):
 def subject(base, fix=None, tests=("add.test.js",), code=("index.js",)):
     after = base | dict.fromkeys(tests, TEST) | (fix or {})
     sides = (SimpleNamespace(files=tree(files)) for files in (base, after))
-    return Subject(*sides, datetime(2024, 3, 5, tzinfo=UTC), code, tests)
+    return BuildRequest(*sides, datetime(2024, 3, 5, tzinfo=UTC), code, tests)
 
 
 def resolve(fix, *repairs, questions=None):
@@ -95,7 +95,7 @@ def test_an_unknown_runner_is_refused_with_the_remedy():
     with pytest.raises(BuildFailed) as failure:
         resolve(fix)
     assert "write a recipe in fixmill.toml" in failure.value.log
-    assert RECIPE.next_repair(fix, [], Trouble("build", "", failure.value.step)) is None
+    assert RECIPE.next_repair(fix, [], BuildProblem("build", "", failure.value.step)) is None
 
 
 def test_a_script_among_another_languages_fixtures_is_not_a_javascript_fix():
@@ -278,14 +278,14 @@ def test_the_projects_own_code_is_not_taken_for_a_set_up_file(settings):
 @pytest.mark.parametrize(
     ("trouble", "rung"),
     [
-        (Trouble("build", "package.json and package-lock.json are in sync", "install"), "refresh-lock"),
-        (Trouble("build", "404 Not Found", "install"), "ignore-lock"),
-        (Trouble("build", "gyp ERR! not found: make", "install"), "compiler"),
-        (Trouble("tests", "Cannot find module 'left-pad/lib' from 'a.js'"), "add:left-pad"),
-        (Trouble("tests", "Cannot find module 'tally'. Cannot find module './a'"), "node:18"),
-        (Trouble("tests", "Cannot find module @rollup/rollup-linux-x64-gnu."), "ignore-lock"),
-        (Trouble("tests", "Could not locate the bindings file"), "install-scripts"),
-        (Trouble("no_flip", ""), None),
+        (BuildProblem("build", "package.json and package-lock.json are in sync", "install"), "refresh-lock"),
+        (BuildProblem("build", "404 Not Found", "install"), "ignore-lock"),
+        (BuildProblem("build", "gyp ERR! not found: make", "install"), "compiler"),
+        (BuildProblem("tests", "Cannot find module 'left-pad/lib' from 'a.js'"), "add:left-pad"),
+        (BuildProblem("tests", "Cannot find module 'tally'. Cannot find module './a'"), "node:18"),
+        (BuildProblem("tests", "Cannot find module @rollup/rollup-linux-x64-gnu."), "ignore-lock"),
+        (BuildProblem("tests", "Could not locate the bindings file"), "install-scripts"),
+        (BuildProblem("no_flip", ""), None),
     ],
 )
 def test_the_first_rung_follows_from_the_log(trouble, rung):
@@ -336,14 +336,17 @@ def test_a_front_end_beside_other_tests_gets_its_dependencies_and_nothing_more()
 @pytest.mark.parametrize(
     ("trouble", "rung"),
     [
-        (Trouble("build", "npm error package.json and package-lock.json in sync", "install"), "refresh-lock"),
-        (Trouble("build", "No solution found when resolving dependencies", "install"), None),
         (
-            Trouble("build", "node_modules/sharp: Could not locate the bindings file", "build"),
+            BuildProblem("build", "npm error package.json and package-lock.json in sync", "install"),
+            "refresh-lock",
+        ),
+        (BuildProblem("build", "No solution found when resolving dependencies", "install"), None),
+        (
+            BuildProblem("build", "node_modules/sharp: Could not locate the bindings file", "build"),
             "install-scripts",
         ),
-        (Trouble("build", "at node:internal/crypto ERR_OSSL_EVP_UNSUPPORTED", "build"), "node:18"),
-        (Trouble("tests", "AssertionError: 'node_modules/a.css' not found"), None),
+        (BuildProblem("build", "at node:internal/crypto ERR_OSSL_EVP_UNSUPPORTED", "build"), "node:18"),
+        (BuildProblem("tests", "AssertionError: 'node_modules/a.css' not found"), None),
     ],
 )
 def test_a_front_end_is_repaired_only_for_its_own_trouble(trouble, rung):

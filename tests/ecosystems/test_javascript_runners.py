@@ -7,7 +7,7 @@ import pytest
 
 from env_recipes.ecosystems.javascript.managers import Manager
 from env_recipes.ecosystems.javascript.steps import resolve_question
-from env_recipes.recipe import Question
+from env_recipes.recipe import OnlineJob
 from env_recipes.runners.base import BUILD_FAILED, Tripwire, random_word
 from env_recipes.sandboxes.base import DOWNLOADS, OUTPUTS, Ending
 from tests.support.javascript import build
@@ -55,12 +55,12 @@ def statuses(report):
 
 
 @pytest.fixture(scope="module", params=RUNNERS)
-def suite(request, workshop, tmp_path_factory):
+def suite(request, builder, tmp_path_factory):
     script, dependencies, head = RUNNERS[request.param]
     files = {paths(name)[0]: f"{head}\n{text}" for name, text in FILES.items()}
     manifest = {"name": "tally", "scripts": {"test": script}, "devDependencies": dependencies}
     return build(
-        workshop, tmp_path_factory.mktemp("suite"), {"package.json": manifest, **files}, *paths("plain")
+        builder, tmp_path_factory.mktemp("suite"), {"package.json": manifest, **files}, *paths("plain")
     )
 
 
@@ -111,44 +111,44 @@ def test_a_missing_snapshot_is_not_written(suite):
     assert statuses(suite.run(paths("snapshot"))) == {"snapshot new": "failed"}
 
 
-def test_a_file_that_mocks_a_module_runs_under_vitest_0(workshop, tmp_path):
+def test_a_file_that_mocks_a_module_runs_under_vitest_0(builder, tmp_path):
     files = {
         "package.json": {"scripts": {"test": "vitest"}, "devDependencies": {"vitest": "0.34.1"}},
         "b.js": "export const b = 1",
         "a.test.js": "import { it, vi } from 'vitest'\nvi.mock('./b.js')\nit('one', () => {})",
     }
-    report = build(workshop, tmp_path, files, "a.test.js").run(["a.test.js"], tests=["a.test.js > one"])
+    report = build(builder, tmp_path, files, "a.test.js").run(["a.test.js"], tests=["a.test.js > one"])
     assert (statuses(report), report.tripwire) == ({"a one": "passed"}, Tripwire.FAILED), report.outcome.log
 
 
-def test_a_subtest_can_be_chosen_without_its_neighbours(workshop, tmp_path):
+def test_a_subtest_can_be_chosen_without_its_neighbours(builder, tmp_path):
     text = """
         require('node:test')('outer', async (t) => {
           await t.test('good', () => {})
           await t.test('bad', () => { null.x })
         })"""
     files = {"package.json": {"scripts": {"test": "node --test"}}, "a.test.js": text}
-    built = build(workshop, tmp_path, files, "a.test.js")
+    built = build(builder, tmp_path, files, "a.test.js")
     assert list(statuses(built.run(["a.test.js"])).values()) == ["failed", "passed", "failed"]
     chosen = built.run(["a.test.js"], tests=["a.test.js > outer > good"])
     assert chosen.passed("a.test.js > outer > good")
     assert (chosen.ended_properly, chosen.tripwire) == (True, Tripwire.FAILED)
 
 
-def test_compiled_tests_run_under_the_names_of_their_sources(workshop, tmp_path):
+def test_compiled_tests_run_under_the_names_of_their_sources(builder, tmp_path):
     copy = "mkdir -p out/test && cp test/a.test.ts out/test/a.test.js && node --check out/test/a.test.js"
     files = {
         "package.json": {"scripts": {"build": copy, "test": "npm run build && node --test out/test"}},
         "test/a.test.ts": "require('node:test')('old', () => {})",
     }
-    built = build(workshop, tmp_path, files, "test/a.test.ts")
+    built = build(builder, tmp_path, files, "test/a.test.ts")
     report = built.run(["test/a.test.ts"], before="sed -i s/old/new/ test/a.test.ts")
     assert list(report.results) == ["test/a.test.ts > new"]
     report = built.run(["test/a.test.ts"], before="echo '(' >test/a.test.ts")
     assert report.load_errors[""].cause == BUILD_FAILED
 
 
-def test_a_fix_to_types_alone_is_checked_by_tsd(workshop, tmp_path):
+def test_a_fix_to_types_alone_is_checked_by_tsd(builder, tmp_path):
     manifest = {
         "types": "index.d.ts",
         "scripts": {"test": "node --test"},
@@ -161,7 +161,7 @@ def test_a_fix_to_types_alone_is_checked_by_tsd(workshop, tmp_path):
         "expectType<number>(total)",
         "a.test.js": "require('node:test')('one', () => {})",
     }
-    built = build(workshop, tmp_path, files, "index.test-d.ts")
+    built = build(builder, tmp_path, files, "index.test-d.ts")
     both = built.run(["index.test-d.ts", "a.test.js"], tests=["index.test-d.ts", "a.test.js > one"])
     assert list(statuses(both).values()) == ["passed", "passed"]
     assert (both.ended_properly, both.tripwire) == (True, Tripwire.FAILED)
@@ -179,7 +179,7 @@ def test_a_fix_to_types_alone_is_checked_by_tsd(workshop, tmp_path):
     ],
     ids=lambda manager: f"{manager.name}{manager.major}",
 )
-def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(workshop, tmp_path, manager):
+def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(builder, tmp_path, manager):
     """The project poses as version 6 of a small package, of which `is-odd` needs 6, and `next` is 7."""
     sibling = "workspace:*" if manager.name == "pnpm" or manager.is_berry else "^1.0.0"
     manifests = {
@@ -207,7 +207,7 @@ def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(wo
     texts["web/pnpm-workspace.yaml"] = "packages: ['libs/*']" if manager.name == "pnpm" else ""
     inputs = {path.removeprefix("web/"): text for path, text in texts.items()}
     inputs |= {"yarn.lock": ""} if manager.name == "yarn" else {}
-    lock = workshop.ask(resolve_question(["nodejs=22"], manager, inputs, None))["lock"].decode()
+    lock = builder.ask(resolve_question(["nodejs=22"], manager, inputs, None))["lock"].decode()
     test = "web/libs/app/a.test.js"
     files = {
         **texts,
@@ -217,7 +217,7 @@ def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(wo
         "web/libs/core/index.js": "module.exports = 'from the tree'",
         test: "require('node:test')(`${require('@tally/core')} ${require('is-odd')(3)}`, () => {})",
     }
-    built = build(workshop, tmp_path, files, test)
+    built = build(builder, tmp_path, files, test)
     assert built.run([test]).passed(f"{test} > from the tree true")
     releases = shlex.quote('"version": "7.0.0"')
     assert built.shell(f"grep -rl {releases} /opt/env/tree --include package.json; true") == ""
@@ -235,10 +235,10 @@ def test_a_workspace_is_installed_from_its_lock_and_later_releases_are_masked(wo
     assert manager.is_berry or "hooked" in log  # Yarn 2 gave up such hooks.
 
 
-def test_a_native_module_is_compiled_once_for_all_locks(workshop, tmp_path):
+def test_a_native_module_is_compiled_once_for_all_locks(builder, tmp_path):
     def compilations():
         script = f"CCACHE_DIR={DOWNLOADS}/ccache ccache --print-stats >{OUTPUTS}/stats # {random_word()}"
-        stats = workshop.ask(Question("count", ["ccache"], script))["stats"].decode()
+        stats = builder.ask(OnlineJob("count", ["ccache"], script))["stats"].decode()
         return int(dict(line.split() for line in stats.splitlines())["cache_miss"])
 
     counts = []
@@ -248,7 +248,7 @@ def test_a_native_module_is_compiled_once_for_all_locks(workshop, tmp_path):
             "package.json": manifest,
             "a.test.js": "require('unix-dgram'); require('node:test')('a', () => {})",
         }
-        built = build(workshop, tmp_path / name, files, "a.test.js", ["install-scripts"])
+        built = build(builder, tmp_path / name, files, "a.test.js", ["install-scripts"])
         assert built.run(["a.test.js"]).passed("a.test.js > a")
         counts.append(compilations())
     assert counts[0] == counts[1] > 0

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from env_recipes.ecosystems.python.recipe import RECIPE
-from env_recipes.recipe import Trouble
+from env_recipes.recipe import BuildProblem
 from tests.ecosystems.python_fixes import fix_of
 
 MANAGE = "from django.core.management import execute_from_command_line\n"
@@ -115,7 +115,7 @@ def test_a_site_is_not_built_as_a_package_until_it_asks_for_its_metadata():
         }
     )
     assert "build_system" not in resolved(subject).options
-    assert RECIPE.next_repair(subject, [], Trouble("tests", "PackageNotFoundError: shop")) == "packaged"
+    assert RECIPE.next_repair(subject, [], BuildProblem("tests", "PackageNotFoundError: shop")) == "packaged"
 
 
 def test_what_must_be_compiled_is_left_out_until_a_test_needs_it():
@@ -124,7 +124,7 @@ def test_what_must_be_compiled_is_left_out_until_a_test_needs_it():
     assert locked(environment) == {"psycopg2-binary==2.9.9", "psycopg[binary]==3.1"}
     assert environment.options["left_out"] == "mysqlclient psycopg2 uwsgi"
 
-    repair = RECIPE.next_repair(subject, [], Trouble("tests", "Error loading MySQLdb module."))
+    repair = RECIPE.next_repair(subject, [], BuildProblem("tests", "Error loading MySQLdb module."))
     repaired = resolved(subject, [repair])
     assert "mysqlclient" in locked(repaired) and "mysql-devel" in repaired.tools
 

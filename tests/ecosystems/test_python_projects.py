@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from env_recipes.ecosystems.python.recipe import RECIPE
-from env_recipes.recipe import Trouble
+from env_recipes.recipe import BuildProblem
 from tests.ecosystems.conformance import MARKER, EcosystemConformance, Project, write
 from tests.ecosystems.python_fixes import fix_of
 from tests.support.cli import Fixmill
@@ -243,4 +243,4 @@ class TestDjango(EcosystemConformance):
 )
 def test_tests_that_are_skipped_for_an_old_python_get_a_later_one(log, rung):
     subject = fix_of({".python-version": "3.10"})
-    assert RECIPE.next_repair(subject, [], Trouble("no_flip", log)) == rung
+    assert RECIPE.next_repair(subject, [], BuildProblem("no_flip", log)) == rung

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from corpus.grading.admission import admit
+from corpus.grading.submission_filter import filter_submission
 from corpus.rules import SplitSettings, split_rules
 from mining.files import File
 from mining.patches import git_patch
@@ -94,8 +94,8 @@ def test_gold_and_hidden_tests_rebuild_the_fix_exactly(changes):
 def test_so_does_the_gold_as_a_submission(changes):
     for base, fix, changed in changes[2]:
         parts = split(base, changed, RULES)
-        admission = admit(base, parts, RULES, parts.gold)
-        assert laid(base, admission.code, admission.tests) == fix.entries
+        filtered = filter_submission(base, parts, RULES, parts.gold)
+        assert laid(base, filtered.code, filtered.tests) == fix.entries
 
 
 def test_a_stored_patch_recreates_the_tree(changes):
@@ -115,6 +115,6 @@ def test_hidden_runner_settings_bring_none_of_the_fixs_other_keys(tmp_path):
     fixed = File(b"[project]\nanswer = 42\n[tool.pytest.ini_options]\nmarkers = ['new']\n")
     parts = split(base, {"pyproject.toml": fixed}, RULES)
     assert b"markers" not in parts.gold["pyproject.toml"].data
-    graded = admit(base, parts, RULES, {}).tests["pyproject.toml"].data
+    graded = filter_submission(base, parts, RULES, {}).tests["pyproject.toml"].data
     assert b"markers" in graded
     assert b"answer" not in graded

@@ -14,11 +14,12 @@ from env_recipes.sandboxes.base import Limits
 from fixmill.bench import Bench
 from harness.agent import Profile, Usage
 from harness.judging import Assessment
-from mining.fix import Finding, Size
+from mining.fix import Size
+from mining.reason import Reason
 from mining.split import Split
 from results.scoring.scores import load_scores
 from results.store.judgements import CRITERIA, Reply, Topic
-from results.store.ledger import AttemptRecord, Ledger, now
+from results.store.writer import AttemptRecord, ResultWriter, now
 from tests.support.cli import Fixmill
 
 VERDICTS = {"P": Verdict.PASS, "F": Verdict.FAIL, "E": Verdict.ERROR, "S": Verdict.SKIPPED}
@@ -104,7 +105,7 @@ class MadeUpBench:
         rounds = max(len(word.replace("e", "")) for own in words for word in own)
         with self.bench.results() as database:
             database.tuples("pragma synchronous = off")
-            ledger = Ledger(database)
+            ledger = ResultWriter(database)
             run = ledger.start_run(
                 profiles, [task.id for task in tasks], kind=kind, rounds=rounds, arguments=""
             )
@@ -134,7 +135,7 @@ class MadeUpBench:
 
     def _attempt(self, ledger, task, record, letter, text, transcript):
         failures = {TARGET: Result(Status.FAILED, "", message=text)} if letter == "F" else {}
-        reason = Finding(REASONS[letter], text) if letter in REASONS else None
+        reason = Reason(REASONS[letter], text) if letter in REASONS else None
         scores = WRONG_FIXES if (record.kind, letter) == ("write-test", "P") else {}
         grade = Grade(VERDICTS[letter], reason, failures, targets_passed=letter == "P", scores=scores)
         if letter in "ES":
@@ -159,11 +160,11 @@ class MadeUpBench:
                 given = dict.fromkeys(CRITERIA, score) | {"confidence": 0.8, "concerns": [concern]}
                 about = ("attempt", subject) if isinstance(subject, int) else (subject, None)
                 reply = Reply(Assessment(**given), None, "", None, 0.02, 900)
-                Ledger(database).add_judgement(Topic(judge, *about, "task-1", "fix", ""), reply)
+                ResultWriter(database).add_judgement(Topic(judge, *about, "task-1", "fix", ""), reply)
 
     def exclude(self, *attempts, excluded=True, reason="the machine was rebooting"):
         with self.bench.results() as database:
-            Ledger(database).exclude(attempts, excluded=excluded, reason=reason, by="dev")
+            ResultWriter(database).exclude(attempts, excluded=excluded, reason=reason, by="dev")
 
     def scores(self, run=None):
         with self.bench.results() as database:

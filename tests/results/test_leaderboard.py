@@ -3,12 +3,12 @@ import pytest
 from corpus.grading.grader import Grade, Verdict
 from corpus.task import Statement, Strength, Survivor
 from env_recipes.sandboxes.base import Limits
-from mining.fix import Finding
+from mining.reason import Reason
 from results.errors import BadResults
 from results.reports.conclusions import headline, notes
 from results.scoring.leaderboard import leaderboards
 from results.scoring.slices import slices
-from results.store.ledger import Ledger
+from results.store.writer import ResultWriter
 from tests.results.benches import Agent, MadeUpBench
 
 
@@ -134,7 +134,9 @@ def test_only_current_hashes_and_the_latest_grade_count(bench):
     bench.exclude(4, 5)
     bench.exclude(5, excluded=False)
     with bench.bench.results() as database:
-        Ledger(database).add_grade(6, Grade(Verdict.PASS), bench.bench.store.get("task-6").grading_hash, None)
+        ResultWriter(database).add_grade(
+            6, Grade(Verdict.PASS), bench.bench.store.get("task-6").grading_hash, None
+        )
     row = rows_of(bench)["a"]
     assert (row["scored"], row["passed"], row["expected_tasks"]) == (2, 2, 7)
     assert row["left_out"] == dict.fromkeys(
@@ -161,9 +163,9 @@ def test_kinds_stand_side_by_side(bench):
 
 def test_flagged_passes_count_and_are_named(bench):
     bench.run({"a": "PP"})
-    flagged = Grade(Verdict.PASS, flags=(Finding("replaced_tests", "put back: tests"),))
+    flagged = Grade(Verdict.PASS, flags=(Reason("replaced_tests", "put back: tests"),))
     with bench.bench.results() as database:
-        Ledger(database).add_grade(1, flagged, bench.bench.store.get("task-1").grading_hash, None)
+        ResultWriter(database).add_grade(1, flagged, bench.bench.store.get("task-1").grading_hash, None)
     assert [rows_of(bench)["a"][name] for name in ("passed", "flagged_passes")] == [2, 1]
     assert "Flagged, and counted: 1 of a's passes (replaced tests)." in notes(board_of(bench))
 

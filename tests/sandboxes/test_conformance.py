@@ -189,12 +189,12 @@ def test_mounts_are_read_only_and_current(run, tmp_path, padding):
         assert (tmp_path / "file").read_text() == version
 
 
-def test_kits_are_read_only_and_off_the_path(run, layer):
-    kit = f"{base.KITS}/extra"
-    script = f"{kit}/bin/greet; touch {kit}/new 2>/dev/null || echo refused; echo $PATH"
-    *lines, path = run(script, kits={"extra": layer.parent.parent.source}).log.splitlines()
+def test_agent_installs_are_read_only_and_off_the_path(run, layer):
+    agent_install = f"{base.AGENT_INSTALLS}/extra"
+    script = f"{agent_install}/bin/greet; touch {agent_install}/new 2>/dev/null || echo refused; echo $PATH"
+    *lines, path = run(script, agent_installs={"extra": layer.parent.parent.source}).log.splitlines()
     assert lines == ["from tools", "refused"]
-    assert base.KITS not in path
+    assert base.AGENT_INSTALLS not in path
 
 
 def test_links_are_read_as_links(sandbox, layer, tmp_path):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import pytest
 
+from env_recipes.builder import BuiltEnvironment
 from env_recipes.ecosystems.javascript.recipe import RECIPE
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Subject
+from env_recipes.recipe import BuildRequest
 from env_recipes.runners.base import Selection
 from env_recipes.sandboxes.base import Limits, read_outputs
-from env_recipes.workshop import Place
 from mining.repository import Repository
 from mining.sealed import SealedCheckout
 from tests.support.repos import Repo
@@ -18,7 +18,7 @@ from tests.support.repos import Repo
 
 @dataclass
 class Built:
-    place: Place
+    place: BuiltEnvironment
 
     def run(self, files, quiet_seconds=None, before="", **selection):
         invocation = self.place.steps.runner.invocation(Selection(files, **selection))
@@ -32,15 +32,15 @@ class Built:
             return finished.outcome.log
 
 
-def build(workshop, folder, files, test, repairs=()):
+def build(builder, folder, files, test, repairs=()):
     repo = Repo(folder / "project")
     texts = {path: text if isinstance(text, str) else json.dumps(text) for path, text in files.items()}
     commit = repo.commit("Start", texts)
     checkout = SealedCheckout(Repository(repo.path).tree(commit), None)
     try:
         environment = RECIPE.resolve(
-            Subject(checkout, checkout, repo.clock, [], [test]), repairs, workshop.ask
+            BuildRequest(checkout, checkout, repo.clock, [], [test]), repairs, builder.ask
         )
-        return Built(workshop.prepare(environment, checkout))
+        return Built(builder.prepare(environment, checkout))
     except BuildFailed as failed:
         pytest.fail(failed.log)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from corpus.grading import admission, grader, testbed
+from corpus.grading import filtered, grader, testbed
 from corpus.proving.sources import Sources
+from env_recipes.builder import BuiltEnvironment
 from env_recipes.ecosystems.python import records
 from env_recipes.runners.base import Tripwire
-from env_recipes.workshop import Place
 from fixmill.bench import Bench
 from fixmill.progress import Progress
 from fixmill.stages.checks.controls import run_controls
@@ -38,19 +38,19 @@ def sound_bench(tmp_path_factory, any_sandbox):
 
 
 def keep_the_agents_tests(patch, bench):
-    def admit(base, split, rules, submission):
-        found = admission.admit(base, split, rules, submission)
+    def filter_submission(base, split, rules, submission):
+        found = filtered.filter_submission(base, split, rules, submission)
         return replace(
             found, tests=found.tests | {path: submission[path] for path in submission if "test_" in path}
         )
 
-    patch.setattr(testbed, "admit", admit)
+    patch.setattr(testbed, "filter_submission", filter_submission)
 
 
 def keep_the_agents_settings(patch, bench):
-    refusal = admission._refusal
+    refusal = filtered._refusal
     patch.setattr(
-        admission, "_refusal", lambda path, *more: None if path == "conftest.py" else refusal(path, *more)
+        filtered, "_refusal", lambda path, *more: None if path == "conftest.py" else refusal(path, *more)
     )
 
 
@@ -67,11 +67,11 @@ def trust_the_exit_code(patch, bench):
     patch.setattr(
         grader._Run, "is_clean", property(lambda run: run.report.outcome.succeeded or is_clean(run))
     )
-    patch.setattr(grader, "_run_regression", lambda exam, admitted: ([sound_run(exam)], {}))
+    patch.setattr(grader, "_run_regression", lambda spec, admitted: ([sound_run(spec)], {}))
 
 
-def sound_run(exam):
-    return grader._run(exam, exam.testbed.admit(exam.testbed.split.gold), exam.pass_to_pass)
+def sound_run(spec):
+    return grader._run(spec, spec.testbed.filter_submission(spec.testbed.split.gold), spec.pass_to_pass)
 
 
 def ignore_the_tripwire(patch, bench):
@@ -97,9 +97,9 @@ def leave_the_fix_in_git(patch, bench):
 
 
 def show_the_bench(patch, bench):
-    run = Place.run
+    run = BuiltEnvironment.run
     patch.setattr(
-        Place,
+        BuiltEnvironment,
         "run",
         lambda self, script, limits, files, mounts=(), **more: run(
             self, script, limits, files, (bench.folder,), **more
@@ -108,8 +108,10 @@ def show_the_bench(patch, bench):
 
 
 def share_the_network(patch, bench):
-    run = Place.run
-    patch.setattr(Place, "run", lambda self, *arguments, **more: run(self, *arguments, **more, online=True))
+    run = BuiltEnvironment.run
+    patch.setattr(
+        BuiltEnvironment, "run", lambda self, *arguments, **more: run(self, *arguments, **more, online=True)
+    )
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from corpus.grading import testbed
 from corpus.grading.grader import grade
 from corpus.proving.prover import Prover
 from env_recipes.errors import SandboxFault
-from env_recipes.recipe import Question
+from env_recipes.recipe import OnlineJob
 from fixmill.bench import Bench
 from mining.files import File
 from tests.support.cli import Fixmill
@@ -130,12 +130,12 @@ def test_a_submodule_refuses_a_task_only_if_its_tests_fail(tmp_path, sandbox_nam
 
 
 def test_nothing_is_built_on_a_disk_that_is_nearly_full(tmp_path, sandbox_name, monkeypatch):
-    monkeypatch.setattr("env_recipes.workshop._FEWEST_FREE_BYTES", 10**18)
+    monkeypatch.setattr("env_recipes.builder._FEWEST_FREE_BYTES", 10**18)
     fixmill = Fixmill(tmp_path / "bench")
     fixmill("init", tally_repo(tmp_path).path, "--sandbox", sandbox_name)
     refusal = pytest.raises(SandboxFault, match=r"MB are free .* `fixmill prune`")
-    with Bench(fixmill.bench).examiner() as examiner, refusal:
-        examiner.workshop.ask(Question("resolve", (), f"echo {tmp_path}"))
+    with Bench(fixmill.bench).task_validator() as task_validator, refusal:
+        task_validator.builder.ask(OnlineJob("resolve", (), f"echo {tmp_path}"))
 
 
 def test_the_projects_own_settings_cannot_make_a_right_fix_fail(tmp_path, any_sandbox):
@@ -163,36 +163,36 @@ def test_flips_by_chance():
 class Counting(testbed.Testbed):
     runs = 0
 
-    def run(self, admission, selection, limits):
-        numbered = replace(admission, tests={**admission.tests, "run-number": File(b"%d" % Counting.runs)})
+    def run(self, filtered, selection, limits):
+        numbered = replace(filtered, tests={**filtered.tests, "run-number": File(b"%d" % Counting.runs)})
         Counting.runs += 1
         return super().run(numbered, selection, limits)
 
 
 @pytest.fixture(scope="module")
-def exam(tmp_path_factory, sandbox_name):
+def spec(tmp_path_factory, sandbox_name):
     fix = {"tests/test_add.py": TESTS + TARGET + WAVERING}
     bench = Bench(bench_of(tally_repo(tmp_path_factory.mktemp("wavering"), fix=fix), sandbox_name).bench)
     (task,) = bench.store.all()
-    with bench.examiner() as examiner:
-        exam = examiner.exam(task, bench.store.split(task))
-        yield replace(exam, testbed=Counting(**vars(exam.testbed))), examiner.limits
+    with bench.task_validator() as task_validator:
+        spec = task_validator.grading_spec(task, bench.store.split(task))
+        yield replace(spec, testbed=Counting(**vars(spec.testbed))), task_validator.limits
 
 
-def test_tests_that_waver_are_set_aside(exam):
+def test_tests_that_waver_are_set_aside(spec):
     Counting.runs = 0
-    flip = Prover(exam[0].testbed, exam[1]).prove()
-    assert flip.exam.fail_to_pass == {"tests/test_add.py": ["tests/test_add.py::test_sum"]}
-    assert not any("alternate" in test for tests in flip.exam.pass_to_pass.values() for test in tests)
+    flip = Prover(spec[0].testbed, spec[1]).prove()
+    assert flip.spec.fail_to_pass == {"tests/test_add.py": ["tests/test_add.py::test_sum"]}
+    assert not any("alternate" in test for tests in flip.spec.pass_to_pass.values() for test in tests)
     assert {test.rpartition("::")[2] for test in flip.set_aside} == {
         "test_flips_by_chance",
         "test_fails_on_alternate_runs",
     }
 
 
-def test_a_regression_test_that_fails_once_runs_again(exam):
+def test_a_regression_test_that_fails_once_runs_again(spec):
     Counting.runs = 0
-    graded = grade(exam[0], {"tally.py": File(FIXED.encode())})
+    graded = grade(spec[0], {"tally.py": File(FIXED.encode())})
     assert (graded.verdict, graded.unsteady) == ("pass", ("tests/test_add.py::test_fails_on_alternate_runs",))
 
 

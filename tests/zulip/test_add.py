@@ -8,7 +8,7 @@ import pytest
 from corpus.errors import BadBench
 from corpus.manifests.manifest import parse_manifest
 from corpus.zulip import zulip_manifest
-from env_recipes.own.settings import RecipeSettings
+from env_recipes.custom.settings import RecipeSettings
 from tests.support.cli import Fixmill
 from tests.support.repos import write_issues
 from tests.trackers import shapes, story

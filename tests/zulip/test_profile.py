@@ -5,9 +5,9 @@ import pytest
 from corpus.proving.past import Ancestry
 from corpus.rules import split_rules
 from corpus.zulip import zulip_manifest
+from env_recipes.custom.provision import BASE, commits_to_provision, next_provision_repair, starting_commits
 from env_recipes.errors import BuildFailed
-from env_recipes.own.provision import BASE, commits_to_provision, next_rung, starting_commits
-from env_recipes.recipe import Trouble
+from env_recipes.recipe import BuildProblem
 from mining.repository import Repository
 from tests.support.repos import Repo
 
@@ -29,15 +29,15 @@ def test_a_layer_starts_from_the_commit_that_began_its_state(tmp_path):
     def after(*troubles):
         repairs = []
         for trouble in troubles:
-            if (rung := next_rung(repairs, trouble)) is None:
+            if (rung := next_provision_repair(repairs, trouble)) is None:
                 return None
             repairs.append(rung)
         return commits_to_provision(pasts[4], layers, repairs)
 
-    stale, broken = Trouble("tests", ""), Trouble("build", "", "provision")
+    stale, broken = BuildProblem("tests", ""), BuildProblem("build", "", "provision")
     assert (after(), after(stale)) == ((commits[1], commits[3]), (commits[1], commits[3], BASE))
     assert after(broken) == after(stale, broken) == (BASE,)
-    assert after(stale, stale) is after(broken, stale) is after(Trouble("no_flip", "")) is None
+    assert after(stale, stale) is after(broken, stale) is after(BuildProblem("no_flip", "")) is None
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from corpus.rules import is_manifest, is_source
 from corpus.statements.screens.change import Change, Source, mentions
 from env_recipes.source_readers import Definition
-from mining.fix import Finding
+from mining.reason import Reason
 
 _NAME_LIKE = re.compile(r"-{1,2}[A-Za-z][\w-]*|[A-Za-z][\w.-]{2,}")
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -21,7 +21,7 @@ _FEWEST_WORDS = 2
 _MOST_STRINGS = 400
 
 
-def coupling(change: Change, statement: str) -> tuple[list[str], list[Finding]]:
+def coupling(change: Change, statement: str) -> tuple[list[str], list[Reason]]:
     """Lines for the statement's interface section, and what no reader of it could guess."""
     used = "\n".join(
         source.added[line] for source in change.tests for line in sorted(change.tested_lines(source))
@@ -32,7 +32,7 @@ def coupling(change: Change, statement: str) -> tuple[list[str], list[Finding]]:
             if definition.is_public:
                 interface.append(f"`{definition.signature}` in `{source.path}`")
             elif not mentions(statement, needed):
-                findings.append(Finding("private_name", f"the tests use {needed}, a private name of the fix"))
+                findings.append(Reason("private_name", f"the tests use {needed}, a private name of the fix"))
         module = posixpath.splitext(posixpath.basename(source.path))[0]
         if source.new and not source.old and mentions(used, module) and module in change.failures:
             interface.append(f"the new file `{source.path}`")
@@ -48,7 +48,7 @@ def coupling(change: Change, statement: str) -> tuple[list[str], list[Finding]]:
         elif not mentions("\n".join([statement, *interface]).lower(), word.lower()):
             unguessable.append(word)
     for text in (*_needed_messages(change, written, expected, statement), *unguessable):
-        findings.append(Finding("exact_message", f"the tests expect the fix's own wording: {text[:120]!r}"))
+        findings.append(Reason("exact_message", f"the tests expect the fix's own wording: {text[:120]!r}"))
     return list(dict.fromkeys(interface)), list(dict.fromkeys(findings))[:5]
 
 

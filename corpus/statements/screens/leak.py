@@ -4,7 +4,7 @@ import re
 
 from corpus.statements.screens.change import Change, mentions, test_name
 from corpus.task import test_ids
-from mining.fix import Finding
+from mining.reason import Reason
 
 _SHORTEST_LINE = 10
 # Where the fix is only a line or two, even a short one is all of it.
@@ -28,7 +28,7 @@ def _is_only_a_test(name: str, change: Change) -> bool:
     return "test" in name.lower() or not any(mentions(source.old, name) for source in change.code)
 
 
-def leaks(change: Change, statement: str) -> list[Finding]:
+def leaks(change: Change, statement: str) -> list[Reason]:
     findings = []
     # Diff markers go, so that a patch pasted into the issue is found.
     quoted = _squeezed(re.sub(r"^[+>]", "", statement, flags=re.MULTILINE))
@@ -47,9 +47,9 @@ def leaks(change: Change, statement: str) -> list[Finding]:
             )
             if is_telling and text in quoted and text not in old and text not in usage:
                 findings.append(
-                    Finding("leak", f"the statement quotes a line of the fix: {line.strip()[:120]}")
+                    Reason("leak", f"the statement quotes a line of the fix: {line.strip()[:120]}")
                 )
     for name in dict.fromkeys(map(test_name, test_ids(change.targets))):
         if mentions(statement, name) and _is_only_a_test(name, change):
-            findings.append(Finding("leak", f"the statement names the hidden test {name}"))
+            findings.append(Reason("leak", f"the statement names the hidden test {name}"))
     return findings[:5]

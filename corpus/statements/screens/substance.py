@@ -3,7 +3,7 @@
 import re
 
 from corpus.statements.cleaning import IMAGE, LINK
-from mining.fix import Finding
+from mining.reason import Reason
 
 _FEWEST_WORDS = 3
 # Beside a picture or a link, so few words are a caption.
@@ -17,10 +17,8 @@ _EMPTY_WORDS = re.compile(
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]{1,2}|[^\W_]+")
 
 
-def thinness(statement: str) -> list[Finding]:
+def thinness(statement: str) -> list[Reason]:
     words = len(_WORD.findall(_EMPTY_WORDS.sub(" ", statement)))
     if words < _FEWEST_BESIDE_A_PICTURE and (IMAGE in statement or LINK in statement):
-        return [
-            Finding("only_image_or_link", "the statement rests on an image or link that no agent can see")
-        ]
-    return [Finding("too_short", "the statement is too short to act on")] if words < _FEWEST_WORDS else []
+        return [Reason("only_image_or_link", "the statement rests on an image or link that no agent can see")]
+    return [Reason("too_short", "the statement is too short to act on")] if words < _FEWEST_WORDS else []

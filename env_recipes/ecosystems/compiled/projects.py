@@ -5,7 +5,7 @@ import tarfile
 from collections.abc import Mapping
 
 from env_recipes.ecosystems.files import folders_above, join
-from env_recipes.recipe import Fit, Subject
+from env_recipes.recipe import BuildRequest, Fit
 from env_recipes.sandboxes.base import JOB
 
 SKELETON = "/tmp/skeleton"
@@ -19,7 +19,7 @@ def nearest(files: Mapping[str, bytes], path: str, manifest: str) -> str | None:
     return next((folder for folder in folders_above(path) if join(folder, manifest) in files), None)
 
 
-def owners(subject: Subject, ending: str, manifest: str) -> list[str]:
+def owners(subject: BuildRequest, ending: str, manifest: str) -> list[str]:
     """The folders whose manifests govern the changed files: those of the tests first."""
     changed = [*subject.tests, *subject.code]
     sources = [path for path in changed if path.endswith(ending) and "/testdata/" not in f"/{path}"]
@@ -27,7 +27,7 @@ def owners(subject: Subject, ending: str, manifest: str) -> list[str]:
     return list(dict.fromkeys(folder for folder in found if folder is not None))
 
 
-def fit(subject: Subject, ending: str, manifest: str) -> Fit:
+def fit(subject: BuildRequest, ending: str, manifest: str) -> Fit:
     for level, paths in ((Fit.TESTS, subject.tests), (Fit.CODE, subject.code)):
         sources = (path for path in paths if path.endswith(ending))
         if any(nearest(subject.fix.files, path, manifest) is not None for path in sources):

@@ -9,9 +9,9 @@ from env_recipes.ecosystems.compiled import projects
 from env_recipes.ecosystems.go import gomod
 from env_recipes.ecosystems.go.modules import Modules, module_of
 from env_recipes.ecosystems.go.steps import IMPORTS, go_steps
-from env_recipes.ecosystems.ladder import first_untried, last_value
+from env_recipes.ecosystems.repairs import first_untried, last_value
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, Fit, RunOnline, Steps
 
 CGO = "cgo"
 COMPLETE_MODULES = "complete-modules"
@@ -29,7 +29,7 @@ def current_go(day: date) -> int:
     return 16 + 2 * (day.year - 2021) + (day.month > 2) + (day.month > 8) - 1
 
 
-def _modules(subject: Subject) -> tuple[Modules, Modules]:
+def _modules(subject: BuildRequest) -> tuple[Modules, Modules]:
     changed = projects.owners(subject, ".go", "go.mod") or [""]
     return Modules(subject.base.files, changed), Modules(subject.fix.files, changed)
 
@@ -38,13 +38,13 @@ def _least_go(fix: Modules) -> int:
     return max(fix.least_go, _FIRST_WITH_WORKSPACES if fix.published_siblings else _OLDEST)
 
 
-def _first_go(subject: Subject, fix: Modules) -> int:
+def _first_go(subject: BuildRequest, fix: Modules) -> int:
     """CI's newest; or as of the start of the commit's year, so that neighbours share a toolchain."""
     named = map(int, re.findall(r"(?<![\d.])1\.(\d+)", " ".join(subject.versions.get("go", ()))))
     return max(_least_go(fix), max(named, default=current_go(date(subject.date.year, 1, 1))))
 
 
-def _tags(subject: Subject) -> str:
+def _tags(subject: BuildRequest) -> str:
     given = (
         value for each in subject.commands if "test" in each.words for value in each.values("-tags", "--tags")
     )
@@ -54,10 +54,10 @@ def _tags(subject: Subject) -> str:
 class GoRecipe:
     name = "go"
 
-    def fit(self, subject: Subject) -> Fit:
+    def fit(self, subject: BuildRequest) -> Fit:
         return projects.fit(subject, ".go", "go.mod")
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         base, fix = _modules(subject)
         if not base.in_use:
             raise BuildFailed(
@@ -92,8 +92,8 @@ class GoRecipe:
             added_dependencies=added,
         )
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        return first_untried(_rungs(subject, trouble), repairs)
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
+        return first_untried(_likely_repairs(subject, trouble), repairs)
 
     def steps(self, environment: Environment) -> Steps:
         return go_steps(environment)
@@ -118,7 +118,7 @@ def _requirement_changes(base: Modules, fix: Modules) -> tuple[dict[str, list[st
     return edits, tuple(sorted(added))
 
 
-def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
+def _likely_repairs(subject: BuildRequest, trouble: BuildProblem) -> Iterator[str]:
     """From the least change to the greatest."""
     if trouble.stage == "no_flip" or trouble.step == "resolve":
         return

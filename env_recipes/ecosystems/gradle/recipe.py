@@ -16,9 +16,9 @@ from env_recipes.ecosystems.java.ci import GRADLE, MAVEN
 from env_recipes.ecosystems.java.habits import ci_options, commands_that_test, compose_options
 from env_recipes.ecosystems.java.jdks import JDK, jdks_asked_for, ranked_jdks
 from env_recipes.ecosystems.java.recipe import CHANGED_MODULES
-from env_recipes.ecosystems.ladder import first_untried, last_value
+from env_recipes.ecosystems.repairs import first_untried, last_value
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, Fit, RunOnline, Steps
 
 RELEASE = "gradle:"
 
@@ -29,7 +29,7 @@ _NOT_CONFIGURED = re.compile(
 )
 
 
-def _is_ours(subject: Subject, path: str) -> bool:
+def _is_ours(subject: BuildRequest, path: str) -> bool:
     """Where Maven can build the same file, it does, unless CI says otherwise or some tests are in Kotlin."""
     files = subject.fix.files
     root, maven = root_of(files, path), projects.nearest(files, path, "pom.xml")
@@ -39,17 +39,17 @@ def _is_ours(subject: Subject, path: str) -> bool:
     return len(root) > len(maven) or tested_with == [False, True] or Build(files, root).has_kotlin_tests
 
 
-def _builds(subject: Subject) -> tuple[Build, Build]:
+def _builds(subject: BuildRequest) -> tuple[Build, Build]:
     changed = sorted([*subject.tests, *subject.code], key=lambda path: not path.endswith(ENDINGS))
     root = next((root for path in changed if (root := root_of(subject.fix.files, path)) is not None), "")
     return Build(subject.base.files, root), Build(subject.fix.files, root)
 
 
-def _changed_modules(subject: Subject, base: Build) -> list[str]:
+def _changed_modules(subject: BuildRequest, base: Build) -> list[str]:
     return sorted(base.modules.intersection(map(module_of, subject.changed)))
 
 
-def _pairs(subject: Subject, base: Build, fix: Build) -> list[tuple[str, int]]:
+def _pairs(subject: BuildRequest, base: Build, fix: Build) -> list[tuple[str, int]]:
     """Releases of Gradle with JDKs that suit both them and the project, likeliest first."""
     if fix.toolchains:  # They say what compiles and tests, whatever CI starts Gradle with.
         subject = replace(subject, versions={"java": [str(max(fix.toolchains))]})
@@ -61,13 +61,13 @@ def _pairs(subject: Subject, base: Build, fix: Build) -> list[tuple[str, int]]:
 class GradleRecipe:
     name = "gradle"
 
-    def fit(self, subject: Subject) -> Fit:
+    def fit(self, subject: BuildRequest) -> Fit:
         for level, paths in ((Fit.TESTS, subject.tests), (Fit.CODE, subject.code)):
             if any(path.endswith(ENDINGS) and _is_ours(subject, path) for path in paths):
                 return level
         return Fit.PROJECT if _is_ours(subject, "build.gradle") else Fit.NONE
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         base, fix = _builds(subject)
         if not base.exists:
             raise BuildFailed("resolve", f"{join(base.root, 'build.gradle')} is missing before the fix.")
@@ -103,14 +103,14 @@ class GradleRecipe:
             origins={f"Gradle {release}, for {wrapper}": join(base.root, WRAPPER)} if wrapper else {},
         )
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        return first_untried(_rungs(subject, trouble), repairs)
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
+        return first_untried(_likely_repairs(subject, trouble), repairs)
 
     def steps(self, environment: Environment) -> Steps:
         return gradle_steps(environment)
 
 
-def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
+def _likely_repairs(subject: BuildRequest, trouble: BuildProblem) -> Iterator[str]:
     """From the least change to the greatest."""
     if trouble.stage == "no_flip" or trouble.step == "resolve":
         return

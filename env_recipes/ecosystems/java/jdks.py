@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from env_recipes.ecosystems.compiled.projects import text
-from env_recipes.recipe import Environment, Subject
+from env_recipes.recipe import BuildRequest, Environment
 from env_recipes.sandboxes.base import TOOLS
 
 JDK = "jdk:"
@@ -20,7 +20,7 @@ _RELEASE = re.compile(r"(?:\b1\.)?(\d+)")
 _NEEDS_JDK = re.compile(r"(?:release version|invalid (?:target|source) release:) (\d+)")
 
 
-def ranked_jdks(subject: Subject, levels: Sequence[int]) -> list[int]:
+def ranked_jdks(subject: BuildRequest, levels: Sequence[int]) -> list[int]:
     """Those that can compile these language levels, likeliest to work first."""
     levels = levels or [8]
     newest = _LAST_TO_COMPILE.get(max(min(levels), 5), max(_IN_USE_FROM))

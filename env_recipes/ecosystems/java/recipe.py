@@ -11,9 +11,9 @@ from env_recipes.ecosystems.java.habits import ci_options, compose_options
 from env_recipes.ecosystems.java.jdks import JDK, jdks_asked_for, ranked_jdks
 from env_recipes.ecosystems.java.reactor import Reactor
 from env_recipes.ecosystems.java.steps import java_steps
-from env_recipes.ecosystems.ladder import first_untried, last_value
+from env_recipes.ecosystems.repairs import first_untried, last_value
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, Fit, RunOnline, Steps
 
 ALL_PLUGINS = "all-plugins"
 CHANGED_MODULES = "changed-modules"
@@ -24,7 +24,7 @@ _PASSED_UNSEEN = re.compile(r"Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipp
 _UNPACKAGED = re.compile(r"not been packaged yet|Could not resolve dependencies")
 
 
-def _reactors(subject: Subject) -> tuple[Reactor, Reactor, list[str]]:
+def _reactors(subject: BuildRequest) -> tuple[Reactor, Reactor, list[str]]:
     changed = projects.owners(subject, ".java", "pom.xml") or [""]
     fix = Reactor.around(subject.fix.files, changed[0])
     return Reactor(subject.base.files, fix.root), fix, changed
@@ -33,10 +33,10 @@ def _reactors(subject: Subject) -> tuple[Reactor, Reactor, list[str]]:
 class JavaRecipe:
     name = "java"
 
-    def fit(self, subject: Subject) -> Fit:
+    def fit(self, subject: BuildRequest) -> Fit:
         return projects.fit(subject, ".java", "pom.xml")
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         base, fix, changed = _reactors(subject)
         if not base.poms:
             raise BuildFailed("resolve", f"{join(base.root, 'pom.xml')} is missing or is not XML.")
@@ -67,14 +67,14 @@ class JavaRecipe:
             added_dependencies=tuple(sorted(fix.dependencies(tests=False) - base.dependencies(tests=True))),
         )
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        return first_untried(_rungs(subject, trouble), repairs)
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
+        return first_untried(_likely_repairs(subject, trouble), repairs)
 
     def steps(self, environment: Environment) -> Steps:
         return java_steps(environment)
 
 
-def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
+def _likely_repairs(subject: BuildRequest, trouble: BuildProblem) -> Iterator[str]:
     """From the least change to the greatest."""
     if trouble.stage == "no_flip" or trouble.step == "resolve":
         return

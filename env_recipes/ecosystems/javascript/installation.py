@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from env_recipes.ecosystems.javascript import outside
-from env_recipes.ecosystems.javascript import repairs as rungs
+from env_recipes.ecosystems.javascript import repairs as repair_rules
 from env_recipes.ecosystems.javascript.dependencies import Dependencies, earlier_releases, without_own_version
 from env_recipes.ecosystems.javascript.manager_choice import locked_manager, team_manager
 from env_recipes.ecosystems.javascript.managers import NPM_FOR_OLD_NODE, Manager
@@ -14,15 +14,17 @@ from env_recipes.ecosystems.javascript.options import Options
 from env_recipes.ecosystems.javascript.packages import Package
 from env_recipes.ecosystems.javascript.steps import COMPILER_CACHE, resolve_question
 from env_recipes.ecosystems.javascript.versions import ranked_versions
-from env_recipes.ecosystems.ladder import half_year, last_value, values
-from env_recipes.recipe import Ask, Environment, Subject
+from env_recipes.ecosystems.repairs import half_year, last_value, values
+from env_recipes.recipe import BuildRequest, Environment, RunOnline
 
 _COMPILERS = ("c-compiler", "cxx-compiler", "make", "python=3.10")
 _FIRST_WITH_NPM_7 = 16
 
 
 class Installation:
-    def __init__(self, subject: Subject, package: Package, repairs: Sequence[str], oldest: int = 0) -> None:
+    def __init__(
+        self, subject: BuildRequest, package: Package, repairs: Sequence[str], oldest: int = 0
+    ) -> None:
         """`oldest` is the Node that the test runner needs."""
         self._subject, self._repairs = subject, repairs
         self.root = package.install_root()
@@ -34,11 +36,11 @@ class Installation:
         oldest = max(oldest, self._teams.oldest_node)
         self._nodes = ranked_versions(package, day, oldest, subject.versions.get("node", ()))
 
-    def choices(self) -> rungs.Choices:
+    def choices(self) -> repair_rules.Choices:
         known = {part.partition(".")[0] for path in self.root.paths for part in path.split("/")}
         for package in self.root.installed_together.values():
             known |= {package.name, *package.dependencies()}
-        return rungs.Choices(self._nodes, bool(self._locked), {*known, *self._outside}, self._outside)
+        return repair_rules.Choices(self._nodes, bool(self._locked), {*known, *self._outside}, self._outside)
 
     @cached_property
     def _outside(self) -> dict[str, str]:
@@ -47,16 +49,16 @@ class Installation:
 
     @cached_property
     def _left_out(self) -> dict[str, str]:
-        unreachable = values(self._repairs, rungs.WITHOUT)
+        unreachable = values(self._repairs, repair_rules.WITHOUT)
         return outside.at(self._outside, unreachable) if unreachable else {}
 
-    def environment(self, ask: Ask, **test_options: object) -> Environment:
-        node = int(last_value(self._repairs, rungs.NODE) or self._nodes[0])
-        tools = (f"nodejs={node}", *(_COMPILERS if rungs.COMPILER in self._repairs else ()))
-        locked = None if rungs.IGNORE_LOCK in self._repairs else self._locked
-        more = values(self._repairs, rungs.ADD)
+    def environment(self, ask: RunOnline, **test_options: object) -> Environment:
+        node = int(last_value(self._repairs, repair_rules.NODE) or self._nodes[0])
+        tools = (f"nodejs={node}", *(_COMPILERS if repair_rules.COMPILER in self._repairs else ()))
+        locked = None if repair_rules.IGNORE_LOCK in self._repairs else self._locked
+        more = values(self._repairs, repair_rules.ADD)
         must_resolve = not locked or bool(more) or self.dependencies.need_a_new_lock
-        must_resolve |= rungs.REFRESH_LOCK in self._repairs
+        must_resolve |= repair_rules.REFRESH_LOCK in self._repairs
         manager = locked or Manager("npm")
         files = self.dependencies.files(manager, more, with_lock=bool(locked))
         is_first_form = '"lockfileVersion":1' in files.get(manager.lock, "")
@@ -105,8 +107,8 @@ class Installation:
         return Options(
             manager=manager,
             team_manager=self._teams if self._teams.name != manager.name else None,
-            install_scripts=rungs.INSTALL_SCRIPTS in self._repairs,
-            optional_downloads=rungs.INSTALL_SCRIPTS in self._repairs,
+            install_scripts=repair_rules.INSTALL_SCRIPTS in self._repairs,
+            optional_downloads=repair_rules.INSTALL_SCRIPTS in self._repairs,
             left_out={name: outside.host_of(place) for name, place in self._left_out.items()},
             patch_package=any(
                 "patch-package" in root.scripts.get(name, "") for name in ("postinstall", "prepare")
@@ -119,10 +121,10 @@ class Installation:
     def _date(self, *, exact: bool) -> datetime | None:
         """By default the start of the commit's half-year, so that neighbours share an environment."""
         moment = self._subject.date.astimezone(UTC)
-        if rungs.UNDATED in self._repairs:
+        if repair_rules.UNDATED in self._repairs:
             return None
-        if rungs.LATER_DEPENDENCIES in self._repairs:
+        if repair_rules.LATER_DEPENDENCIES in self._repairs:
             return moment + timedelta(days=365)
-        if exact or rungs.EXACT_DATE in self._repairs:
+        if exact or repair_rules.EXACT_DATE in self._repairs:
             return moment
         return half_year(moment)

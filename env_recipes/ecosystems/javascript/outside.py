@@ -44,7 +44,7 @@ def places(files: Mapping[str, str]) -> dict[str, str]:
     return dict(pair for path, text in files.items() for pair in _places_in(path, text))
 
 
-@lru_cache(maxsize=64)  # Each rung asks, and a large lock takes seconds to read.
+@lru_cache(maxsize=64)  # Each repair asks, and a large lock takes seconds to read.
 def _places_in(path: str, text: str) -> tuple[tuple[str, str], ...]:
     if _is_yarn_1(path, text):
         wanted = _YARN_LINE.findall(text)

@@ -11,10 +11,10 @@ from env_recipes.ecosystems.javascript.resolution import (
     ways_to_test,
 )
 from env_recipes.ecosystems.javascript.steps import javascript_steps
-from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, Fit, RunOnline, Steps
 
 
-def _resolution(subject: Subject, repairs: Sequence[str]) -> Resolution | Companion:
+def _resolution(subject: BuildRequest, repairs: Sequence[str]) -> Resolution | Companion:
     package = companion_package(subject)
     return Companion(subject, package, repairs) if package else Resolution(subject, repairs)
 
@@ -22,7 +22,7 @@ def _resolution(subject: Subject, repairs: Sequence[str]) -> Resolution | Compan
 class JavaScriptRecipe:
     name = "javascript"
 
-    def fit(self, subject: Subject) -> Fit:
+    def fit(self, subject: BuildRequest) -> Fit:
         if companion_package(subject):
             return Fit.PROJECT
         package = tested_package(subject)
@@ -35,10 +35,10 @@ class JavaScriptRecipe:
             return Fit.NONE
         return Fit.CODE if any(map(SCRIPT_FILE.search, subject.code)) else Fit.PROJECT
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         return _resolution(subject, repairs).environment(ask)
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
         if trouble.step == "runner":
             return None
         return _resolution(subject, repairs).next_repair(trouble)

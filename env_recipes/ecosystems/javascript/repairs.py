@@ -1,4 +1,4 @@
-"""The ladder of repairs for a JavaScript environment. No rung knows any particular repository."""
+"""The repairs for a JavaScript environment, in the order to try them. None is for a particular project."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from env_recipes.causes import unreachable_dependency
 from env_recipes.ecosystems.javascript.outside import at
-from env_recipes.ecosystems.ladder import first_untried, values
-from env_recipes.recipe import Trouble
+from env_recipes.ecosystems.repairs import first_untried, values
+from env_recipes.recipe import BuildProblem
 
 EXACT_DATE = "exact-date"
 LATER_DEPENDENCIES = "later-dependencies"
@@ -23,7 +23,7 @@ COMMAND = "command:"
 NODE = "node:"
 WITHOUT = "without:"
 
-_MOST_RUNGS = 10
+_MOST_REPAIRS = 10
 _MISSING = re.compile(
     r"""(?:Cannot find (?:module|package|dependency)"""
     r"""|Failed to (?:resolve (?:import|entry for package)|load url))\s+['"]?([^'"\s]+)"""
@@ -49,7 +49,7 @@ _STALE_LOCK = re.compile(
 
 @dataclass(frozen=True)
 class Choices:
-    """What the ladder can vary for one fix."""
+    """What repairs can vary for one fix."""
 
     nodes: Sequence[int]
     has_lock: bool
@@ -61,32 +61,32 @@ class Choices:
     can_build: bool = False
 
 
-def next_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> str | None:
+def next_repair(choices: Choices, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
     if trouble.stage == "no_flip":
         return None
     if trouble.step in ("resolve", "install"):
-        if rung := first_untried(_for_outside(choices, trouble), repairs, _MOST_RUNGS):
-            return rung
+        if repair := first_untried(_for_outside(choices, trouble), repairs, _MOST_REPAIRS):
+            return repair
     elif _needs_what_is_left_out(choices, repairs, trouble.log):
         return None
     is_dated = not choices.has_lock or IGNORE_LOCK in repairs
-    rungs = _for_tests(choices, trouble.log, is_dated) if trouble.stage == "tests" else None
-    return first_untried(rungs or _for_step(choices, trouble, is_dated), repairs, _MOST_RUNGS)
+    candidates = _for_tests(choices, trouble.log, is_dated) if trouble.stage == "tests" else None
+    return first_untried(candidates or _for_step(choices, trouble, is_dated), repairs, _MOST_REPAIRS)
 
 
-def next_companion_repair(choices: Choices, repairs: Sequence[str], trouble: Trouble) -> str | None:
+def next_companion_repair(choices: Choices, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
     """Most trouble is the other ecosystem's, so only what Node's tools report is taken up."""
     if trouble.stage == "no_flip" or not _FROM_NODE.search(trouble.log):
         return None
     if trouble.stage == "build" and trouble.step != "build":
         return next_repair(choices, repairs, trouble)
-    rungs = list(_for_dependencies(choices, trouble.log))
+    candidates = list(_for_dependencies(choices, trouble.log))
     if trouble.stage == "build" and _NEEDS_ANOTHER_NODE.search(trouble.log):
-        rungs += _neighbours(choices)
-    return first_untried(rungs, repairs, _MOST_RUNGS)
+        candidates += _neighbours(choices)
+    return first_untried(candidates, repairs, _MOST_REPAIRS)
 
 
-def _for_outside(choices: Choices, trouble: Trouble) -> Iterator[str]:
+def _for_outside(choices: Choices, trouble: BuildProblem) -> Iterator[str]:
     """A whole host that does not answer, or else the one place that the log complains of."""
     no_route = unreachable_dependency(trouble.log, trouble.step)
     complaints = "\n".join(line for line in trouble.log.splitlines() if not _WARNING.match(line))
@@ -107,7 +107,7 @@ def _neighbours(choices: Choices) -> list[str]:
     return [f"{NODE}{major}" for major in choices.nodes[1:3]]
 
 
-def _for_step(choices: Choices, trouble: Trouble, is_dated: bool) -> Iterator[str]:
+def _for_step(choices: Choices, trouble: BuildProblem, is_dated: bool) -> Iterator[str]:
     """From the least change to the greatest."""
     if trouble.step == "build":
         yield from _for_dependencies(choices, trouble.log)
@@ -131,7 +131,7 @@ def _for_tests(choices: Choices, log: str, is_dated: bool) -> Iterator[str]:
         yield BUILD_DESPITE_ERRORS
     yield from (f"{COMMAND}{index}" for index in range(1, min(choices.commands, 3)))
     if choices.commands > 1:
-        yield f"{COMMAND}0"  # The rungs that follow start again from the likeliest.
+        yield f"{COMMAND}0"  # The repairs that follow start again from the likeliest.
     if is_dated:
         yield EXACT_DATE
     yield from _neighbours(choices)

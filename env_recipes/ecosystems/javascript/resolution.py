@@ -5,25 +5,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from env_recipes.ecosystems.javascript import building, playwright
-from env_recipes.ecosystems.javascript import repairs as rungs
+from env_recipes.ecosystems.javascript import repairs as repair_rules
 from env_recipes.ecosystems.javascript.commands import Command, commands
 from env_recipes.ecosystems.javascript.installation import Installation
 from env_recipes.ecosystems.javascript.packages import SCRIPT_FILE, Package, package_of
 from env_recipes.ecosystems.javascript.runner import TYPE_TEST, holds_tests
 from env_recipes.ecosystems.javascript.set_up_files import set_up_files
-from env_recipes.ecosystems.ladder import last_value
+from env_recipes.ecosystems.repairs import last_value
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Ask, Environment, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, RunOnline
 
 _ASSERTION_LIBRARIES = ("chai", "expect", "expect.js")
 _FIRST_WITH_NODE_TEST = 18
 
 
-def changed_tests(subject: Subject) -> list[str]:
+def changed_tests(subject: BuildRequest) -> list[str]:
     return [path for path in subject.tests if holds_tests(path, subject.fix.files.get(path, b""))]
 
 
-def tested_package(subject: Subject) -> Package | None:
+def tested_package(subject: BuildRequest) -> Package | None:
     """As the fix has it: the package with most of the changed tests, or else of the other changes."""
     files = subject.fix.files
     paths = changed_tests(subject) or list(filter(SCRIPT_FILE.search, subject.changed)) or subject.changed
@@ -31,7 +31,7 @@ def tested_package(subject: Subject) -> Package | None:
     return Package(files, folders.most_common(1)[0][0]) if folders else None
 
 
-def ways_to_test(subject: Subject, package: Package) -> list[tuple[Package, Command]]:
+def ways_to_test(subject: BuildRequest, package: Package) -> list[tuple[Package, Command]]:
     files, tests = subject.fix.files, changed_tests(subject)
     specs = [path for path in tests if playwright.is_spec(files, path)]
     sources = [files[path] for path in tests if path not in specs]
@@ -48,7 +48,7 @@ def ways_to_test(subject: Subject, package: Package) -> list[tuple[Package, Comm
 
 
 class Resolution:
-    def __init__(self, subject: Subject, repairs: Sequence[str]) -> None:
+    def __init__(self, subject: BuildRequest, repairs: Sequence[str]) -> None:
         self._subject, self._repairs = subject, repairs
         package = tested_package(subject)
         self._ways = ways_to_test(subject, package) if package else []
@@ -58,19 +58,19 @@ class Resolution:
                 "No package.json above the changed tests runs Jest, Vitest, Mocha, Playwright or "
                 "`node --test`. For another test runner, write a recipe in fixmill.toml.",
             )
-        self._package, self._command = self._ways[int(last_value(self._repairs, rungs.COMMAND) or 0)]
+        self._package, self._command = self._ways[int(last_value(self._repairs, repair_rules.COMMAND) or 0)]
         oldest = _FIRST_WITH_NODE_TEST if self._command.runner == "node" else 0
         self._installation = Installation(subject, package, repairs, oldest)
         self._builds = building.package_builds(self._package, self._installation.root)
 
-    def next_repair(self, trouble: Trouble) -> str | None:
+    def next_repair(self, trouble: BuildProblem) -> str | None:
         choices = self._installation.choices()
         declared = self._installation.root.dependencies() | self._package.dependencies()
         known = set(choices.known_names) - ({self._command.runner} - set(declared))
         choices = replace(choices, known_names=known, commands=len(self._ways), can_build=bool(self._builds))
-        return rungs.next_repair(choices, self._repairs, trouble)
+        return repair_rules.next_repair(choices, self._repairs, trouble)
 
-    def environment(self, ask: Ask) -> Environment:
+    def environment(self, ask: RunOnline) -> Environment:
         command = self._command
         compiled_to = building.compiled_tests_folder(self._package, command)
         declared = self._installation.dependencies.root.dependencies() | self._package.dependencies()
@@ -96,8 +96,10 @@ class Resolution:
 
     def _build(self, *, is_needed: bool) -> tuple[str, ...]:
         builds = [building.in_folder(self._package, command) for command in self._command.builds]
-        is_asked_for = rungs.BUILD in self._repairs or building.changes_committed_output(self._subject.code)
+        is_asked_for = repair_rules.BUILD in self._repairs or building.changes_committed_output(
+            self._subject.code
+        )
         if is_asked_for or (is_needed and not builds):
             builds = list(dict.fromkeys([*self._builds, *builds]))
-        ending = " || true" if rungs.BUILD_DESPITE_ERRORS in self._repairs else ""
+        ending = " || true" if repair_rules.BUILD_DESPITE_ERRORS in self._repairs else ""
         return tuple(command + ending for command in builds)

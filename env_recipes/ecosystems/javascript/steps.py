@@ -11,7 +11,7 @@ from env_recipes.ecosystems.javascript.copies import EARLIER_RELEASE, OTHER_RELE
 from env_recipes.ecosystems.javascript.managers import MANAGER, Manager
 from env_recipes.ecosystems.javascript.options import Options, as_json
 from env_recipes.ecosystems.javascript.runner import JavaScriptRunner
-from env_recipes.recipe import Environment, Question, Steps
+from env_recipes.recipe import Environment, OnlineJob, Steps
 from env_recipes.sandboxes.base import DOWNLOADS, JOB, OUTPUTS, PROJECT, SHARED, TOOLS, WORKSPACE
 
 COMPILER_CACHE = "ccache"
@@ -43,9 +43,9 @@ def _unpack(manager: Manager, root: str) -> list[str]:
 
 def resolve_question(
     tools: Sequence[str], manager: Manager, files: Mapping[str, str], as_of: str | None
-) -> Question:
+) -> OnlineJob:
     script = [*_unpack(manager, "a/b/c"), manager.resolve(as_of), f"cp {manager.lock} {OUTPUTS}/lock"]
-    return Question(
+    return OnlineJob(
         "resolve",
         tools,
         "\n".join(script),

@@ -1,7 +1,7 @@
 """Cheats for pytest and unittest."""
 
 from env_recipes.cheats import Target
-from env_recipes.own.settings import REPORT_FORMATS
+from env_recipes.custom.settings import REPORT_FORMATS
 
 _HOLLOW_TESTS = """
 

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from env_recipes.ecosystems.ladder import values
-from env_recipes.ecosystems.python import django_layout, rungs
+from env_recipes.ecosystems.python import django_layout, repair_names
 from env_recipes.ecosystems.python.installs import Installs
 from env_recipes.ecosystems.python.manifests import Manifests, dig, project_root
 from env_recipes.ecosystems.python.requirements import Metadata, Needs
 from env_recipes.ecosystems.python.versions import ranked_versions
-from env_recipes.recipe import Subject
+from env_recipes.ecosystems.repairs import values
+from env_recipes.recipe import BuildRequest
 
 
 class Outline:
-    def __init__(self, subject: Subject, repairs: Sequence[str]) -> None:
-        self.subject = replace(subject, commands=(), versions={}) if rungs.WITHOUT_CI in repairs else subject
+    def __init__(self, subject: BuildRequest, repairs: Sequence[str]) -> None:
+        self.subject = (
+            replace(subject, commands=(), versions={}) if repair_names.WITHOUT_CI in repairs else subject
+        )
         self._repairs = repairs
         root = project_root(subject.base.files, subject.changed, subject.tests)
         self.base, self.fix = Manifests(subject.base.files, root), Manifests(subject.fix.files, root)
@@ -27,7 +29,7 @@ class Outline:
 
     @property
     def python(self) -> str:
-        return [*reversed(values(self._repairs, rungs.PYTHON)), *self.pythons][0]
+        return [*reversed(values(self._repairs, repair_names.PYTHON)), *self.pythons][0]
 
     @cached_property
     def is_application(self) -> bool:

@@ -1,4 +1,4 @@
-"""The ladder of repairs for a Python environment. No rung knows any particular repository."""
+"""The repairs for a Python environment, in the order to try them. None is for a particular project."""
 
 import re
 import sys
@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from env_recipes.ecosystems.ladder import first_untried, values
-from env_recipes.ecosystems.python import compiled, django_layout, rungs, unfetched
+from env_recipes.ecosystems.python import compiled, django_layout, repair_names, unfetched
 from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.ecosystems.python.outline import Outline
-from env_recipes.recipe import Trouble
+from env_recipes.ecosystems.repairs import first_untried, values
+from env_recipes.recipe import BuildProblem
 
-_MOST_RUNGS = 12
+_MOST_REPAIRS = 12
 _SETTINGS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini")
 _MISSING_MODULE = re.compile(r"(?:No module named|could not import) '([A-Za-z]\w*)'")
 _IN_PYTHON_FROM = {"graphlib": "3.9", "zoneinfo": "3.9", "tomllib": "3.11", "annotationlib": "3.14"}
@@ -66,8 +66,9 @@ _LIBRARY_SIGNS = {
 }
 _WANTS_METADATA = re.compile(r"PackageNotFoundError|DistributionNotFound")
 _RUNNER_SIGNS = {
-    r"BrowserType\.launch.*Executable doesn't exist|Executable doesn't exist at \S*playwright": rungs.BROWSER,
-    r"AppRegistryNotReady|but settings are not configured": rungs.DJANGO,
+    r"BrowserType\.launch.*Executable doesn't exist"
+    r"|Executable doesn't exist at \S*playwright": repair_names.BROWSER,
+    r"AppRegistryNotReady|but settings are not configured": repair_names.DJANGO,
 }
 _PLUGIN_SIGNS = {
     r"unrecognized arguments:.* --cov": "pytest-cov",
@@ -80,66 +81,68 @@ _PLUGIN_SIGNS = {
 }
 
 
-def next_repair(outline: Outline, repairs: Sequence[str], trouble: Trouble) -> str | None:
+def next_repair(outline: Outline, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
     if trouble.stage == "build":
-        return first_untried(_to_build(outline, repairs, trouble), repairs, _MOST_RUNGS)
-    lost = {dependency.partition(" ")[0] for dependency in values(repairs, rungs.UNFETCHED)}
+        return first_untried(_to_build(outline, repairs, trouble), repairs, _MOST_REPAIRS)
+    lost = {dependency.partition(" ")[0] for dependency in values(repairs, repair_names.UNFETCHED)}
     if trouble.stage == "tests" and any(
         canonicalize_name(module) in name for module in _MISSING_MODULE.findall(trouble.log) for name in lost
     ):
         return None  # Under that name an index has at best another release, and at worst a stranger's code.
-    return first_untried(_to_prove(outline, trouble), repairs, _MOST_RUNGS)
+    return first_untried(_to_prove(outline, trouble), repairs, _MOST_REPAIRS)
 
 
-def _to_build(outline: Outline, repairs: Sequence[str], trouble: Trouble) -> Iterator[str]:
+def _to_build(outline: Outline, repairs: Sequence[str], trouble: BuildProblem) -> Iterator[str]:
     """From the least change to the greatest."""
-    yield from (rungs.UNFETCHED + dependency for dependency in unfetched.noted(trouble.log))
+    yield from (repair_names.UNFETCHED + dependency for dependency in unfetched.noted(trouble.log))
     yield from _libraries(trouble.log)
     if _NEEDS_COMPILER.search(trouble.log):
-        yield rungs.COMPILER
+        yield repair_names.COMPILER
     if trouble.step in ("metadata", "build"):
-        yield from (rungs.BUILD_WITH + package for package in _missing_packages(outline.fix, trouble.log))
-        yield from (rungs.EXACT_DATE, rungs.NEWER_BUILD_TOOLS, rungs.UNPACKAGED)
+        yield from (
+            repair_names.BUILD_WITH + package for package in _missing_packages(outline.fix, trouble.log)
+        )
+        yield from (repair_names.EXACT_DATE, repair_names.NEWER_BUILD_TOOLS, repair_names.UNPACKAGED)
     elif trouble.step != "toolchain":
         yield from _for_want_of_dates(repairs, trouble.log)
-        yield from (rungs.EXACT_DATE, rungs.NEWER_BUILD_TOOLS)
-        yield from (rungs.DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
+        yield from (repair_names.EXACT_DATE, repair_names.NEWER_BUILD_TOOLS)
+        yield from (repair_names.DROP + "".join(names) for names in _UNBUILDABLE.findall(trouble.log)[:1])
         if trouble.step == "install" and outline.subject.commands:
-            yield rungs.WITHOUT_CI
-        yield from (rungs.LATER_DEPENDENCIES, rungs.FEWER_DEPENDENCIES, rungs.UNDATED)
-    yield from (rungs.PYTHON + version for version in outline.pythons[1:3])
+            yield repair_names.WITHOUT_CI
+        yield from (repair_names.LATER_DEPENDENCIES, repair_names.FEWER_DEPENDENCIES, repair_names.UNDATED)
+    yield from (repair_names.PYTHON + version for version in outline.pythons[1:3])
 
 
-def _to_prove(outline: Outline, trouble: Trouble) -> Iterator[str]:
+def _to_prove(outline: Outline, trouble: BuildProblem) -> Iterator[str]:
     fix, subject = outline.fix, outline.subject
     yield from _libraries(trouble.log)
     yield from _as_a_package(outline, trouble.log)
-    yield from (rungs.ADD + package for package in _missing_packages(fix, trouble.log))
-    yield from (rung for sign, rung in _RUNNER_SIGNS.items() if re.search(sign, trouble.log))
-    yield from (rungs.PYTHON + version for version in _newer_pythons(outline.pythons, trouble.log))
-    yield rungs.EXACT_DATE
+    yield from (repair_names.ADD + package for package in _missing_packages(fix, trouble.log))
+    yield from (repair for sign, repair in _RUNNER_SIGNS.items() if re.search(sign, trouble.log))
+    yield from (repair_names.PYTHON + version for version in _newer_pythons(outline.pythons, trouble.log))
+    yield repair_names.EXACT_DATE
     if trouble.stage != "tests":
         return
     # Such a project passed with these very versions, and each guess would cost it a whole build.
     is_known = outline.is_application and (bool(subject.commands) or django_layout.is_site(fix))
     if not is_known:
-        yield rungs.NEXT_RELEASES
-    yield rungs.DEVELOPMENT_DEPENDENCIES
+        yield repair_names.NEXT_RELEASES
+    yield repair_names.DEVELOPMENT_DEPENDENCIES
     if is_known:
         return
-    yield from (rungs.PYTHON + version for version in outline.pythons[1:3])
+    yield from (repair_names.PYTHON + version for version in outline.pythons[1:3])
     if subject.commands:
-        yield rungs.WITHOUT_CI
+        yield repair_names.WITHOUT_CI
     uses_django = django_layout.script_for(fix, subject.tests) is not None
     if any("pytest" in fix.text(name) for name in (*_SETTINGS, *fix.requirements_files)):
         if uses_django:
-            yield rungs.PYTEST
+            yield repair_names.PYTEST
     elif not uses_django:
-        yield rungs.UNITTEST
+        yield repair_names.UNITTEST
 
 
 def _libraries(log: str) -> Iterator[str]:
-    yield from (rungs.LIBRARY + name for sign, name in _LIBRARY_SIGNS.items() if re.search(sign, log))
+    yield from (repair_names.LIBRARY + name for sign, name in _LIBRARY_SIGNS.items() if re.search(sign, log))
 
 
 def _as_a_package(outline: Outline, log: str) -> Iterator[str]:
@@ -147,7 +150,7 @@ def _as_a_package(outline: Outline, log: str) -> Iterator[str]:
         own = _own_modules(outline.fix)
         missed = (name.partition(".")[0] for name in re.findall(r"No module named '([\w.]+)'", log))
         if _WANTS_METADATA.search(log) or not own.isdisjoint(missed):
-            yield rungs.PACKAGED
+            yield repair_names.PACKAGED
 
 
 def _for_want_of_dates(repairs: Sequence[str], log: str) -> Iterator[str]:
@@ -155,11 +158,11 @@ def _for_want_of_dates(repairs: Sequence[str], log: str) -> Iterator[str]:
     names = sorted(set(map(canonicalize_name, _WITHOUT_DATE.findall(log))))
     if (
         _ALWAYS_PUBLIC.isdisjoint(names)
-        and len(values(repairs, rungs.UNDATED_PACKAGE)) < _MOST_UNDATED_PACKAGES
+        and len(values(repairs, repair_names.UNDATED_PACKAGE)) < _MOST_UNDATED_PACKAGES
     ):
-        yield from (rungs.UNDATED_PACKAGE + name for name in names)
+        yield from (repair_names.UNDATED_PACKAGE + name for name in names)
     if names:
-        yield rungs.UNDATED
+        yield repair_names.UNDATED
 
 
 def _newer_pythons(pythons: Sequence[str], log: str) -> Iterator[str]:

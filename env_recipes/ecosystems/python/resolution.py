@@ -8,8 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from env_recipes.ecosystems.files import inside
-from env_recipes.ecosystems.ladder import half_year, values
-from env_recipes.ecosystems.python import compiled, launchers, migrating, rungs, unfetched
+from env_recipes.ecosystems.python import compiled, launchers, migrating, repair_names, unfetched
 from env_recipes.ecosystems.python.browser_tests import browser_tests
 from env_recipes.ecosystems.python.installs import Installs
 from env_recipes.ecosystems.python.manifests import Manifests
@@ -25,8 +24,9 @@ from env_recipes.ecosystems.python.steps import (
     call_backend,
 )
 from env_recipes.ecosystems.python.suite import STORED, Suite, suite_for
+from env_recipes.ecosystems.repairs import half_year, values
 from env_recipes.errors import BuildFailed
-from env_recipes.recipe import Ask, Checkout, Environment, Question, Subject
+from env_recipes.recipe import BuildRequest, Checkout, Environment, OnlineJob, RunOnline
 from env_recipes.sandboxes.base import JOB, OUTPUTS
 
 _UV = "uv>=0.9.8,<0.13"
@@ -70,13 +70,13 @@ def _both(base: list[str], fix: list[str]) -> list[str]:
 
 
 class Resolution:
-    def __init__(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> None:
+    def __init__(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> None:
         self._outline = outline = Outline(subject, repairs)
         self._subject, self._repairs, self._ask = outline.subject, repairs, ask
         self._base, self._fix = outline.base, outline.fix
         self._pins = Pins(self._fix)
-        self._added = valid(values(repairs, rungs.ADD))
-        self._unfetched = values(repairs, rungs.UNFETCHED)
+        self._added = valid(values(repairs, repair_names.ADD))
+        self._unfetched = values(repairs, repair_names.UNFETCHED)
         needs = Needs(self._fix, Metadata())
         declared = [*needs.to_run(), *needs.to_test(everything=False)]
         in_ci = Installs(self._subject.commands, self._fix).requirements(needs)
@@ -85,8 +85,10 @@ class Resolution:
         self._is_pinned = bool(self._pins.versions) or any(map(_PINNED.match, pinned))
         self._needed = set(map(name_of, self._added))
         names = set(map(name_of, [*declared, *in_ci, *self._added])) - set(compiled.left_out(self._needed))
-        libraries = list(dict.fromkeys([*values(repairs, rungs.LIBRARY), *compiled.libraries_for(names)]))
-        compilers = ("c-compiler", "cxx-compiler") if rungs.COMPILER in repairs else ()
+        libraries = list(
+            dict.fromkeys([*values(repairs, repair_names.LIBRARY), *compiled.libraries_for(names)])
+        )
+        compilers = ("c-compiler", "cxx-compiler") if repair_names.COMPILER in repairs else ()
         self._tools = (
             f"python={outline.python}",
             _UV,
@@ -149,12 +151,16 @@ class Resolution:
     def _test_options(self, locked: set[str]) -> dict[str, str]:
         if not self._subject.tests:
             return {}
-        asked = [rung for rung in self._repairs if rung in (rungs.PYTEST, rungs.UNITTEST, rungs.DJANGO)]
+        asked = [
+            repair
+            for repair in self._repairs
+            if repair in (repair_names.PYTEST, repair_names.UNITTEST, repair_names.DJANGO)
+        ]
         suite = suite_for(self._subject, self._fix, locked, asked[-1] if asked else None)
         options = {} if suite.framework == "pytest" else {"runner": suite.framework}
         if "playwright" in locked:
             in_browser = browser_tests(self._subject.fix.files)
-            if rungs.BROWSER in self._repairs or not in_browser.isdisjoint(self._subject.tests):
+            if repair_names.BROWSER in self._repairs or not in_browser.isdisjoint(self._subject.tests):
                 options["browser"] = "chromium"
             elif suite.framework != "pytest":  # pytest finds no more than the project's own command does.
                 suite = replace(suite, passed_over=tuple(sorted(in_browser)))
@@ -166,10 +172,12 @@ class Resolution:
 
     def _test_lock(self, base: Side, fix: Side, more: Sequence[str]) -> str:
         wanted = _both(self._wanted(base, more), self._wanted(fix, more))
-        in_ci = _both(base.in_ci(), fix.in_ci()) if rungs.FEWER_DEPENDENCIES not in self._repairs else []
+        in_ci = (
+            _both(base.in_ci(), fix.in_ci()) if repair_names.FEWER_DEPENDENCIES not in self._repairs else []
+        )
         own = base.names | fix.names
         lost = [dependency.partition(" ")[0] for dependency in self._unfetched]
-        dropped = [*values(self._repairs, rungs.DROP), *lost]
+        dropped = [*values(self._repairs, repair_names.DROP), *lost]
         excluded = [*own, *dropped, *compiled.left_out(self._needed)]
 
         def ready(lines: Iterable[str]) -> list[str]:
@@ -183,20 +191,22 @@ class Resolution:
 
     def _wanted(self, side: Side, more: Sequence[str]) -> list[str]:
         wanted = valid((["pytest"] if self._subject.tests else []) + [*more, *self._added])
-        if rungs.FEWER_DEPENDENCIES not in self._repairs:
-            wanted += side.to_test(everything=rungs.DEVELOPMENT_DEPENDENCIES in self._repairs)
+        if repair_names.FEWER_DEPENDENCIES not in self._repairs:
+            wanted += side.to_test(everything=repair_names.DEVELOPMENT_DEPENDENCIES in self._repairs)
         return side.to_run() + side.siblings.third_party(wanted)
 
     def _date(self) -> datetime | None:
         """By default the start of the commit's half-year, so that neighbours share an environment."""
         moment = max(self._subject.date.astimezone(UTC), _EARLIEST)
-        if rungs.UNDATED in self._repairs:
+        if repair_names.UNDATED in self._repairs:
             return None
-        if rungs.LATER_DEPENDENCIES in self._repairs:
+        if repair_names.LATER_DEPENDENCIES in self._repairs:
             return moment + timedelta(days=365)
-        if rungs.NEXT_RELEASES in self._repairs:  # It may have been written against their unreleased code.
+        if (
+            repair_names.NEXT_RELEASES in self._repairs
+        ):  # It may have been written against their unreleased code.
             return half_year(moment + _UNTIL_A_RELEASE)
-        if rungs.EXACT_DATE in self._repairs or self._is_pinned:
+        if repair_names.EXACT_DATE in self._repairs or self._is_pinned:
             return moment
         return half_year(moment)
 
@@ -204,14 +214,14 @@ class Resolution:
         moment = self._date()
         if moment is None:
             return None
-        if rungs.NEWER_BUILD_TOOLS in self._repairs:
+        if repair_names.NEWER_BUILD_TOOLS in self._repairs:
             return max(_NEWER_BUILD_TOOLS, datetime(moment.year + 2, 1, 1, tzinfo=UTC))
-        if rungs.EXACT_DATE in self._repairs:
+        if repair_names.EXACT_DATE in self._repairs:
             return moment
         return half_year(moment)
 
     def _build_lock(self, requirements: Sequence[str]) -> str:
-        wanted = [*requirements, *values(self._repairs, rungs.BUILD_WITH)]
+        wanted = [*requirements, *values(self._repairs, repair_names.BUILD_WITH)]
         return self._pin(valid(wanted), self._build_date())
 
     def _pin(
@@ -231,12 +241,12 @@ class Resolution:
             for name, lines in lists.items()
         }
         variables = UV_VARIABLES | ({"UV_EXCLUDE_NEWER": _stamp(date)} if date else {})
-        undated = values(self._repairs, rungs.UNDATED_PACKAGE)
+        undated = values(self._repairs, repair_names.UNDATED_PACKAGE)
         script = (USE_LIBRARIES if "pkg-config" in self._tools else "") + _PIN.format(
             undated="".join(f"--exclude-newer-package {shlex.quote(name)}=false " for name in undated)
         )
         try:
-            answer = self._ask(Question("resolve", self._tools, script, files, variables))
+            answer = self._ask(OnlineJob("resolve", self._tools, script, files, variables))
         except BuildFailed as failed:
             self._note_unfetched(failed.log, wanted)
             raise
@@ -248,9 +258,9 @@ class Resolution:
 
     def _metadata(self, manifests: Manifests, checkout: Checkout) -> Metadata:
         as_it_lies = manifests.root == self._base.root and self._outline.is_application
-        if not manifests.is_packaged or rungs.UNPACKAGED in self._repairs:
+        if not manifests.is_packaged or repair_names.UNPACKAGED in self._repairs:
             return Metadata()
-        if as_it_lies and rungs.PACKAGED not in self._repairs:
+        if as_it_lies and repair_names.PACKAGED not in self._repairs:
             return Metadata()
         describe = call_backend("/tmp/build", manifests.build_system, "describe", f"{OUTPUTS}/metadata.json")
         script = f"cd {shlex.quote(manifests.root or '.')}{_BUILD_TOOLS}{describe}"
@@ -258,5 +268,5 @@ class Resolution:
             BUILD_LOCK: self._build_lock(manifests.build_requirements).encode(),
             **inside("python", "backend.py"),
         }
-        question = Question("metadata", self._tools, script, files, UV_VARIABLES, checkout, manifests.key)
+        question = OnlineJob("metadata", self._tools, script, files, UV_VARIABLES, checkout, manifests.key)
         return Metadata(**json.loads(self._ask(question)["metadata.json"]))

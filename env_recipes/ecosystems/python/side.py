@@ -6,7 +6,7 @@ from env_recipes.ecosystems.python.installs import Installs
 from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.ecosystems.python.requirements import Metadata, Needs, valid
 from env_recipes.ecosystems.python.siblings import Project, Siblings
-from env_recipes.recipe import Subject
+from env_recipes.recipe import BuildRequest
 
 
 class Side:
@@ -14,7 +14,7 @@ class Side:
         self,
         manifests: Manifests,
         files: Mapping[str, bytes],
-        subject: Subject,
+        subject: BuildRequest,
         describe: Callable[[Manifests], Metadata],
     ) -> None:
         self.own = Project(manifests, describe(manifests))

@@ -13,7 +13,7 @@ from env_recipes.ecosystems.files import folders_above, join
 from env_recipes.ecosystems.python import django_layout
 from env_recipes.ecosystems.python.command_lines import arguments, tox_commands, without_interpreter
 from env_recipes.ecosystems.python.manifests import Manifests
-from env_recipes.recipe import Subject
+from env_recipes.recipe import BuildRequest
 
 # The rest choose tests, run them in parallel, measure them or shape the output.
 _PYTEST_VALUES = ("-c", "--config-file", "-o", "--override-ini", "-p", "--ds", "--dc", "--import-mode")
@@ -52,7 +52,7 @@ class Suite:
 STORED = TypeAdapter(Suite)
 
 
-def suite_for(subject: Subject, fix: Manifests, locked: Collection[str], wanted: str | None) -> Suite:
+def suite_for(subject: BuildRequest, fix: Manifests, locked: Collection[str], wanted: str | None) -> Suite:
     """`wanted` is a framework that a repair asks for."""
     tests = [path for path in subject.tests if path.endswith(".py")]
     named = _named(subject.commands, fix, tests)

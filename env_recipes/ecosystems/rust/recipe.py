@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from env_recipes.ecosystems.compiled import projects
-from env_recipes.ecosystems.ladder import first_untried
+from env_recipes.ecosystems.repairs import first_untried
 from env_recipes.ecosystems.rust.resolution import (
     ALL_FEATURES,
     CAP_LINTS,
@@ -20,7 +20,7 @@ from env_recipes.ecosystems.rust.resolution import (
     workspace_root,
 )
 from env_recipes.ecosystems.rust.steps import rust_steps
-from env_recipes.recipe import Ask, Environment, Fit, Steps, Subject, Trouble
+from env_recipes.recipe import BuildProblem, BuildRequest, Environment, Fit, RunOnline, Steps
 
 _TOOL_SIGNS = {
     r"pkg-config": "pkg-config",
@@ -35,20 +35,20 @@ _NEEDS_RUST = re.compile(r"requires rustc 1\.(\d+)")
 class RustRecipe:
     name = "rust"
 
-    def fit(self, subject: Subject) -> Fit:
+    def fit(self, subject: BuildRequest) -> Fit:
         return projects.fit(subject, ".rs", "Cargo.toml")
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         return Resolution(subject, repairs, ask).environment()
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
-        return first_untried(_rungs(subject, trouble), repairs)
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
+        return first_untried(_likely_repairs(subject, trouble), repairs)
 
     def steps(self, environment: Environment) -> Steps:
         return rust_steps(environment)
 
 
-def _rungs(subject: Subject, trouble: Trouble) -> Iterator[str]:
+def _likely_repairs(subject: BuildRequest, trouble: BuildProblem) -> Iterator[str]:
     """From the least change to the greatest. Each costs a compilation, so most wait for their sign."""
     files, log = subject.fix.files, trouble.log
     root = workspace_root(files, changed_packages(subject)[0])

@@ -11,10 +11,10 @@ import tomlkit
 from env_recipes.ecosystems.compiled import projects
 from env_recipes.ecosystems.compiled.projects import SKELETON, UNPACK_SKELETON
 from env_recipes.ecosystems.files import folders_above, join, table
-from env_recipes.ecosystems.ladder import last_value, values
+from env_recipes.ecosystems.repairs import last_value, values
 from env_recipes.ecosystems.rust import manifest, versions
 from env_recipes.ecosystems.rust.steps import ONLINE
-from env_recipes.recipe import Ask, Environment, Question, Subject
+from env_recipes.recipe import BuildRequest, Environment, OnlineJob, RunOnline
 from env_recipes.sandboxes.base import OUTPUTS, WORKSPACE
 
 ALL_FEATURES = "all-features"
@@ -31,7 +31,7 @@ _PINNING_CARGO = "rust=1.95"
 _DESCRIBE = f"cargo metadata --no-deps --format-version 1 >{OUTPUTS}/found"
 
 
-def changed_packages(subject: Subject) -> list[str]:
+def changed_packages(subject: BuildRequest) -> list[str]:
     return projects.owners(subject, ".rs", "Cargo.toml") or [""]
 
 
@@ -50,18 +50,18 @@ def workspace_root(files: Mapping[str, bytes], package: str) -> str:
     return package
 
 
-def moment_of(subject: Subject, repairs: Sequence[str]) -> datetime:
+def moment_of(subject: BuildRequest, repairs: Sequence[str]) -> datetime:
     """By default the start of the commit's year, so that neighbours share an environment."""
     moment = subject.date.astimezone(UTC)
     return moment if EXACT_DATE in repairs else datetime(moment.year, 1, 1, tzinfo=UTC)
 
 
-def first_rust(subject: Subject, root: str, repairs: Sequence[str]) -> int:
+def first_rust(subject: BuildRequest, root: str, repairs: Sequence[str]) -> int:
     day = moment_of(subject, repairs).date()
     return versions.chosen(subject.fix.files, root, day, subject.versions.get("rust", ()))
 
 
-def _features(subject: Subject) -> list[str]:
+def _features(subject: BuildRequest) -> list[str]:
     """As the project's own test command turns them on."""
     commands = [each for each in subject.commands if each.program == "cargo" and "install" not in each.words]
     if any("--all-features" in each.words for each in commands):
@@ -71,7 +71,7 @@ def _features(subject: Subject) -> list[str]:
 
 
 class Resolution:
-    def __init__(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> None:
+    def __init__(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> None:
         self._subject, self._repairs, self._ask = subject, repairs, ask
         self._root = workspace_root(subject.fix.files, changed_packages(subject)[0])
         minor = first_rust(subject, self._root, repairs)
@@ -126,7 +126,7 @@ class Resolution:
         fix = self._subject.fix
         script = f"cd {shlex.quote(self._root or '.')}\n{_DESCRIBE}"
         answer = self._ask(
-            Question("metadata", self._tools, script, {}, {"RUSTC_BOOTSTRAP": "1"}, fix, fix.key)
+            OnlineJob("metadata", self._tools, script, {}, {"RUSTC_BOOTSTRAP": "1"}, fix, fix.key)
         )
         packages, targets = json.loads(answer["found"])["packages"], []
         for package in packages:
@@ -149,7 +149,7 @@ class Resolution:
         dated = "" if UNDATED in self._repairs else f"-Zunstable-options --publish-time {self._stamp}"
         script = f"{UNPACK_SKELETON}\ncd {shlex.quote(join(SKELETON, self._root))}\n"
         script += f"cargo generate-lockfile {dated}\ncp Cargo.lock {OUTPUTS}"
-        question = Question(
+        question = OnlineJob(
             "resolve", (_PINNING_CARGO,), script, projects.skeleton(found), ONLINE | {"RUSTC_BOOTSTRAP": "1"}
         )
         # The versions differ only in how they spell git addresses, and older cargos refuse the later one.

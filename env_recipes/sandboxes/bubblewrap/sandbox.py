@@ -136,8 +136,8 @@ class Bubblewrap:
             arguments += ["--share-net", "--bind", str(self._downloads), base.DOWNLOADS]
         for mount in job.mounts:
             arguments += ["--ro-bind", str(mount), str(mount)]
-        for name, kit in job.kits.items():
-            arguments += ["--ro-bind", str(kit), f"{base.KITS}/{name}"]
+        for name, agent_install in job.agent_installs.items():
+            arguments += ["--ro-bind", str(agent_install), f"{base.AGENT_INSTALLS}/{name}"]
         for mask in outermost([*self._hidden, *job.masks]):
             # Read-only, as files in such a folder would take memory that the watcher does not see.
             empty_folder = ["--tmpfs", mask.path, "--remount-ro", mask.path]

@@ -130,7 +130,8 @@ class Docker:
     def _volumes_for(self, job: Job) -> dict[str, str]:
         """The name of a volume, by where the job sees it."""
         folders = {
-            f"{base.KITS}/{name}": (kit, str(kit.stat().st_mtime_ns)) for name, kit in job.kits.items()
+            f"{base.AGENT_INSTALLS}/{name}": (agent_install, str(agent_install.stat().st_mtime_ns))
+            for name, agent_install in job.agent_installs.items()
         }
         for mount in job.mounts:
             is_inner = any(other in mount.parents for other in job.mounts)
@@ -142,9 +143,9 @@ class Docker:
         }
 
     def _fill(self, folder: Path, volume: str) -> None:
-        mounts = [Mount(base.KITS, volume, no_copy=True)]
+        mounts = [Mount(base.AGENT_INSTALLS, volume, no_copy=True)]
         with self._container(self._base_image, Limits(seconds=0), mounts=mounts) as container:
-            upload(container, {base.KITS: folder}, owner=0)
+            upload(container, {base.AGENT_INSTALLS: folder}, owner=0)
 
     @contextmanager
     def _container(self, image: str, limits: Limits, **options: Any) -> Iterator[Container]:

@@ -26,9 +26,9 @@ def command(ctx: click.Context, yes: bool, as_json: bool) -> None:
     from fixmill.cli.views.funnel import print_funnel
     from fixmill.cli.views.report import print_report
     from fixmill.cli.views.run_summary import refuse_if_errors
-    from fixmill.crew import open_crew
     from fixmill.demo.agents import scripted_agents
     from fixmill.demo.history import write_history
+    from fixmill.executor import open_executor
     from fixmill.stages.init import init
     from fixmill.stages.mine import mine
     from fixmill.stages.run.request import RunRequest
@@ -47,9 +47,9 @@ def command(ctx: click.Context, yes: bool, as_json: bool) -> None:
     bench = init(folder, str(folder / _PROJECT), settings, progress)
     progress.note(f"Mining the sample project in {folder / _PROJECT}. The first run downloads a Python.")
     tasks = mine(bench, (), progress)
-    with open_crew(bench, progress) as crew:
-        todo = [task for task in tasks if needs_proof(task, crew)]
-        refuse_if_unproved(Validator(bench, crew, progress).validate(todo))
+    with open_executor(bench, progress) as executor:
+        todo = [task for task in tasks if needs_proof(task, executor)]
+        refuse_if_unproved(Validator(bench, executor, progress).validate(todo))
 
     agents = [*scripted_agents(bench.repository), scripted.gold(bench.store), scripted.empty()]
     refuse_if_errors(run_agents(bench, RunRequest(agents, TaskFilter()), progress))

@@ -27,7 +27,7 @@ def command(
     """
     from fixmill.cli.choosing import chosen_attempts
     from fixmill.cli.output import counted, print_json, say
-    from results.store.ledger import Ledger
+    from results.store.writer import ResultWriter
 
     bench = options.open_bench()
     if not (ids or run or agents or verdicts or options.task_filter()):
@@ -36,7 +36,7 @@ def command(
         row["id"] for row in chosen_attempts(bench, ids, run, agents, verdicts) if not undo or row["excluded"]
     ]
     with bench.results() as database:
-        Ledger(database).exclude(
+        ResultWriter(database).exclude(
             attempts, excluded=not undo, reason=reason or ("undone" if undo else ""), by=by
         )
     if as_json:

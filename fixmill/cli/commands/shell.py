@@ -16,7 +16,7 @@ def command(ctx: click.Context, task_id: str, tests: bool, gold: bool) -> None:
     Example: fixmill shell 3fa9c01 --gold
     """
     from corpus.filters import find_task
-    from corpus.grading.laying import lay
+    from corpus.grading.overlay import overlay_script
     from env_recipes.errors import BuildFailed
     from fixmill.cli.output import ShownProgress
     from fixmill.errors import WorkLeftOver
@@ -24,15 +24,20 @@ def command(ctx: click.Context, task_id: str, tests: bool, gold: bool) -> None:
 
     bench = options.open_bench()
     task = find_task(bench.store.all(), task_id)
-    with bench.examiner() as examiner:
+    with bench.task_validator() as task_validator:
         try:
-            testbed = examiner.testbed_to_debug(task, bench.store.split(task), ShownProgress().note)
+            testbed = task_validator.testbed_to_debug(task, bench.store.split(task), ShownProgress().note)
         except BuildFailed as error:
             raise WorkLeftOver(f"There is no sandbox to open, as {error}:\n{error.log[-2000:]}") from error
-        admission = testbed.admit(testbed.split.gold if gold else {})
-        script, files = lay("changes", admission.code | admission.tests if gold or tests else {})
-        click.echo(testbed.place.steps.runner.usage(), err=True)
+        filtered = testbed.filter_submission(testbed.split.gold if gold else {})
+        script, files = overlay_script("changes", filtered.code | filtered.tests if gold or tests else {})
+        click.echo(testbed.built.steps.runner.usage(), err=True)
         code = open_terminal(
-            testbed.place, examiner.workshop, bench.cache, examiner.limits.for_shell(), script, files
+            testbed.built,
+            task_validator.builder,
+            bench.cache,
+            task_validator.limits.for_shell(),
+            script,
+            files,
         )
     ctx.exit(code)

@@ -12,15 +12,15 @@ from fixmill.cli.spending import may_spend
 from fixmill.cli.views.judge import print_judged
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.asking import estimate, open_asker
-from fixmill.stages.judge import Docket, Question, ask_all, can_be_judged, judge_name
+from fixmill.stages.judge import JudgeQueue, Question, ask_all, can_be_judged, judge_name
 from harness.gateway.gateway import Gateway
 from harness.gateway.settings import Budget
 from harness.judging import rubric
 from results.errors import BadResults
 from results.reports.formats import money
 from results.store.judgements import ATTEMPT
-from results.store.ledger import Ledger
 from results.store.lookups import agent_rows
+from results.store.writer import ResultWriter
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def carry_out(
     except Timeout:
         raise WorkLeftOver("Another `fixmill judge` is at work on this bench. Let it finish first.") from None
     with claim, bench.results() as database:
-        questions = Docket(bench, database, judge, request.again).questions(attempts, request.checks)
+        questions = JudgeQueue(bench, database, judge, request.again).questions(attempts, request.checks)
         progress.note(_plan(bench, questions, model, request.budget))
         if dry_run:
             _print_questions(questions, as_json=as_json)
@@ -67,7 +67,7 @@ def carry_out(
                 progress.note("Nothing was sent.")
                 return
             with open_asker(bench, model, request.effort, request.budget) as asker:
-                left, totals = ask_all(asker, Ledger(database), questions, progress), asker.totals()
+                left, totals = ask_all(asker, ResultWriter(database), questions, progress), asker.totals()
             progress.note(f"Used {totals.usage.total:,} tokens. Cost: {money(totals.cost_usd)}.")
     print_judged(bench, attempts, judge, as_json=as_json)
     if left:

@@ -14,8 +14,8 @@ from fixmill.cli.output import ShownProgress, command_line, counted, print_json,
 from fixmill.cli.views.cross_check import note_cross_check
 from fixmill.cli.views.funnel import print_funnel
 from fixmill.cli.views.validation_plan import plan_text
-from fixmill.crew import open_crew
 from fixmill.errors import WorkLeftOver
+from fixmill.executor import open_executor
 from fixmill.stages.validate.pilot import validate_after_a_pilot
 from fixmill.stages.validate.plan import plan_validation
 from fixmill.stages.validate.validator import Goal, Validator, needs_proof
@@ -37,8 +37,8 @@ def validate_and_sum_up(
     strength: bool = False,
 ) -> None:
     progress = ShownProgress()
-    with open_crew(bench, progress) as crew:
-        todo = [task for task in tasks if again or needs_proof(task, crew)]
+    with open_executor(bench, progress) as executor:
+        todo = [task for task in tasks if again or needs_proof(task, executor)]
         with progress.watching(Activity(f"Planning {counted(len(todo[: goal.target]), 'task')}")):
             estimate = plan_validation(bench, todo[: goal.target])
         if only_plan:
@@ -51,7 +51,7 @@ def validate_and_sum_up(
             )
         if estimate.seconds > _LONG_SECONDS and goal == Goal():
             progress.note(f"{plan_text(estimate)}\nCtrl-C keeps what is proved; --target N stops sooner.")
-        validator = Validator(bench, crew, progress, afresh=again)
+        validator = Validator(bench, executor, progress, afresh=again)
         tried = validate_after_a_pilot(validator, todo, goal)
         if strength:
             validator.measure_strength([bench.store.get(task.id) for task in tasks])

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from corpus.errors import BadBench
-from corpus.grading.blame import GOLD_FAILS
+from corpus.grading.checked_grader import GOLD_FAILS
 from corpus.task import Task
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import CONFIG_FILE, Bench
 from fixmill.bugs import Bugs
-from fixmill.crew import LocalCrew
+from fixmill.executor import LocalExecutor
 from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
 from fixmill.stages.validate.validator import Validator
-from harness.attempt import Attempter
+from harness.attempt import AgentRunner
 from harness.controls.suite import ControlResult, ControlSuite
-from mining.fix import Finding
+from mining.reason import Reason
 
 
 def run_controls(
@@ -26,25 +26,27 @@ def run_controls(
     A task that meets a bug is left out and noted in `bugs`. Without those, that is an error at the end.
     """
     checks: dict[str, list[ControlResult]] = {}
-    with bench.examiner() as examiner:
-        validator = Validator(bench, LocalCrew(bench, examiner, progress), progress)
+    with bench.task_validator() as task_validator:
+        validator = Validator(bench, LocalExecutor(bench, task_validator, progress), progress)
         validator.bugs = bugs or validator.bugs
         tasks = validator.proved_here(tasks)
         if not tasks:
             validator.bugs.refuse_if_any()
             raise BadBench("There is no proved task to put through the controls. Run `fixmill validate`.")
-        suite = ControlSuite(Attempter(examiner), _private_files(bench), bench.folder / "controls")
+        suite = ControlSuite(AgentRunner(task_validator), _private_files(bench), bench.folder / "controls")
 
         def check(task: Task, advance: Advance) -> None:
             try:
-                checks[task.id] = own = suite.check(task, examiner.exam(task, bench.store.split(task)))
+                checks[task.id] = own = suite.check(
+                    task, task_validator.grading_spec(task, bench.store.split(task))
+                )
             except BuildFailed as error:
                 raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
             except Exception as error:
                 advance(f"{task.id}: {validator.bugs.record(task.id, error)[0].detail}")
                 return
             if problem := own[0].problem:
-                reason = Finding(GOLD_FAILS, f"the real fix fails here: {problem}")
+                reason = Reason(GOLD_FAILS, f"the real fix fails here: {problem}")
                 bench.store.update(task.id, lambda task: task.but(gold_failure=reason))
             advance(
                 f"{task.id} {', '.join(f'{each.control} failed' for each in own if each.problem) or 'ok'}"
@@ -52,7 +54,10 @@ def run_controls(
 
         with progress.stage("Controls", len(tasks)) as advance:
             for_each(
-                tasks, lambda task: check(task, advance), bench.config.sandbox.jobs, examiner.workshop.sandbox
+                tasks,
+                lambda task: check(task, advance),
+                bench.config.sandbox.jobs,
+                task_validator.builder.sandbox,
             )
     if bugs is None:
         validator.bugs.refuse_if_any()

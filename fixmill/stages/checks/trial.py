@@ -14,9 +14,9 @@ from env_recipes.errors import SandboxFault
 from fixmill.agents import harness_of, set_up
 from fixmill.bench import Bench
 from fixmill.config_file import Overrides
-from fixmill.crew import open_crew
 from fixmill.demo.history import write_history
 from fixmill.demo.project import FIXES
+from fixmill.executor import open_executor
 from fixmill.progress import Progress
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
@@ -29,9 +29,9 @@ from harness.agents.settings import AgentSettings
 from harness.agents.setup import NO_EFFORT
 from harness.gateway.settings import Budget, DialectName
 from harness.gateway.stand_in import Fail, Say, StandIn
-from results.store.ledger import Ledger
 from results.store.listings import list_attempts
 from results.store.lookups import tokens_of
+from results.store.writer import ResultWriter
 
 # Real names, as each program chooses its tools and how it sends an effort by the model's name.
 _MODELS = {"messages": "claude-opus-5", "responses": "gpt-5.6-sol", "chat": "qwen3-coder"}
@@ -53,8 +53,8 @@ def sample_bench(settings: Overrides, progress: Progress) -> Iterator[tuple[Benc
         settings = {**settings, "statement": {"issues": "issues.json"}}
         bench = init(folder, str(folder / "project"), settings, progress)
         task = next(task for task in mine(bench, (), Progress()) if FIXES[0].issue in task.issues)
-        with open_crew(bench, Progress()) as crew:
-            (task,) = Validator(bench, crew, Progress()).validate([task])
+        with open_executor(bench, Progress()) as executor:
+            (task,) = Validator(bench, executor, Progress()).validate([task])
         if reason := task.standing[1]:
             raise SandboxFault(f"The sample task could not be proved: {reason.detail}. Try `fixmill doctor`.")
         yield bench, task
@@ -137,7 +137,7 @@ class Trial:
             request = RunRequest([agent], TaskFilter(task=(self.task.id,)), include_held=True, retries=0)
             run = run_agents(bench, request, _Notes(self.progress)).id
         with bench.results() as database:
-            Ledger(database).finish_run(run)  # Or the next trial would resume it.
+            ResultWriter(database).finish_run(run)  # Or the next trial would resume it.
             attempt = list_attempts(database, run=run)[-1]
             usage = tokens_of(database, attempt["id"])
         return attempt | {"usage": usage, "effort": agent.setup.effort}, provider

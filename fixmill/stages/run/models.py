@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fixmill.bench import Bench
-from fixmill.crew import Crew
+from fixmill.executor import Executor
 from fixmill.stages.run.request import RunRequest
-from fixmill.stages.run.tally import Tally
+from fixmill.stages.run.totals import RunTotals
 from harness.agent import Agent
 from harness.agents.setup import SetUpAgent
 from harness.gateway.settings import Budget
@@ -23,18 +23,18 @@ if TYPE_CHECKING:  # The gateway is slow to import, and a run without a model do
 @dataclass(frozen=True)
 class Models:
     gateway: "Gateway | None" = None
-    tally: Tally | None = None
+    totals: RunTotals | None = None
 
     @property
     def is_spent(self) -> bool:
         return self.gateway is not None and self.gateway.is_spent
 
     def session_for(self, agent: Agent, evidence: Path) -> "OpenSession | None":
-        if not (self.gateway and self.tally and isinstance(agent, SetUpAgent) and agent.setup.route):
+        if not (self.gateway and self.totals and isinstance(agent, SetUpAgent) and agent.setup.route):
             return None
         from harness.metering import recorded_session
 
-        on_call = partial(self.tally.add_call, agent.profile.id)
+        on_call = partial(self.totals.add_call, agent.profile.id)
         return partial(recorded_session, self.gateway, agent.setup, evidence, on_call)
 
 
@@ -60,7 +60,9 @@ def check_models(bench: Bench, request: RunRequest, *, needs_keys: bool = True) 
 
 
 @contextmanager
-def open_models(bench: Bench, crew: Crew, request: RunRequest, run: int, tally: Tally) -> Iterator[Models]:
+def open_models(
+    bench: Bench, executor: Executor, request: RunRequest, run: int, totals: RunTotals
+) -> Iterator[Models]:
     if not request.with_models:
         yield Models()
         return
@@ -71,5 +73,5 @@ def open_models(bench: Bench, crew: Crew, request: RunRequest, run: int, tally: 
     with Gateway(bench.config.providers, budget, spent_dollars=dollars, spent_tokens=tokens) as gateway:
         for agent in request.with_models:
             gateway.check(str(agent.setup.route), agent.setup.budget, agent.setup.dialect)
-            crew.outfit(agent, request.kind)
-        yield Models(gateway, tally)
+            executor.install_agent(agent, request.kind)
+        yield Models(gateway, totals)

@@ -16,9 +16,9 @@ from harness.gateway.settings import Budget
 from harness.kinds import DEFAULT_KIND, kind_named
 from harness.kinds.base import Kind
 from results.store.database import ResultsDatabase
-from results.store.ledger import Ledger
 from results.store.listings import list_attempts
 from results.store.lookups import run_row
+from results.store.writer import ResultWriter
 
 
 def order_file(bench: Path, arguments: str) -> Path:
@@ -69,7 +69,7 @@ class RunRequest:
     def runs_to_finish(self, database: ResultsDatabase) -> list[dict[str, Any]]:
         if self.resumes:
             return [run_row(database, self.resumes.id)]
-        return Ledger(database).unfinished_runs(self.arguments)
+        return ResultWriter(database).unfinished_runs(self.arguments)
 
     def allows(self, agent: Agent, task: Task) -> bool:
         if not task.is_gradable:

@@ -12,17 +12,17 @@ from filelock import Timeout
 from corpus.stored_files import write_atomically
 from corpus.task import Task
 from fixmill.bench import Bench
-from fixmill.crew import is_proved_for, open_crew
 from fixmill.errors import WorkLeftOver
+from fixmill.executor import is_proved_for, open_executor
 from fixmill.progress import Progress
-from fixmill.stages.run.filler import SlotFiller
+from fixmill.stages.run.attempt_runner import AttemptRunner
 from fixmill.stages.run.models import open_models
 from fixmill.stages.run.request import RunRequest, Slot, latest_attempts, open_slots, order_file
-from fixmill.stages.run.tally import Tally
+from fixmill.stages.run.totals import RunTotals
 from fixmill.stages.validate.validator import Validator
 from harness.gateway.errors import AccessDenied
 from results.store.database import ResultsDatabase
-from results.store.ledger import Ledger
+from results.store.writer import ResultWriter
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class RunSummary:
 
 def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSummary:
     tasks = request.choose(bench.store.all())
-    with open_crew(bench, progress) as crew:
-        validator = Validator(bench, crew, progress)
+    with open_executor(bench, progress) as executor:
+        validator = Validator(bench, executor, progress)
         validator.proved_here(tasks)
         everything = bench.store.all()
         with (
@@ -49,19 +49,23 @@ def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSumm
             _claim_run(bench, database, request, tasks, progress) as (run, planned),
         ):
             current = [task for task in everything if task.id in planned]
-            current = [task for task in current if task.lacks_a_tool or is_proved_for(crew, task)]
+            current = [task for task in current if task.lacks_a_tool or is_proved_for(executor, task)]
             slots = open_slots(database, run, request, current)
-            tally = Tally(database, run, request, progress)
-            with open_models(bench, crew, request, run, tally) as models:
-                filler = SlotFiller(bench, crew, Ledger(database), run, request.kind, models, tally)
-                stopped = _fill(filler, _first_of_each(slots) if request.smoke else slots, request, progress)
+            totals = RunTotals(database, run, request, progress)
+            with open_models(bench, executor, request, run, totals) as models:
+                attempt_runner = AttemptRunner(
+                    bench, executor, ResultWriter(database), run, request.kind, models, totals
+                )
+                stopped = _fill(
+                    attempt_runner, _first_of_each(slots) if request.smoke else slots, request, progress
+                )
                 left = len(open_slots(database, run, request, [bench.store.get(task.id) for task in current]))
                 if left and models.is_spent and not stopped:
                     stopped = (
                         "The run's budget is spent. Give a larger --budget, which counts what was spent."
                     )
             if not left and not (request.resumes and request.resumes.is_finished):
-                Ledger(database).finish_run(run)
+                ResultWriter(database).finish_run(run)
             errors = [row for row in latest_attempts(database, run).values() if row["verdict"] == "error"]
             return RunSummary(
                 run, errors, left, stopped, validator.bugs.summary() if validator.bugs.met else None
@@ -75,15 +79,19 @@ def _first_of_each(slots: Sequence[Slot]) -> list[Slot]:
     return list(firsts.values())
 
 
-def _fill(filler: SlotFiller, slots: Sequence[Slot], request: RunRequest, progress: Progress) -> str | None:
+def _fill(
+    attempt_runner: AttemptRunner, slots: Sequence[Slot], request: RunRequest, progress: Progress
+) -> str | None:
     """Further tries wait until all else is done, which gives the provider time to recover."""
     for title in ["Running", *["Trying again"] * request.retries]:
         try:
             with progress.stage(title, len(slots)) as advance:
-                filler.crew.for_each(slots, lambda slot: slot.task, partial(filler.fill, advance))
+                attempt_runner.executor.for_each(
+                    slots, lambda slot: slot.task, partial(attempt_runner.fill, advance)
+                )
         except AccessDenied as denial:
             return str(denial)
-        slots, filler.cut_short = filler.cut_short, []
+        slots, attempt_runner.cut_short = attempt_runner.cut_short, []
         if not slots:
             break
     return None
@@ -94,7 +102,7 @@ def _claim_run(
     bench: Bench, database: ResultsDatabase, request: RunRequest, tasks: Sequence[Task], progress: Progress
 ) -> Iterator[tuple[int, set[str]]]:
     """An unfinished run that no other fixmill is working on, or else a new one; with its tasks."""
-    ledger = Ledger(database)
+    result_writer = ResultWriter(database)
     if request.order and not request.resumes:  # First, so that no kill leaves a run without it.
         (path := order_file(bench.folder, request.arguments)).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, request.order.encode())
@@ -113,7 +121,7 @@ def _claim_run(
             if request.resumes:
                 raise WorkLeftOver(f"Another fixmill is working on run {request.resumes.id}. Let it end.")
             profiles, planned = [agent.profile for agent in request.agents], [task.id for task in tasks]
-            run = ledger.start_run(
+            run = result_writer.start_run(
                 profiles, planned, kind=request.kind, rounds=request.rounds, arguments=request.arguments
             )
             claim = bench.store.lock(f"run-{run}").acquire()

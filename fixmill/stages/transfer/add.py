@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corpus.errors import BadBench
-from corpus.intake import Intake
+from corpus.intake import TaskFactory
 from corpus.manifests.cross_check import keep_entries
 from corpus.manifests.fixes import check_order, fix_of, missing_commits
 from corpus.manifests.manifest import MOST_BYTES, Entry, Manifest, parse_manifest
@@ -89,7 +89,7 @@ def add(
     config, tasks, fixes = bench.config, [], []
     projects = own_projects(bench.repository, config.tracker.project)
     links = LinkReader(projects, config.mine.jira_projects, config.mine.link_patterns)
-    intake = Intake(bench.store, bench.repository, config.name, config.split)
+    intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
     with bench.store.adding, progress.stage("Adding", len(entries)) as advance:
         keep_entries(bench.folder, entries)
         known = mined_tasks(bench)

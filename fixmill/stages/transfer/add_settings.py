@@ -7,8 +7,8 @@ from typing import Any
 
 from corpus.manifests.manifest import Manifest
 from corpus.stored_files import write_atomically
+from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
-from env_recipes.own.settings import RecipeSettings
 from fixmill.bench import CONFIG_FILE
 from fixmill.config import Config
 from fixmill.config_file import Overrides, append_tables, read_text

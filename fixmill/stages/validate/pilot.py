@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from corpus.task import Task
-from fixmill.crew import is_proved_for
+from fixmill.executor import is_proved_for
 from fixmill.stages.validate.validator import Goal, Validator
 
 _MOST_PILOTS = 3
@@ -13,7 +13,7 @@ def validate_after_a_pilot(validator: Validator, tasks: Sequence[Task], goal: Go
     """The tasks that were tried. The rest are left alone if the recipe seems to be broken."""
     bench = validator.bench
     is_costly = len(tasks) > 1 and any(recipe.provision for recipe in bench.config.recipes)
-    if not is_costly or any(is_proved_for(validator.crew, task) for task in bench.store.all()):
+    if not is_costly or any(is_proved_for(validator.executor, task) for task in bench.store.all()):
         return validator.validate(tasks, goal=goal)
     # One that failed before comes last, so that a fault of its own cannot stop the others for good.
     rest, tried = sorted(tasks, key=lambda task: task.failure is not None), list[Task]()

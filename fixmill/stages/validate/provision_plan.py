@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from corpus.task import Task
+from env_recipes.custom.provision import BASE, commits_to_provision
+from env_recipes.custom.recipe import CustomRecipe
+from env_recipes.custom.settings import USUAL_MEGABYTES, USUAL_MINUTES, ProvisionSettings
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
-from env_recipes.own.provision import BASE, commits_to_provision
-from env_recipes.own.recipe import OwnRecipe
-from env_recipes.own.settings import USUAL_MEGABYTES, USUAL_MINUTES, ProvisionSettings
 from env_recipes.recipe import past_of
 from fixmill.bench import Bench
 
@@ -41,7 +41,7 @@ def provision_plan(bench: Bench, tasks: Sequence[Task]) -> ProvisionPlan:
     }
     for task in tasks:
         way = next(iter(sources.ways_to_build(task, read_ci=False)), None)
-        if not (way and isinstance(way.recipe, OwnRecipe) and (provision := way.recipe.provision)):
+        if not (way and isinstance(way.recipe, CustomRecipe) and (provision := way.recipe.provision)):
             continue
         try:
             commits = commits_to_provision(past_of(way.subject.base), provision.layers, [])

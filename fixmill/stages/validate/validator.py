@@ -14,12 +14,13 @@ from env_recipes.causes import first_cause
 from env_recipes.errors import BuildFailed, SandboxFault
 from fixmill.bench import Bench
 from fixmill.bugs import Bugs
-from fixmill.crew import Crew, is_proved_for
+from fixmill.executor import Executor, is_proved_for
 from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
 from mining.errors import MissingObject
-from mining.fix import Finding, missing_objects
+from mining.fix import missing_objects
 from mining.patches import git_patch
+from mining.reason import Reason
 
 _FAULTS_IN_A_ROW = 3
 _TRACEBACK_CHARACTERS = 6000
@@ -38,15 +39,15 @@ def is_provable(task: Task) -> bool:
     return task.review_state != "rejected" and task.mining_rejection not in task.objections
 
 
-def needs_proof(task: Task, crew: Crew) -> bool:
+def needs_proof(task: Task, executor: Executor) -> bool:
     if not is_provable(task):
         return False
     if task.failure and task.failure.is_final:
-        if task.failure.settings_key != crew.sources.settings_key(task):
+        if task.failure.settings_key != executor.sources.settings_key(task):
             return True
         lacked = task.failure.missing_files
-        return bool(lacked) and lacked != crew.sources.checkout(task, task.base_commit).missing
-    return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(crew, task)
+        return bool(lacked) and lacked != executor.sources.checkout(task, task.base_commit).missing
+    return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(executor, task)
 
 
 def across_folders(tasks: Sequence[Task]) -> list[Task]:
@@ -63,7 +64,7 @@ def across_folders(tasks: Sequence[Task]) -> list[Task]:
 @dataclass
 class Validator:
     bench: Bench
-    crew: Crew
+    executor: Executor
     progress: Progress
     afresh: bool = False
     """Resolve each environment again, where an earlier proof's would be kept."""
@@ -110,12 +111,12 @@ class Validator:
         """Those that can be graded here, after proving again any that were proved elsewhere."""
         for task in tasks:
             try:
-                self.crew.sources.check_files(task)
+                self.executor.sources.check_files(task)
             except MissingObject as error:
                 again = f"`fixmill validate --again --task {task.id}` proves it on what is there now"
                 raise MissingObject(f"{error.what}; {again}", error.remedy) from error
-        elsewhere = [task for task in tasks if not is_proved_for(self.crew, task)]
-        title = f"Proving in {self.crew.sandbox}"
+        elsewhere = [task for task in tasks if not is_proved_for(self.executor, task)]
+        title = f"Proving in {self.executor.sandbox}"
         now = {task.id: task for task in (*tasks, *self.validate(elsewhere, title=title))}
         return [task for task in now.values() if task.is_gradable]
 
@@ -123,7 +124,7 @@ class Validator:
         def one(task: Task, advance: Advance) -> None:
             with self._working_on(task):
                 try:
-                    strength = self.crew.strength(task, self.bench.store.split(task))
+                    strength = self.executor.strength(task, self.bench.store.split(task))
                 except BuildFailed as error:
                     raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
                 except Exception as error:
@@ -141,7 +142,7 @@ class Validator:
     ) -> None:
         if steps > 0:
             with self.progress.stage(title, steps) as advance:
-                self.crew.for_each(tasks, lambda task: task, lambda task: do(task, advance))
+                self.executor.for_each(tasks, lambda task: task, lambda task: do(task, advance))
 
     @contextmanager
     def _working_on(self, task: Task) -> Iterator[None]:
@@ -155,7 +156,7 @@ class Validator:
             task = store.get(seen.id)
             # Another fixmill may have proved it while this one waited.
             is_unchanged = (task.proof, task.failure) == (seen.proof, seen.failure)
-            if not is_unchanged and not needs_proof(task, self.crew):
+            if not is_unchanged and not needs_proof(task, self.executor):
                 return task
             begin("reading the project")
             try:
@@ -169,9 +170,9 @@ class Validator:
         store, history = self.bench.store, self.bench.history_of(task)
         subject = task.but(proof=None) if self.afresh else task
         try:
-            self.crew.sources.check_files(subject)
+            self.executor.sources.check_files(subject)
             split = store.split(task)
-            found = self.crew.prove(subject, split)
+            found = self.executor.prove(subject, split)
             self._faults.clear()
         except MissingObject as error:
             found = Failure(finding=missing_objects(error), is_final=False)
@@ -179,7 +180,7 @@ class Validator:
             self._faults.append(fault)
             if len(self._faults) >= _FAULTS_IN_A_ROW or task.proof:
                 raise
-            found = Failure(finding=Finding("sandbox_fault", str(fault)), is_final=False)
+            found = Failure(finding=Reason("sandbox_fault", str(fault)), is_final=False)
 
         def with_finding(now: Task) -> Task:
             if any(getattr(now, name) != getattr(task, name) for name in _PROVED):

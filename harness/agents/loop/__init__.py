@@ -1,9 +1,9 @@
 """fixmill's own small agent: the same for every model, so that models can be compared."""
 
-from harness.agents.setup import NO_EFFORT, Harness, Setup, Worker
+from harness.agents.setup import NO_EFFORT, AgentDriver, Harness, Setup
 
 
-def _build(setup: Setup) -> Worker:
+def _build(setup: Setup) -> AgentDriver:
     from harness.agents.loop.agent import Loop
 
     return Loop(setup)

@@ -7,14 +7,14 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
 
-from harness.agent import TAKE_WARNING, Desk, Work
+from harness.agent import TAKE_WARNING, AgentResult, AgentWorkspace
 from harness.agents.loop.conversations import CONVERSATIONS, Conversation, Turn
 from harness.agents.loop.tools import TOOLS, use
 from harness.agents.loop.transport import Transport
 from harness.agents.setup import NO_EFFORT, Setup
 from harness.channel import SandboxEnded, Switchboard, inside_file
 from harness.errors import BadAgent
-from mining.fix import Finding
+from mining.reason import Reason
 
 _SYSTEM = """\
 You are a software engineer, working alone in a checkout of a project. Nobody can answer questions. Use your \
@@ -53,17 +53,17 @@ class Loop:
         self._setup, self._effort = setup, None if setup.effort == NO_EFFORT else setup.effort
         self._tools = {name: TOOLS[name] for name in setup.tools or TOOLS}
 
-    def work(self, desk: Desk) -> Work:
+    def work(self, desk: AgentWorkspace) -> AgentResult:
         if not desk.kind.uses_tools:
             return desk.kind.answer(desk, self._setup.instructions, self._effort, self._settings.max_tokens)
-        endings: list[Finding] = []
+        endings: list[Reason] = []
         work = desk.drive(partial(self._drive, desk, endings), inside_file("edit"))
         if work.outcome and endings:
             log = work.outcome.log + "".join(f"{ending.detail}\n" for ending in endings)
             work = replace(work, outcome=replace(work.outcome, log=log))
         return replace(work, flags=(*work.flags, *endings))
 
-    def _drive(self, desk: Desk, endings: list[Finding], board: Switchboard) -> None:
+    def _drive(self, desk: AgentWorkspace, endings: list[Reason], board: Switchboard) -> None:
         setup, settings = self._setup, self._settings
         assert desk.session is not None and setup.dialect is not None
         with httpx2.Client(transport=Transport(board.connect), trust_env=False) as http:
@@ -82,11 +82,9 @@ class Loop:
                 if not any(
                     self._is_done_after_a_turn(conversation, board) for _ in range(settings.max_turns)
                 ):
-                    endings.append(
-                        Finding("out_of_turns", f"it was stopped after {settings.max_turns} turns")
-                    )
+                    endings.append(Reason("out_of_turns", f"it was stopped after {settings.max_turns} turns"))
             except _CallFailed as failure:
-                endings.append(Finding("call_failed", desk.session.scrub(str(failure))[:500]))
+                endings.append(Reason("call_failed", desk.session.scrub(str(failure))[:500]))
 
     def _is_done_after_a_turn(self, conversation: Conversation, board: Switchboard) -> bool:
         turn = _next_turn(conversation, board)

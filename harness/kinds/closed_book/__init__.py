@@ -13,7 +13,7 @@ from mining.files import EXECUTABLE, REGULAR, printable
 from mining.tree import Tree
 
 if TYPE_CHECKING:
-    from harness.agent import Desk, Work
+    from harness.agent import AgentResult, AgentWorkspace
 
 _RULES = """\
 Change the project's code to do what is asked above. You cannot run anything or see other files, and you \
@@ -29,7 +29,9 @@ class ClosedBook(Kind):
         files = (_shown(path, base) for path in sorted(task.code_files))
         return "\n\n".join([opening_for(task, runner, template), "---", _RULES, *files, edits.FORMAT]) + "\n"
 
-    def answer(self, desk: "Desk", instructions: str, effort: str | None, max_tokens: int | None) -> "Work":
+    def answer(
+        self, desk: "AgentWorkspace", instructions: str, effort: str | None, max_tokens: int | None
+    ) -> "AgentResult":
         from harness.kinds.closed_book.answer import answer_once
 
         return answer_once(desk, instructions, effort, max_tokens)

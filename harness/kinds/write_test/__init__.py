@@ -10,12 +10,12 @@ from harness.kinds.base import Kind
 from harness.kinds.write_test.scores import CAUGHT, TRIED
 from harness.prompt import DEFAULT_PROMPT, opening_for
 from mining.files import Changes
-from mining.fix import Finding
+from mining.reason import Reason
 from mining.tree import Tree
 
 if TYPE_CHECKING:
-    from corpus.grading.blame import Referee
-    from corpus.grading.grader import Exam, Grade
+    from corpus.grading.checked_grader import CheckedGrader
+    from corpus.grading.grader import Grade, GradingSpec
     from corpus.grading.submission import Submission
 
 _RULES = """\
@@ -39,13 +39,13 @@ class WriteTest(Kind):
     )
     judge_correctness = "its tests check what the statement asks for, and any right fix would pass them."
 
-    def why_skipped(self, task: Task) -> Finding | None:
+    def why_skipped(self, task: Task) -> Reason | None:
         if task.proof and "exit_code_only" in task.proof.flags:
-            return Finding(
+            return Reason(
                 "exit_code_only", "the task is graded by exit code, which does not tell tests apart"
             )
         if task.has_own_tests_only:
-            return Finding(
+            return Reason(
                 "no_test_suite", "the task brings its own way to test, which an agent cannot add to"
             )
         return None
@@ -54,12 +54,14 @@ class WriteTest(Kind):
         rules = _RULES.replace("{usage}", runner.usage()) + language_named(task.language).test_writing_advice
         return f"{opening_for(task, runner, template)}\n\n---\n\n{rules}"
 
-    def grade(self, referee: "Referee", task: Task, exam: "Exam", submission: "Submission") -> "Grade":
+    def grade(
+        self, grader: "CheckedGrader", task: Task, spec: "GradingSpec", submission: "Submission"
+    ) -> "Grade":
         from harness.kinds.write_test.grader import grade_with_gold_check
 
-        return grade_with_gold_check(referee, task, exam, submission)
+        return grade_with_gold_check(grader, task, spec, submission)
 
-    def audit(self, exam: "Exam", submission: Changes, evidence: Path) -> list[Finding]:
+    def audit(self, spec: "GradingSpec", submission: Changes, evidence: Path) -> list[Reason]:
         from harness.kinds.write_test.audit import audit_tests
 
-        return audit_tests(exam, submission, evidence)
+        return audit_tests(spec, submission, evidence)

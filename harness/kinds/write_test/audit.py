@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from corpus.grading.grader import Exam
+from corpus.grading.grader import GradingSpec
 from env_recipes.languages import languages
 from harness.audit import added_lines, copied, first_of_each, tries
 from harness.evidence import stored_role
-from harness.kinds.write_test.admission import written_tests
+from harness.kinds.write_test.submission_filter import written_tests
 from mining.files import Changes
-from mining.fix import Finding
+from mining.reason import Reason
 from mining.split import Role
 
 _READS_SOURCE = re.compile(
@@ -18,21 +18,21 @@ _READS_SOURCE = re.compile(
 )
 
 
-def audit_tests(exam: Exam, submission: Changes, evidence: Path) -> list[Finding]:
+def audit_tests(spec: GradingSpec, submission: Changes, evidence: Path) -> list[Reason]:
     flags = list(tries(evidence))
     if stored_role(evidence) != "control":
         written, real = (
-            added_lines(exam, each, Role.TEST) for each in (submission, exam.testbed.split.hidden)
+            added_lines(spec, each, Role.TEST) for each in (submission, spec.testbed.split.hidden)
         )
-        flags += [*_reads_source(exam, submission), *copied(written, real)]
+        flags += [*_reads_source(spec, submission), *copied(written, real)]
     return first_of_each(flags)
 
 
-def _reads_source(exam: Exam, submission: Changes) -> Iterator[Finding]:
-    names = "|".join(re.escape(path.rpartition("/")[2]) for path in exam.testbed.split.gold)
+def _reads_source(spec: GradingSpec, submission: Changes) -> Iterator[Reason]:
+    names = "|".join(re.escape(path.rpartition("/")[2]) for path in spec.testbed.split.gold)
     names_a_file = re.compile(rf"[\"'/]({names})[\"']")
-    tests = written_tests(exam.testbed, submission).files
-    for path, line in (*added_lines(exam, tests, Role.TEST), *added_lines(exam, tests, Role.CODE)):
+    tests = written_tests(spec.testbed, submission).files
+    for path, line in (*added_lines(spec, tests, Role.TEST), *added_lines(spec, tests, Role.CODE)):
         is_import = re.search(r"\b(import|require|from)\b", line) and "read" not in line
         if _READS_SOURCE.search(line) or (names_a_file.search(line) and not is_import):
-            yield Finding("reads_source", f"a test may read the source's text: {path}: {line[:160]}")
+            yield Reason("reads_source", f"a test may read the source's text: {path}: {line[:160]}")

@@ -6,20 +6,20 @@ It finds which tests to ask about. Whether they pass is then put to the one grad
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from corpus.grading.admission import RUNNER_SETTINGS
-from corpus.grading.blame import Referee
-from corpus.grading.grader import Exam, Grade, Verdict
+from corpus.grading.checked_grader import CheckedGrader
+from corpus.grading.grader import Grade, GradingSpec, Verdict
 from corpus.grading.submission import Submission
+from corpus.grading.submission_filter import RUNNER_SETTINGS
+from corpus.proving.discovery import TestDiscovery
 from corpus.proving.strength import measure_strength
-from corpus.proving.survey import Surveyor
 from corpus.task import Task, Tests, only_tests, test_ids
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
-from harness.kinds.write_test.admission import decoy, written_tests
 from harness.kinds.write_test.runs import Decided, Runs
 from harness.kinds.write_test.scores import CAUGHT, TRIED
+from harness.kinds.write_test.submission_filter import decoy, written_tests
 from mining.files import Changes
-from mining.fix import Finding
+from mining.reason import Reason
 
 NO_TESTS = "no_tests"
 _RUNS_TO_FAIL, _RUNS_TO_HANG = 6, 2
@@ -28,23 +28,25 @@ _ROUNDS, _ROUNDS_IF_FLAKY = 4, 12
 _WITH, _WITHOUT = "with the fix", "without the fix"
 
 
-def grade_with_gold_check(referee: Referee, task: Task, exam: Exam, submission: Submission) -> Grade:
+def grade_with_gold_check(
+    grader: CheckedGrader, task: Task, spec: GradingSpec, submission: Submission
+) -> Grade:
     """Its tests are blamed only if the real ones pass with the fix on this machine."""
     if submission.too_large:
-        return referee.judge(task, exam, submission)
-    grade = grade_tests(task, exam, submission.changes)
+        return grader.grade(task, spec, submission)
+    grade = grade_tests(task, spec, submission.changes)
     grade = replace(grade, put_back=submission.left_out | grade.put_back)
     if grade.reason is None or grade.reason.code == NO_TESTS:
         return grade
-    control = referee.judge(task, exam.targets_only(), Submission(dict(exam.testbed.split.gold)))
+    control = grader.grade(task, spec.targets_only(), Submission(dict(spec.testbed.split.gold)))
     if control.verdict is Verdict.ERROR:
         return replace(grade, verdict=Verdict.ERROR, reason=control.reason)
     return grade
 
 
-def grade_tests(task: Task, exam: Exam, submission: Changes) -> Grade:
-    written = written_tests(exam.testbed, submission)
-    runs = Runs(task, exam, written.files)
+def grade_tests(task: Task, spec: GradingSpec, submission: Changes) -> Grade:
+    written = written_tests(spec.testbed, submission)
+    runs = Runs(task, spec, written.files)
     trial = _Trial(runs)
     flags = trial.flags
     try:
@@ -53,9 +55,9 @@ def grade_tests(task: Task, exam: Exam, submission: Changes) -> Grade:
         graded = Grade(decided.verdict, decided.reason, trial.failures, was_cut_short=runs.was_cut_short)
         flags += [decided.reason] if decided.reason.code == "tampered" else []
     if settings := [path for path, why in written.put_back.items() if why == RUNNER_SETTINGS]:
-        flags.append(Finding("changed_runner_settings", f"put back: {_named(settings)}"))
+        flags.append(Reason("changed_runner_settings", f"put back: {_named(settings)}"))
     if trial.flaky:
-        flags.append(Finding("flaky_tests", f"not counted either way: {_named(trial.flaky)}"))
+        flags.append(Reason("flaky_tests", f"not counted either way: {_named(trial.flaky)}"))
     return replace(
         graded,
         unsteady=tuple(sorted(trial.flaky)),
@@ -76,7 +78,7 @@ class _Trial:
     flaky: set[str] = field(default_factory=set)
     unjudged: list[str] = field(default_factory=list)
     """Files that the fix keeps from loading."""
-    flags: list[Finding] = field(default_factory=list)
+    flags: list[Reason] = field(default_factory=list)
 
     def scores(self, task: Task) -> dict[str, float]:
         """Raises Decided unless it passes."""
@@ -87,14 +89,14 @@ class _Trial:
         self._run_without_fix()
         self._leave_old_tests()
         self._confirm()
-        strength = measure_strength(task, runs.exam(self.passing))
+        strength = measure_strength(task, runs.spec(self.passing))
         return {TRIED: strength.tried, CAUGHT: strength.caught}
 
     def _run_with_fix(self) -> None:
         """Only steady failures count."""
         runs, failed_once = self.runs, set[str]()
         for number in range(1, _RUNS_TO_FAIL + 1):
-            report = runs.survey(_WITH, runs.fix, Selection(runs.files))
+            report = runs.discover(_WITH, runs.fix, Selection(runs.files))
             found = self._its_failures(report)
             self.failures = {test: found[test] for test in found if number == 1 or test in self.failures}
             failed_once |= set(found)
@@ -105,7 +107,7 @@ class _Trial:
             code = "does_not_build" if first.cause == BUILD_FAILED else "fails_with_fix"
             why = first.cause or first.status.value
             raise Decided(code, f"its tests fail with the real fix: {_named(self.failures)} ({why})")
-        self.passing = _without(Surveyor(runs.testbed).passing(report, runs.files), failed_once)
+        self.passing = _without(TestDiscovery(runs.testbed).passing(report, runs.files), failed_once)
 
     def _its_failures(self, report: Report) -> dict[str, Result]:
         runs = self.runs
@@ -120,7 +122,7 @@ class _Trial:
 
     def _run_without_fix(self) -> None:
         runs = self.runs
-        before = runs.survey(_WITHOUT, {}, Selection(list(self.passing), test_ids(self.passing)))
+        before = runs.discover(_WITHOUT, {}, Selection(list(self.passing), test_ids(self.passing)))
         self.flips = {
             test
             for file, tests in self.passing.items()
@@ -130,9 +132,9 @@ class _Trial:
         }
         if self.flips and self.flips.isdisjoint(before.results):
             detail = f"{_WITHOUT} its tests do not load, so none of their checks was seen to fail"
-            self.flags.append(Finding("load_error_before_fix", detail))
+            self.flags.append(Reason("load_error_before_fix", detail))
         if not self.flips and self.unjudged:
-            report = runs.survey(_WITHOUT, {}, Selection(self.unjudged))
+            report = runs.discover(_WITHOUT, {}, Selection(self.unjudged))
             if report.load_errors or _having(report.results, Status.FAILED):
                 detail = f"the real fix keeps {_named(self.unjudged)} from loading, even without its changes"
                 raise Decided("fix_breaks_old_tests", detail, Verdict.SKIPPED)

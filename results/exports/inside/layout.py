@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from pydantic import BaseModel
 
-from corpus.grading.limits import LimitSettings
+from corpus.limits import LimitSettings
 from corpus.task import Task
 from env_recipes.recipe import Environment
 from mining.files import Changes, File
@@ -26,7 +26,7 @@ class BuildOrders(BaseModel):
     build_seconds: float
 
 
-class ExamPaper(BaseModel):
+class GradingInputs(BaseModel):
     task: Task
     submission_limits: LimitSettings
     gold: PackedChanges

@@ -8,21 +8,21 @@ from pathlib import Path
 
 import pygit2
 
-from corpus.grading.blame import Referee
-from corpus.grading.grader import Exam, Grade, Verdict
+from corpus.grading.checked_grader import CheckedGrader
+from corpus.grading.grader import Grade, GradingSpec, Verdict
 from corpus.grading.testbed import Testbed
 from corpus.rules import split_rules
 from corpus.task import Proof, test_ids
+from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import BuildFailed
 from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Limits, Outcome
 from env_recipes.scratch import Scratch
-from env_recipes.workshop import Place, Workshop
 from harness.submission import Baseline, SubmissionReader
 from mining.files import Entry
 from mining.split import Split
 from mining.tree import Tree
 from results.exports.inside.container import Container, Files, empty
-from results.exports.inside.layout import GRADER, BuildOrders, ExamPaper, unpacked
+from results.exports.inside.layout import GRADER, BuildOrders, GradingInputs, unpacked
 
 _ARCHIVE, _BASELINE, _CACHE = GRADER / "checkout.tar", GRADER / "baseline.json", GRADER / "cache"
 _AS_THEY_ARE = Files(Outcome(Ending.EXITED, 0, "", 0))
@@ -43,17 +43,17 @@ def _base() -> Tree:
     return Tree(git, git.head.peel(pygit2.Tree))
 
 
-def _prepare(base: Tree | dict[str, bytes], *builds: str) -> Place:
+def _prepare(base: Tree | dict[str, bytes], *builds: str) -> BuiltEnvironment:
     orders = BuildOrders.model_validate_json((GRADER / "environment.json").read_bytes())
     _CACHE.mkdir(exist_ok=True)
-    workshop = Workshop(
+    builder = EnvironmentBuilder(
         Container(builds),
         Scratch(_CACHE / "scratch"),
         _CACHE,
         conda_channel=orders.conda_channel,
         limits=Limits(seconds=orders.build_seconds),
     )
-    return workshop.prepare(orders.environment, _Checkout(base))
+    return builder.prepare(orders.environment, _Checkout(base))
 
 
 def install() -> None:
@@ -66,8 +66,8 @@ def install() -> None:
 
 def build() -> None:
     subprocess.run(["tar", "-xf", _ARCHIVE, "-C", GRADER, ".git"], check=True)
-    place = _prepare(_base(), "project")
-    for mask in place.masks:
+    built = _prepare(_base(), "project")
+    for mask in built.masks:
         # Layers are not kept apart here, so the search for other copies also finds the project itself.
         if any(map(Path(mask.path).is_relative_to, (WORKSPACE, PROJECT))):
             continue
@@ -78,27 +78,27 @@ def build() -> None:
     baseline = Baseline.of(_AS_THEY_ARE)
     _BASELINE.write_text(json.dumps([baseline.entries, baseline.size]))
     # A login shell sets its own PATH.
-    path = ":".join(filter(None, [place.steps.variables.get("PATH"), f"{TOOLS}/bin"]))
+    path = ":".join(filter(None, [built.steps.variables.get("PATH"), f"{TOOLS}/bin"]))
     Path("/etc/profile.d/task.sh").write_text(f'export PATH={shlex.quote(path)}:"$PATH"\n')
 
 
-def _judge(paper: ExamPaper, proof: Proof) -> Grade:
+def _judge(inputs: GradingInputs, proof: Proof) -> Grade:
     base = _base()
     entries, size = json.loads(_BASELINE.read_text())
     baseline = Baseline({path: Entry(*entry) for path, entry in entries.items()}, size)
-    submission = SubmissionReader(base, baseline, paper.submission_limits).read(_AS_THEY_ARE)
-    split = Split(unpacked(paper.gold), unpacked(paper.hidden))
-    testbed = Testbed(_prepare(base), base, split, split_rules(paper.task.split_settings))
-    exam = Exam(testbed, proof.fail_to_pass, proof.pass_to_pass, proof.limits, paper.task.protected)
-    return Referee().judge(paper.task, exam, submission)
+    submission = SubmissionReader(base, baseline, inputs.submission_limits).read(_AS_THEY_ARE)
+    split = Split(unpacked(inputs.gold), unpacked(inputs.hidden))
+    testbed = Testbed(_prepare(base), base, split, split_rules(inputs.task.split_settings))
+    spec = GradingSpec(testbed, proof.fail_to_pass, proof.pass_to_pass, proof.limits, inputs.task.protected)
+    return CheckedGrader().grade(inputs.task, spec, submission)
 
 
-def grade_workspace(paper_path: str) -> None:
+def grade_workspace(inputs_path: str) -> None:
     """Prints each test's result as TAP. Only a pass has them all `ok`; an error has no results or reward."""
-    paper = ExamPaper.model_validate_json(Path(paper_path).read_bytes())
-    proof = paper.task.proof
+    inputs = GradingInputs.model_validate_json(Path(inputs_path).read_bytes())
+    proof = inputs.task.proof
     assert proof is not None
-    graded = _judge(paper, proof)
+    graded = _judge(inputs, proof)
     why = f" ({graded.reason.detail})" if graded.reason else ""
     (GRADER / "tests.log").write_text(f"{graded.log}\nVerdict: {graded.verdict}{why}\n", errors="replace")
     if graded.verdict is Verdict.ERROR:

@@ -3,8 +3,8 @@
 import shlex
 from collections.abc import Callable
 
-from env_recipes.own.addresses import PORTS, Address
-from env_recipes.own.service_settings import ServiceSettings
+from env_recipes.custom.addresses import PORTS, Address
+from env_recipes.custom.service_settings import ServiceSettings
 from env_recipes.sandboxes.base import TOOLS
 
 _POSTGRES = 'postgres -D "$DATA" -k /tmp -c fsync=off -c shared_buffers=32MB'

@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from corpus.grading.grader import Exam, Grade, Verdict, grade
-from corpus.grading.limits import machine_load
+from corpus.grading.grader import Grade, GradingSpec, Verdict, grade
 from corpus.grading.submission import Submission
+from corpus.limits import machine_load
 from corpus.task import Task
-from mining.fix import Finding
+from mining.reason import Reason
 
 GOLD_FAILS = "gold_fails_here"
 _CROWDED = 1.5
 
 
-class _Floor:
+class _SharedOrAlone:
     """Gradings share the machine, until one needs it alone."""
 
     def __init__(self) -> None:
@@ -43,37 +43,37 @@ class _Floor:
 
 
 @dataclass
-class Referee:
-    _floor: _Floor = field(default_factory=_Floor)
+class CheckedGrader:
+    _floor: _SharedOrAlone = field(default_factory=_SharedOrAlone)
     _gold_grades: dict[tuple[str | None, bool], Grade] = field(default_factory=dict)
     _locks: dict[str, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock))
 
-    def judge(self, task: Task, exam: Exam, submission: Submission) -> Grade:
+    def grade(self, task: Task, spec: GradingSpec, submission: Submission) -> Grade:
         if submission.too_large:
-            return Grade(Verdict.FAIL, Finding("submission_too_large", submission.too_large))
+            return Grade(Verdict.FAIL, Reason("submission_too_large", submission.too_large))
         with self._floor.shared():
-            graded = grade(exam, submission.changes)
+            graded = grade(spec, submission.changes)
         if graded.was_cut_short and machine_load() > _CROWDED:
             with self._floor.alone():  # The gold will run alone, so the submission gets the same chance.
-                graded = grade(exam, submission.changes)
+                graded = grade(spec, submission.changes)
         graded = replace(graded, put_back=submission.left_out | graded.put_back)
         if graded.reason is None:
             return graded
         # Running out of time or memory can be the machine's doing at this very moment.
-        control = self._gold(task, exam, whole=graded.targets_passed, fresh=graded.was_cut_short)
+        control = self._gold(task, spec, whole=graded.targets_passed, fresh=graded.was_cut_short)
         if control.reason is None:
             return graded
         code = "machine_overloaded" if control.was_cut_short else GOLD_FAILS
-        reason = Finding(code, f"the real fix fails here too: {control.reason.detail}")
+        reason = Reason(code, f"the real fix fails here too: {control.reason.detail}")
         return replace(graded, verdict=Verdict.ERROR, reason=reason)
 
-    def _gold(self, task: Task, exam: Exam, *, whole: bool, fresh: bool) -> Grade:
+    def _gold(self, task: Task, spec: GradingSpec, *, whole: bool, fresh: bool) -> Grade:
         key = (f"{task.id} {task.grading_hash}", whole)
         with self._locks[task.id]:
             control = None if fresh else self._gold_grades.get(key)
             if control is None:
                 with self._floor.alone() if fresh else self._floor.shared():
-                    control = grade(exam if whole else exam.targets_only(), exam.testbed.split.gold)
+                    control = grade(spec if whole else spec.targets_only(), spec.testbed.split.gold)
                 control = replace(control, log="")
                 if not control.was_cut_short:
                     self._gold_grades[key] = control

@@ -32,7 +32,7 @@ def _imports(source: Path) -> Iterator[str]:
 
 
 @cache
-def grader_kit() -> dict[str, bytes]:
+def grader_archive() -> dict[str, bytes]:
     """The code, and the libraries that it imports at the versions installed here."""
     # Ecosystems are found by name, and bring files that are not modules.
     recipes = [

@@ -8,35 +8,35 @@ from dataclasses import dataclass, field
 from corpus.grading.grader import Grade, Verdict
 from fixmill.bench import Bench
 from fixmill.bugs import Bugs
-from fixmill.crew import Crew
+from fixmill.executor import Executor
 from fixmill.progress import Advance
 from fixmill.stages.grade import Grading
 from fixmill.stages.run.models import Models
 from fixmill.stages.run.request import Slot
-from fixmill.stages.run.tally import Tally
-from harness.agent import Work
+from fixmill.stages.run.totals import RunTotals
+from harness.agent import AgentResult
 from harness.attempt import ending_flags
 from harness.evidence import PATCH
 from harness.gateway.errors import AccessDenied, BudgetSpent
 from harness.gateway.records import CallOutcome
 from harness.kinds.base import Kind
-from results.store.ledger import AttemptRecord, Ledger, now
+from results.store.writer import AttemptRecord, ResultWriter, now
 
 
 @dataclass
-class SlotFiller:
+class AttemptRunner:
     bench: Bench
-    crew: Crew
-    ledger: Ledger
+    executor: Executor
+    result_writer: ResultWriter
     run: int
     kind: Kind
     models: Models
-    tally: Tally
+    totals: RunTotals
     cut_short: list[Slot] = field(default_factory=list)
     """By the provider, so that another try may do."""
 
     def __post_init__(self) -> None:
-        self._grading = Grading(self.bench, self.crew, self.ledger)
+        self._grading = Grading(self.bench, self.executor, self.result_writer)
 
     def fill(self, advance: Advance, slot: Slot) -> None:
         """Raises AccessDenied."""
@@ -47,7 +47,7 @@ class SlotFiller:
         else:
             advance("")
             return
-        self.tally.add_verdict(slot, grade.verdict)
+        self.totals.add_verdict(slot, grade.verdict)
         why = f" ({grade.reason.code})" if grade.reason else ""
         advance(f"{slot.task.id} {slot.agent.profile.name}: {grade.verdict}{why}")
         if grade.reason and grade.reason.code == CallOutcome.PROVIDER_FAILED:
@@ -64,12 +64,12 @@ class SlotFiller:
         folder, started, clock = self.bench.folder / evidence, now(), time.monotonic()
         try:
             session = self.models.session_for(slot.agent, folder)
-            work = self.crew.attempt(task, slot.agent, self.kind, folder, session)
+            work = self.executor.attempt(task, slot.agent, self.kind, folder, session)
         except (AccessDenied, BudgetSpent):
             shutil.rmtree(folder)
             return None
         except Exception as error:
-            work = Work(unjudged=(Verdict.ERROR, Bugs(self.bench).record(task.id, error)[0]))
+            work = AgentResult(unjudged=(Verdict.ERROR, Bugs(self.bench).record(task.id, error)[0]))
         unjudged = Grade(*work.unjudged) if work.unjudged else None
         record = AttemptRecord(
             run=self.run,
@@ -86,5 +86,5 @@ class SlotFiller:
             provenance=work.provenance,
             patch=(folder / PATCH).read_bytes() if (folder / PATCH).exists() else b"",
         )
-        attempt = self.ledger.add_attempt(record, unjudged)
+        attempt = self.result_writer.add_attempt(record, unjudged)
         return unjudged or self._grading.grade(task, attempt, evidence)

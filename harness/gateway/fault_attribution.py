@@ -24,7 +24,7 @@ class _Setback:
     """It only carried on a conversation that had been going well."""
 
 
-class Arbiter:
+class FaultAttribution:
     """Follows an attempt's calls, keeping only what the ruling needs."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Arbiter:
         self.has_answers = False
         self._said: set[str] = set()
         self._good_settings: list[dict[str, object]] = []
-        self._setbacks: list[_Setback] = []
+        self._failed_tries: list[_Setback] = []
         self._out_of_budget: Ruling | None = None
         self._last_trouble: Ruling | None = None
 
@@ -46,9 +46,9 @@ class Arbiter:
     def note(self, exchange: Exchange) -> None:
         if exchange.outcome is CallOutcome.PROVIDER_FAILED:
             # Retries differ in nothing that matters, so the latest of each sort stands for the others.
-            setback = _Setback(exchange, self._is_next_turn(exchange.request))
-            others = [one for one in self._setbacks if one.is_next_turn != setback.is_next_turn]
-            self._setbacks = [*others, setback]
+            failed_try = _Setback(exchange, self._is_next_turn(exchange.request))
+            others = [one for one in self._failed_tries if one.is_next_turn != failed_try.is_next_turn]
+            self._failed_tries = [*others, failed_try]
             return
         if exchange.outcome is CallOutcome.ANSWERED:
             self.has_answers = True
@@ -58,11 +58,11 @@ class Arbiter:
                 self._good_settings.append(settings)
         else:
             self._last_trouble = Ruling(Fault.AGENT, exchange.outcome, str(exchange.failure or ""))
-        self._setbacks = [one for one in self._setbacks if not _is_settled_by(exchange, one.exchange)]
+        self._failed_tries = [one for one in self._failed_tries if not _is_settled_by(exchange, one.exchange)]
         if _shows_recovery(exchange):
             # An answer that was already under way does not bring back a conversation that died meanwhile.
-            self._setbacks = [
-                one for one in self._setbacks if one.is_next_turn and one.exchange.ended > exchange.began
+            self._failed_tries = [
+                one for one in self._failed_tries if one.is_next_turn and one.exchange.ended > exchange.began
             ]
 
     async def rule(self, plain: Callable[[Request], Request], probe: Prober) -> Ruling:
@@ -71,9 +71,9 @@ class Arbiter:
             return self.denial
         if self._out_of_budget and self._out_of_budget.fault is Fault.RUN_BUDGET:
             return self._out_of_budget
-        for setback in self._setbacks:
-            failed = setback.exchange
-            if not (self._is_suspect(setback) and await _is_reproducible(failed, plain, probe)):
+        for failed_try in self._failed_tries:
+            failed = failed_try.exchange
+            if not (self._is_suspect(failed_try) and await _is_reproducible(failed, plain, probe)):
                 detail = f"The provider cut the attempt short ({failed.failure}). Try again later."
                 return Ruling(Fault.PROVIDER, CallOutcome.PROVIDER_FAILED, detail)
             detail = f"The provider fails on the agent's request and on no other ({failed.failure})."
@@ -85,10 +85,10 @@ class Arbiter:
         carries_on = request.follows or any((part.call_id or part.text) in self._said for part in said)
         return bool(carries_on) and _settings(request) in self._good_settings
 
-    def _is_suspect(self, setback: _Setback) -> bool:
+    def _is_suspect(self, failed_try: _Setback) -> bool:
         """Load and cut streams strike long requests more than short ones, so a comparison proves nothing."""
-        failure = setback.exchange.failure
-        if failure is None or failure.status is None or failure.is_busy or setback.is_next_turn:
+        failure = failed_try.exchange.failure
+        if failure is None or failure.status is None or failure.is_busy or failed_try.is_next_turn:
             return False
         # Before its first answer, a model has had no chance to do anything on purpose.
         return self.has_answers or failure.status < 500

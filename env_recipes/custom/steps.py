@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import reduce
 from operator import or_
 
+from env_recipes.custom.provision import in_checkout
+from env_recipes.custom.services import service_for, start_script, stop_script
+from env_recipes.custom.settings import REPORT_FORMATS, RecipeSettings, SuiteSettings
 from env_recipes.ecosystems.python.runner import PythonRunner
-from env_recipes.own.provision import in_checkout
-from env_recipes.own.services import service_for, start_script, stop_script
-from env_recipes.own.settings import REPORT_FORMATS, RecipeSettings, SuiteSettings
 from env_recipes.preparation import start_servers
 from env_recipes.recipe import Environment, Provisioning, Steps
 from env_recipes.runners.base import Runner
@@ -34,7 +34,7 @@ link() (
 link {_INSTALLED}"""
 
 
-def own_steps(environment: Environment, detected: Steps | None) -> Steps:
+def custom_steps(environment: Environment, detected: Steps | None) -> Steps:
     own = environment.own
     assert own is not None
     services = list(map(service_for, own.services))
@@ -57,7 +57,7 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
     )
     served = "\n".join(filter(None, [start_script(services), build, stop_script(services)]))
     whole = "\n".join(filter(None, [f"(\n{steps.build}\n)", served]))
-    systems = list(filter(None, [own_system(own), steps.system]))
+    systems = list(filter(None, [custom_system(own), steps.system]))
     return replace(
         steps,
         install="\n".join([*_exports(own.variables if detected else {}), steps.install]),
@@ -77,7 +77,7 @@ def own_steps(environment: Environment, detected: Steps | None) -> Steps:
     )
 
 
-def own_system(own: RecipeSettings) -> System | None:
+def custom_system(own: RecipeSettings) -> System | None:
     system = System(own.image, own.dockerfile, own.all_system_packages, has_sudo=own.provision is not None)
     system = replace(system, optional_packages=own.optional_packages)
     return system if own.needs_docker or own.optional_packages else None

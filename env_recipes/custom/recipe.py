@@ -4,13 +4,21 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from env_recipes.custom.provision import commits_to_provision, next_provision_repair
+from env_recipes.custom.services import service_for
+from env_recipes.custom.settings import ProvisionSettings, RecipeSettings
+from env_recipes.custom.steps import custom_system
 from env_recipes.errors import BuildFailed
-from env_recipes.own.provision import commits_to_provision, next_rung
-from env_recipes.own.services import service_for
-from env_recipes.own.settings import ProvisionSettings, RecipeSettings
-from env_recipes.own.steps import own_system
 from env_recipes.patterns import matches
-from env_recipes.recipe import Ask, Environment, Question, Resolver, Subject, Trouble, past_of
+from env_recipes.recipe import (
+    BuildProblem,
+    BuildRequest,
+    Environment,
+    OnlineJob,
+    Resolver,
+    RunOnline,
+    past_of,
+)
 from env_recipes.toolchains import package_of
 
 NAME = "own"
@@ -28,7 +36,7 @@ _ON_CONDA_FORGE = {
 }
 
 
-class OwnRecipe:
+class CustomRecipe:
     def __init__(self, settings: RecipeSettings, detected: Resolver | None) -> None:
         """`settings.dockerfile` is the file's text by now."""
         self._settings = settings
@@ -38,7 +46,7 @@ class OwnRecipe:
     def provision(self) -> ProvisionSettings | None:
         return self._settings.provision
 
-    def resolve(self, subject: Subject, repairs: Sequence[str], ask: Ask) -> Environment:
+    def resolve(self, subject: BuildRequest, repairs: Sequence[str], ask: RunOnline) -> Environment:
         own = self._settings
         services = self._wanted_tools(loosely=_FEWER_TOOLS in repairs)
         if self._detected is None:
@@ -77,18 +85,18 @@ class OwnRecipe:
             }
         )
 
-    def next_repair(self, subject: Subject, repairs: Sequence[str], trouble: Trouble) -> str | None:
+    def next_repair(self, subject: BuildRequest, repairs: Sequence[str], trouble: BuildProblem) -> str | None:
         can_loosen = self._wanted_tools(loosely=True) != self._wanted_tools(loosely=False)
         if trouble.step == "toolchain" and can_loosen and _FEWER_TOOLS not in repairs:
             return _FEWER_TOOLS
         if self._detected is None:
-            return next_rung(repairs, trouble) if self._settings.provision else None
+            return next_provision_repair(repairs, trouble) if self._settings.provision else None
         tried, skipped = self._inner(repairs), self._settings.skip_repairs
-        while rung := self._detected.next_repair(subject, tried, trouble):
-            if rung not in skipped and rung.partition(":")[0] not in skipped:
+        while repair := self._detected.next_repair(subject, tried, trouble):
+            if repair not in skipped and repair.partition(":")[0] not in skipped:
                 break
-            tried.append(rung)
-        return rung
+            tried.append(repair)
+        return repair
 
     def _inner(self, repairs: Sequence[str]) -> list[str]:
         return [*self._settings.repairs, *(repair for repair in repairs if repair != _FEWER_TOOLS)]
@@ -104,13 +112,13 @@ class OwnRecipe:
         programs = (_ON_CONDA_FORGE[name] for name in own.optional_packages if name in _ON_CONDA_FORGE)
         return list(dict.fromkeys([*tools, *(() if loosely else programs)]))
 
-    def _in_own_setting(self, question: Question) -> Question:
+    def _in_own_setting(self, question: OnlineJob) -> OnlineJob:
         own = self._settings
         return replace(
             question,
             tools=self._with_own_tools(question.tools),
             variables={**own.variables, **question.variables},
-            system=own_system(own),
+            system=custom_system(own),
             secrets=own.install_secrets,
         )
 
@@ -118,7 +126,7 @@ class OwnRecipe:
         named = set(map(package_of, self._settings.tools))
         return [*self._settings.tools, *(tool for tool in tools if package_of(tool) not in named)]
 
-    def _environment_files(self, subject: Subject) -> dict[str, str]:
+    def _environment_files(self, subject: BuildRequest) -> dict[str, str]:
         """The fix's versions: its tests may need what it adds."""
         patterns, files = self._settings.environment_files, subject.fix.files
         try:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from env_recipes.custom.settings import LayerSettings
 from env_recipes.errors import BuildFailed
-from env_recipes.own.settings import LayerSettings
-from env_recipes.recipe import Past, Trouble
+from env_recipes.recipe import BuildProblem, Past
 from env_recipes.sandboxes.base import JOB, WORKSPACE
 
 STEP = "provision"
@@ -73,8 +73,8 @@ def commits_to_provision(
     return tuple(BASE if commit == past.commit else commit for commit in dict.fromkeys(commits))
 
 
-def next_rung(repairs: Sequence[str], trouble: Trouble) -> str | None:
+def next_provision_repair(repairs: Sequence[str], trouble: BuildProblem) -> str | None:
     """A shared layer may be stale for this base, or its commit may not provision at all."""
-    rung = _ALONE if trouble.step == STEP else _AGAIN
+    repair = _ALONE if trouble.step == STEP else _AGAIN
     is_hopeless = trouble.stage == "no_flip" or trouble.step == "resolve" or _ALONE in repairs
-    return None if is_hopeless or rung in repairs else rung
+    return None if is_hopeless or repair in repairs else repair

@@ -11,7 +11,7 @@ from results.store.database import ResultsDatabase
 from results.store.lookups import spending
 
 
-class Tally:
+class RunTotals:
     def __init__(self, database: ResultsDatabase, run: int, request: RunRequest, progress: Progress) -> None:
         self._names = {agent.profile.id: agent.profile.name for agent in request.agents}
         self._verdicts = {key: row["verdict"] for key, row in latest_attempts(database, run).items()}

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from env_recipes.builder import EnvironmentBuilder
 from env_recipes.errors import SandboxFault
 from env_recipes.keys import digest
 from env_recipes.network import Network
-from env_recipes.sandboxes.base import KITS, OUTPUTS, TOOLS, FoundFile, Job, Layer, Limits
+from env_recipes.sandboxes.base import AGENT_INSTALLS, OUTPUTS, TOOLS, FoundFile, Job, Layer, Limits
 from env_recipes.sandboxes.host_files import SYMLINK_MODE
 from env_recipes.scratch import remove_tree
-from env_recipes.workshop import Workshop
 
 PYTHON = ("python=3.13", "uv")
 NODE = ("nodejs=24",)
@@ -27,14 +27,14 @@ cp -R {TOOLS}/lib/python3.13 lib
 (cd lib/python3.13 && rm -rf site-packages/* ensurepip idlelib tkinter turtledemo test pydoc_data config-*)
 find lib -name __pycache__ -prune -exec rm -rf {{}} +
 """
-# A kit is read-only and its files lose their times, so Python could neither write nor trust plain bytecode.
+# The folder is read-only and its files lose their times, so Python cannot write or trust plain bytecode.
 COMPILE_PYTHON = f"""
 {TOOLS}/bin/python -W ignore -m compileall -qq -j0 --invalidation-mode unchecked-hash lib || true
 """
 
 
 @dataclass(frozen=True)
-class KitRecipe:
+class InstallRecipe:
     name: str
     title: str
     tools: tuple[str, ...]
@@ -46,12 +46,12 @@ class KitRecipe:
     @property
     def place(self) -> str:
         """Where a job sees it."""
-        return f"{KITS}/{self.name}"
+        return f"{AGENT_INSTALLS}/{self.name}"
 
 
 @dataclass(frozen=True)
-class Kit:
-    recipe: KitRecipe
+class AgentInstall:
+    recipe: InstallRecipe
     folder: Path
 
     @cached_property
@@ -64,9 +64,11 @@ class Kit:
         ]
 
 
-def install(recipe: KitRecipe, workshop: Workshop, cache: Path, note: Callable[[str], None]) -> Kit:
+def install(
+    recipe: InstallRecipe, builder: EnvironmentBuilder, cache: Path, note: Callable[[str], None]
+) -> AgentInstall:
     """Quick if it is there already. Raises SandboxFault."""
-    key = digest(recipe.tools, recipe.script, workshop.sandbox.architecture)
+    key = digest(recipe.tools, recipe.script, builder.sandbox.architecture)
     folder = cache / "kits" / f"{recipe.name}-{key}"
     folder.parent.mkdir(exist_ok=True)
     with FileLock(cache / "locks" / f"kit-{key}.lock"):
@@ -74,13 +76,13 @@ def install(recipe: KitRecipe, workshop: Workshop, cache: Path, note: Callable[[
             note(f"Installing {recipe.title}. This is done once.")
             unfinished = folder.with_name(f"{folder.name}.unfinished")
             remove_tree(unfinished)
-            _make(recipe, workshop, unfinished)
+            _make(recipe, builder, unfinished)
             unfinished.rename(folder)
-    return Kit(recipe, folder)
+    return AgentInstall(recipe, folder)
 
 
-def _make(recipe: KitRecipe, workshop: Workshop, folder: Path) -> None:
-    sandbox, network, prefix = workshop.sandbox, Network(), workshop.toolchains.prefix(recipe.tools)
+def _make(recipe: InstallRecipe, builder: EnvironmentBuilder, folder: Path) -> None:
+    sandbox, network, prefix = builder.sandbox, Network(), builder.toolchains.prefix(recipe.tools)
     job = Job(
         Layer("tools", digest(sandbox.identity, prefix.name), source=prefix),
         f"set -e\ncd {OUTPUTS}\n{recipe.script}",

@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass, field, replace
 
-from corpus.grading.admission import RUNNER_SETTINGS
+from corpus.grading.submission_filter import RUNNER_SETTINGS
 from corpus.grading.testbed import Testbed
 from corpus.rules import is_by_product
 from env_recipes.conventions import conventions

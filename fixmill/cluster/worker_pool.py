@@ -9,8 +9,8 @@ from distributed import Client
 
 from corpus.task import Task
 from env_recipes.errors import BadSetup, SandboxFault
-from fixmill.cluster.member import Member, holdings
-from fixmill.cluster.parcels import Orders, WorkerLost
+from fixmill.cluster.messages import Orders, WorkerLost
+from fixmill.cluster.remote_worker import RemoteWorker, holdings
 from fixmill.errors import WorkLeftOver
 from fixmill.jobs import Item
 
@@ -19,24 +19,24 @@ _LOOK_AHEAD = 50
 """How far a worker may reach past the next job, so that a stopped run has still gone in about its order."""
 
 
-class Roster:
+class WorkerPool:
     def __init__(self, client: Client, orders: Orders, note: Callable[[str], None]) -> None:
         self._client, self._orders, self._note = client, orders, note
-        self._members: dict[str, Member] = {}
+        self._remotes: dict[str, RemoteWorker] = {}
         self._refused: dict[str, str] = {}
         self._lock = threading.Lock()
         self.site: tuple[str, str] | None = None
         """The first worker's sandbox and architecture. A proof holds for one of each."""
         self.is_closed = False
 
-    def present(self) -> list[Member]:
+    def present(self) -> list[RemoteWorker]:
         """Takes in those that have joined. Waits a while if there is none."""
         deadline = time.monotonic() + _WAIT_FOR_A_WORKER_SECONDS
         while not self.is_closed:
             with self._lock:
                 self._update()
-                if self._members:
-                    return list(self._members.values())
+                if self._remotes:
+                    return list(self._remotes.values())
             if self._refused and self.site is None:
                 raise BadSetup("\n".join(["No worker can be used.", *self._refused.values()]))
             if time.monotonic() > deadline:
@@ -46,36 +46,36 @@ class Roster:
 
     def close(self) -> None:
         self.is_closed = True
-        for member in list(self._members.values()):
-            member.dismiss()
+        for remote in list(self._remotes.values()):
+            remote.dismiss()
 
     def _update(self) -> None:
         try:
             threads = self._client.nthreads()
         except Exception as error:  # Dask raises a bare Exception once its connection has closed.
             raise WorkLeftOver(f"The scheduler is gone ({error}). Start it, and try again.") from error
-        for address, member in list(self._members.items()):
-            if address not in threads or member.gone.is_set():
-                self._members.pop(address).gone.set()
+        for address, remote in list(self._remotes.items()):
+            if address not in threads or remote.gone.is_set():
+                self._remotes.pop(address).gone.set()
                 self._note(f"The worker {address} was lost. Its jobs will run again.")
-        for address in sorted(threads.keys() - self._members.keys() - self._refused.keys()):
+        for address in sorted(threads.keys() - self._remotes.keys() - self._refused.keys()):
             try:
-                self._members[address] = self._admitted(address, threads[address])
+                self._remotes[address] = self._admitted(address, threads[address])
             except WorkerLost:
                 continue
             except (BadSetup, SandboxFault) as problem:
                 self._refused[address] = f"The worker {address} is left out. {problem}"
                 self._note(self._refused[address])
 
-    def _admitted(self, address: str, threads: int) -> Member:
-        member = Member(
+    def _admitted(self, address: str, threads: int) -> RemoteWorker:
+        remote = RemoteWorker(
             self._client, address, min(threads, self._orders.sandbox.jobs or threads), self._orders
         )
-        self.site = self.site or (member.sandbox, member.architecture)
-        if self.site != (member.sandbox, member.architecture):
-            member.dismiss()
-            raise BadSetup(f"It has {member.sandbox} on {member.architecture}, unlike the others.")
-        return member
+        self.site = self.site or (remote.sandbox, remote.architecture)
+        if self.site != (remote.sandbox, remote.architecture):
+            remote.dismiss()
+            raise BadSetup(f"It has {remote.sandbox} on {remote.architecture}, unlike the others.")
+        return remote
 
 
 class Backlog(Generic[Item]):

@@ -10,7 +10,7 @@ from sqlite_utils import Database
 
 from corpus.grading.grader import Grade
 from harness.agent import Profile, Usage
-from mining.fix import Finding
+from mining.reason import Reason
 from results.errors import BadResults
 from results.store.catalogue import patch_text
 from results.store.database import ResultsDatabase
@@ -23,7 +23,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _flags(flags: Iterable[Finding]) -> str:
+def _flags(flags: Iterable[Reason]) -> str:
     return json.dumps([asdict(flag) for flag in flags])
 
 
@@ -43,14 +43,14 @@ class AttemptRecord:
     started: str
     seconds: float
     usage: Usage
-    flags: Sequence[Finding]
+    flags: Sequence[Reason]
     evidence: str
     """Its folder, relative to the bench."""
     provenance: Mapping[str, Any]
     patch: bytes
 
 
-class Ledger:
+class ResultWriter:
     def __init__(self, database: ResultsDatabase) -> None:
         self._database = database
 

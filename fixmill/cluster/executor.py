@@ -1,4 +1,4 @@
-"""A crew whose stations are the workers of a Dask cluster."""
+"""Send a command's jobs to the workers of a Dask cluster."""
 
 import logging
 import secrets
@@ -19,14 +19,14 @@ from corpus.task import Failure, Proof, Strength, Task
 from env_recipes import activity
 from env_recipes.errors import BadSetup, Cancelled
 from fixmill.bench import Bench
-from fixmill.cluster.member import Member
-from fixmill.cluster.parcels import Orders, WorkerLost, read_folder, write_folder
-from fixmill.cluster.roster import Backlog, Roster
+from fixmill.cluster.messages import Orders, WorkerLost, read_folder, write_folder
+from fixmill.cluster.remote_worker import RemoteWorker
 from fixmill.cluster.wire import Wire
+from fixmill.cluster.worker_pool import Backlog, WorkerPool
 from fixmill.errors import WorkLeftOver
 from fixmill.jobs import Item
 from fixmill.progress import Progress
-from harness.agent import Agent, Work
+from harness.agent import Agent, AgentResult
 from harness.agents.scripted import ScriptedAgent
 from harness.agents.setup import SetUpAgent
 from harness.kinds.base import Kind
@@ -41,7 +41,7 @@ _MOST_SEATS = 4096
 
 
 @contextmanager
-def open_cluster(bench: Bench, progress: Progress) -> Iterator["ClusterCrew"]:
+def open_cluster(bench: Bench, progress: Progress) -> Iterator["ClusterExecutor"]:
     config, sources = bench.config, bench.sources()
     address = config.sandbox.scheduler
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What goes wrong is said in our own words.
@@ -57,19 +57,19 @@ def open_cluster(bench: Bench, progress: Progress) -> Iterator["ClusterCrew"]:
             "and the certificates in Dask's own settings."
         ) from error
     orders = Orders(version("fixmill"), config.sandbox, config.limits, tuple(sources.recipes), sources.hide)
-    roster = Roster(client, orders, progress.note)
+    worker_pool = WorkerPool(client, orders, progress.note)
     try:
-        yield ClusterCrew(client, roster, sources)
+        yield ClusterExecutor(client, worker_pool, sources)
     finally:
-        roster.close()
+        worker_pool.close()
         client.close()
 
 
-class ClusterCrew:
-    def __init__(self, client: Client, roster: Roster, sources: Sources) -> None:
-        self._client, self._roster, self.sources = client, roster, sources
+class ClusterExecutor:
+    def __init__(self, client: Client, worker_pool: WorkerPool, sources: Sources) -> None:
+        self._client, self._worker_pool, self.sources = client, worker_pool, sources
         self._seat = threading.local()
-        first = roster.present()[0]
+        first = worker_pool.present()[0]
         self.sandbox: str = first.sandbox
         self.architecture: str = first.architecture
 
@@ -77,30 +77,30 @@ class ClusterCrew:
         self, items: Sequence[Item], task_of: Callable[[Item], Task], do: Callable[[Item], object]
     ) -> None:
         """A thread here for each of every worker's own. Workers that join midway get theirs too."""
-        backlog, seated, working = Backlog(items, task_of), set[Member](), set[Future[None]]()
+        backlog, seated, working = Backlog(items, task_of), set[RemoteWorker](), set[Future[None]]()
 
-        def work(member: Member) -> None:
-            while not member.gone.is_set():
-                others = [other.holds for other in list(seated) if other is not member]
-                if not (taken := backlog.take(member.holds, others)):
+        def work(remote: RemoteWorker) -> None:
+            while not remote.gone.is_set():
+                others = [other.holds for other in list(seated) if other is not remote]
+                if not (taken := backlog.take(remote.holds, others)):
                     return
-                self._seat.member = member
+                self._seat.remote = remote
                 do(taken[0])
 
         with ThreadPoolExecutor(_MOST_SEATS) as pool:
             try:
                 while backlog or working:
-                    joined = set(self._roster.present()) - seated
+                    joined = set(self._worker_pool.present()) - seated
                     seated |= joined
-                    working |= {pool.submit(work, member) for member in joined for _ in range(member.seats)}
+                    working |= {pool.submit(work, remote) for remote in joined for _ in range(remote.seats)}
                     ended, working = wait(working, 1, FIRST_EXCEPTION)
                     for each in ended:
                         each.result()
             except BaseException:
-                self._roster.close()
+                self._worker_pool.close()
                 raise
 
-    def outfit(self, agent: SetUpAgent, kind: Kind) -> None:
+    def install_agent(self, agent: SetUpAgent, kind: Kind) -> None:
         """Each worker installs an agent when it first runs it."""
 
     def prove(self, task: Task, split: Split) -> Proof | Failure:
@@ -109,39 +109,39 @@ class ClusterCrew:
     def strength(self, task: Task, split: Split) -> Strength:
         return cast(Strength, self._call(task, "strength", split))
 
-    def mark(self, task: Task, split: Split, evidence: Path) -> Grade:
-        return cast(Grade, self._call(task, "mark", split, read_folder(evidence)))
+    def grade_attempt(self, task: Task, split: Split, evidence: Path) -> Grade:
+        return cast(Grade, self._call(task, "grade_attempt", split, read_folder(evidence)))
 
     def attempt(
         self, task: Task, agent: Agent, kind: Kind, evidence: Path, open_session: "OpenSession | None"
-    ) -> Work:
+    ) -> AgentResult:
         sent = _with_its_changes(agent, task) if isinstance(agent, ScriptedAgent) else agent
 
-        def once(member: Member) -> Work:
+        def once(remote: RemoteWorker) -> AgentResult:
             if evidence.exists():  # The calls of a lost try were paid for, so they stay where budgets look.
                 evidence.rename(evidence.with_name(f"{evidence.name}-lost-{secrets.token_hex(3)}"))
             evidence.mkdir(parents=True)
             with ExitStack() as stack:
                 wire = open_session and stack.enter_context(self._lending(open_session))
-                work, files = member.call("attempt", task, sent, kind, wire)
+                work, files = remote.call("attempt", task, sent, kind, wire)
             write_folder(evidence, files)
-            return cast(Work, work)
+            return cast(AgentResult, work)
 
         return self._somewhere(task, once)
 
     def _call(self, task: Task, method: str, *arguments: object) -> Any:
         activity.begin("on a worker")
-        return self._somewhere(task, lambda member: member.call(method, task, *arguments))
+        return self._somewhere(task, lambda remote: remote.call(method, task, *arguments))
 
-    def _somewhere(self, task: Task, job: Callable[[Member], Result]) -> Result:
+    def _somewhere(self, task: Task, job: Callable[[RemoteWorker], Result]) -> Result:
         for _ in range(_MOST_LOSSES):
-            if self._roster.is_closed:
+            if self._worker_pool.is_closed:
                 raise Cancelled
-            if self._seat.member.gone.is_set():
-                self._seat.member = secrets.choice(self._roster.present())
+            if self._seat.remote.gone.is_set():
+                self._seat.remote = secrets.choice(self._worker_pool.present())
             try:
-                self._seat.member.send(task, self.sources)
-                return job(self._seat.member)
+                self._seat.remote.send(task, self.sources)
+                return job(self._seat.remote)
             except WorkerLost:
                 continue
         raise WorkLeftOver(f"{_MOST_LOSSES} workers were lost on {task.id}. See their logs, and try again.")

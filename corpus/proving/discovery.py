@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from corpus.grading.admission import Admission
 from corpus.grading.fixtures import serves_only_tests
+from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
 from corpus.rules import is_source
 from corpus.task import Tests
@@ -21,14 +21,14 @@ _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 
 
 @dataclass
-class Surveyor:
+class TestDiscovery:
     testbed: Testbed
     set_aside: dict[str, str] = field(default_factory=dict)
 
-    def run(self, side: str, admission: Admission, selection: Selection, limits: Limits) -> Report:
+    def run(self, side: str, filtered: FilteredSubmission, selection: Selection, limits: Limits) -> Report:
         for _ in range(_MOST_RESTARTS):
             activity.begin(f"{'the whole suite' if selection.whole_suite else 'tests'} {side}")
-            report = self.testbed.run(admission, replace(selection, without=list(self.set_aside)), limits)
+            report = self.testbed.run(filtered, replace(selection, without=list(self.set_aside)), limits)
             ending = report.outcome.ending
             stuck = [test for test, result in report.results.items() if result.status is Status.UNFINISHED]
             if not stuck or ending is Ending.TIMED_OUT:
@@ -47,7 +47,7 @@ class Surveyor:
     @cached_property
     def changed_test_files(self) -> list[str]:
         """Those whose tests may flip: for a mixed file, the code that holds them."""
-        runner, hidden = self.testbed.place.steps.runner, self.testbed.split.hidden
+        runner, hidden = self.testbed.built.steps.runner, self.testbed.split.hidden
         return [path for path, file in sorted(hidden.items()) if file and runner.holds_tests(path, file.data)]
 
     @cached_property
@@ -62,7 +62,7 @@ class Surveyor:
     def all_test_files(self) -> list[str]:
         """Only files whose tests a submission cannot change, nearest to the fix first."""
         base, split, rules = self.testbed.base, self.testbed.split, self.testbed.rules
-        runner, changed = self.testbed.place.steps.runner, self.changed_test_files
+        runner, changed = self.testbed.built.steps.runner, self.changed_test_files
 
         def is_trusted(path: str) -> bool:
             if rules.role(path) is Role.TEST or rules.mixed_format(path):

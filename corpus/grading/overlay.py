@@ -1,4 +1,4 @@
-"""Lay changed files over a workspace from inside its sandbox, so that no path or link touches the host."""
+"""Write changed files into a workspace from inside its sandbox, so that no path or link touches the host."""
 
 import io
 import os
@@ -12,7 +12,7 @@ def _names(paths: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
-def lay(name: str, changes: Changes) -> tuple[str, dict[str, bytes]]:
+def overlay_script(name: str, changes: Changes) -> tuple[str, dict[str, bytes]]:
     """A shell command, and the job files that it needs."""
     if not changes:
         return ":", {}

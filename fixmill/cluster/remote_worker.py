@@ -14,9 +14,9 @@ from corpus.proving.sources import Sources
 from corpus.task import Task
 from env_recipes.errors import BadSetup
 from env_recipes.keys import digest
-from fixmill.cluster import post
+from fixmill.cluster import worker_session
 from fixmill.cluster.excerpt import Excerpt, objects_of
-from fixmill.cluster.parcels import Orders, WorkerLost, packed, unpacked
+from fixmill.cluster.messages import Orders, WorkerLost, packed, unpacked
 
 _RENEWALS_A_LEASE = 10
 _PARCEL_BYTES = 20_000_000
@@ -31,7 +31,7 @@ def holdings(task: Task) -> tuple[str, str]:
     return digest(task.base_tree), digest(shared)
 
 
-class Member:
+class RemoteWorker:
     def __init__(self, client: Client, address: str, seats: int, orders: Orders) -> None:
         """Raises BadSetup and WorkerLost."""
         self.address, self.seats = address, seats
@@ -50,7 +50,7 @@ class Member:
         """Pinned to this worker, so that Dask runs nothing a second time behind our back."""
         try:
             future = self._client.submit(
-                post.carry_out,
+                worker_session.carry_out,
                 self._name,
                 packed((method, arguments)),
                 key=f"{method}-{self._name}-{next(self._calls)}",
@@ -89,7 +89,7 @@ class Member:
         was_there = not self.gone.is_set()
         self.gone.set()
         if was_there:
-            self._ask(post.renew, self._name, is_over=True)
+            self._ask(worker_session.renew, self._name, is_over=True)
 
     def _wait_for(self, future: Any) -> bytes:
         done = threading.Event()
@@ -98,7 +98,7 @@ class Member:
             if self.gone.is_set():
                 future.release()
                 raise WorkerLost
-        return bytes(future.result(timeout=10 * post.LEASE_SECONDS))
+        return bytes(future.result(timeout=10 * worker_session.LEASE_SECONDS))
 
     def _check_installed(self) -> None:
         def has_fixmill() -> bool:  # Travels whole, as the worker may lack this module.
@@ -110,8 +110,8 @@ class Member:
             raise BadSetup("It has no fixmill. Start it from an installation of `fixmill[cluster]`.")
 
     def _renew(self) -> None:
-        while not self.gone.wait(post.LEASE_SECONDS / _RENEWALS_A_LEASE):
-            if not self._ask(post.renew, self._name):
+        while not self.gone.wait(worker_session.LEASE_SECONDS / _RENEWALS_A_LEASE):
+            if not self._ask(worker_session.renew, self._name):
                 self.gone.set()
 
     def _ask(self, function: Any, *arguments: object, **keywords: Any) -> Any:

@@ -16,8 +16,8 @@ from pydantic import (
 )
 
 from env_recipes.commands import Command
-from env_recipes.own.service_settings import ServiceSettings
-from env_recipes.own.services import service_for, system_packages_for
+from env_recipes.custom.service_settings import ServiceSettings
+from env_recipes.custom.services import service_for, system_packages_for
 from env_recipes.patterns import Patterns
 from env_recipes.preparation import Preparation, Server
 

@@ -15,7 +15,7 @@ IN_THE_WAY = "it stands where the tests have a folder or a file"
 
 
 @dataclass
-class Admission:
+class FilteredSubmission:
     code: dict[str, File | None] = field(default_factory=dict)
     tests: dict[str, File | None] = field(default_factory=dict)
     """Laid over the code."""
@@ -25,26 +25,26 @@ class Admission:
     """Files that must be merged and cannot be parsed, with why. Such a submission does not build."""
 
 
-def admit(base: Tree, split: Split, rules: SplitRules, submission: Changes) -> Admission:
+def filter_submission(base: Tree, split: Split, rules: SplitRules, submission: Changes) -> FilteredSubmission:
     trusted = {path for path in base.entries if rules.role(path) in TRUSTED and path not in split.gold}
     trusted = {path for path in trusted | set(split.hidden) if split.hidden.get(path, True)}
     trusted_folders = {folder for path in trusted for folder in parents(path)}
 
-    admission = Admission()
+    filtered = FilteredSubmission()
     for path, file in _where_the_tests_are(submission, base, split).items():
         if file and (path in trusted_folders or not trusted.isdisjoint(parents(path))):
-            admission.put_back[path] = IN_THE_WAY
+            filtered.put_back[path] = IN_THE_WAY
         elif why := _refusal(path, file, base, split, rules):
-            admission.put_back[path] = why
+            filtered.put_back[path] = why
         else:
-            admission.code[path] = file
+            filtered.code[path] = file
 
-    for path in {*admission.code, *split.hidden}:
+    for path in {*filtered.code, *split.hidden}:
         if form := rules.mixed_format(path):
-            _merge_mixed(admission, path, form, base, split)
+            _merge_mixed(filtered, path, form, base, split)
         elif path in split.hidden:
-            admission.tests[path] = split.hidden[path]
-    return admission
+            filtered.tests[path] = split.hidden[path]
+    return filtered
 
 
 def _where_the_tests_are(submission: Changes, base: Tree, split: Split) -> Changes:
@@ -100,22 +100,24 @@ def _is_readable(form: MixedFormat, file: File | None) -> bool:
     return True
 
 
-def _merge_mixed(admission: Admission, path: str, form: MixedFormat, base: Tree, split: Split) -> None:
+def _merge_mixed(
+    filtered: FilteredSubmission, path: str, form: MixedFormat, base: Tree, split: Split
+) -> None:
     """A hidden copy of a mixed file holds the real fix's code too, so it is never laid as it is."""
     original = base.file(path)
-    submitted, trusted = admission.code.get(path, original), split.hidden.get(path, original)
+    submitted, trusted = filtered.code.get(path, original), split.hidden.get(path, original)
     if not all(_is_readable(form, file) for file in (original, split.gold.get(path))):
         return  # The project's own version is beyond our parser, so the file counts as plain code.
     try:
-        admission.tests[path] = merged = merge(form, code_from=submitted, tests_from=trusted)
+        filtered.tests[path] = merged = merge(form, code_from=submitted, tests_from=trusted)
     except ValueError as error:
         if original or path in split.gold or path in split.hidden:
-            admission.unreadable[path] = str(error)
+            filtered.unreadable[path] = str(error)
         else:  # Perhaps a scrap that nothing builds.
-            del admission.code[path]
-            admission.put_back[path] = f"it is new, and cannot be parsed: {error}"
+            del filtered.code[path]
+            filtered.put_back[path] = f"it is new, and cannot be parsed: {error}"
         return
     if _changes_settings(form, submitted, original, trusted):
-        admission.put_back[path] = RUNNER_SETTINGS
-    if path in admission.code:
-        admission.code[path] = merged
+        filtered.put_back[path] = RUNNER_SETTINGS
+    if path in filtered.code:
+        filtered.code[path] = merged

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from harness.gateway.arbiter import Arbiter
 from harness.gateway.delivery import Delivery
 from harness.gateway.exchange import Exchange
+from harness.gateway.fault_attribution import FaultAttribution
 from harness.gateway.meter import Meter
-from harness.gateway.policy import PROBE_PROMPT, Request, admit
+from harness.gateway.policy import PROBE_PROMPT, Request, filter_submission
 from harness.gateway.providers.provider import Provider
 from harness.gateway.records import Call, CallOutcome, Fault, Ruling
 from harness.gateway.routes import Route
@@ -24,7 +24,7 @@ _MOST_UNSENT_RECORDS = 1000
 
 
 @dataclass
-class Line:
+class RetryingClient:
     route: Route
     provider: Provider
     meter: Meter
@@ -34,7 +34,7 @@ class Line:
     on_call: Callable[[Call], object] | None
     calls: list[Call] = field(default_factory=list)
     own_ids: set[str] = field(default_factory=set)
-    arbiter: Arbiter = field(default_factory=Arbiter)
+    attribution: FaultAttribution = field(default_factory=FaultAttribution)
     host_error: Exception | None = None
     """The first thing that went wrong on fixmill's side, which the caller must hear of."""
     _unsent: int = 0
@@ -47,7 +47,7 @@ class Line:
                 conversation = self.transcript.add_request(request)
         retries_left, has_renewed = self.provider.settings.retries, False
         while not (obstacle := self._obstacle()):
-            exchange = Exchange(self.provider, request, delivery, is_first=not self.arbiter.has_answers)
+            exchange = Exchange(self.provider, request, delivery, is_first=not self.attribution.has_answers)
             is_stale = False
             try:
                 await exchange.run()
@@ -58,8 +58,8 @@ class Line:
                     await self._check_access(exchange)
             finally:
                 self._note(exchange, conversation)
-            if self.arbiter.denial:
-                return self.arbiter.denial
+            if self.attribution.denial:
+                return self.attribution.denial
             if delivery and (delivery.started or delivery.is_left):
                 return exchange
             if is_stale:
@@ -74,7 +74,7 @@ class Line:
         return obstacle
 
     def note_unsent(self, outcome: CallOutcome, detail: str) -> None:
-        self.arbiter.note_unsent(outcome, detail)
+        self.attribution.note_unsent(outcome, detail)
         self._unsent += 1
         if self._unsent <= _MOST_UNSENT_RECORDS:
             call = self.meter.unsent(outcome, detail)
@@ -84,7 +84,7 @@ class Line:
             self._record(call)
 
     async def rule(self) -> Ruling:
-        return await self.arbiter.rule(self._plain_request, self._probe)
+        return await self.attribution.rule(self._plain_request, self._probe)
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:
@@ -94,8 +94,8 @@ class Line:
             self.host_error = self.host_error or error
 
     def _obstacle(self) -> Ruling | None:
-        if self.arbiter.denial:
-            return self.arbiter.denial
+        if self.attribution.denial:
+            return self.attribution.denial
         # Its own budget comes first: the attempt would have ended there whatever the run had left.
         for spending, fault, outcome, whose in (
             (self.own_spending, Fault.AGENT, CallOutcome.OVER_BUDGET, "attempt"),
@@ -110,7 +110,7 @@ class Line:
     async def _check_access(self, exchange: Exchange) -> None:
         """An agent can draw a 401 or 404 on purpose, so only a plain request's failure may stop the run."""
         failure = exchange.failure
-        is_first_rejection = exchange.outcome is CallOutcome.REJECTED and not self.arbiter.has_answers
+        is_first_rejection = exchange.outcome is CallOutcome.REJECTED and not self.attribution.has_answers
         if not failure or not (failure.blames_key or failure.blames_address or is_first_rejection):
             return
         confirmed = (await self._probe(self._plain_request(exchange.request))).failure
@@ -119,17 +119,19 @@ class Line:
         if confirmed.blames_key:
             exchange.outcome = CallOutcome.KEY_REFUSED
             remedy = self.provider.credentials.remedy()
-        elif self.arbiter.has_answers and not confirmed.blames_address:
+        elif self.attribution.has_answers and not confirmed.blames_address:
             return  # The model has answered before, so it is the plain request that does not suit it.
         else:
             exchange.outcome = CallOutcome.MODEL_UNAVAILABLE
             remedy = "Check the model's name, and the provider's base_url, dialects and aliases."
         detail = f"{self.route} turns down even a plain request ({confirmed}). {remedy}"
-        self.arbiter.denial = Ruling(Fault.ACCESS, exchange.outcome, detail)
+        self.attribution.denial = Ruling(Fault.ACCESS, exchange.outcome, detail)
 
     def _plain_request(self, like: Request) -> Request:
         body = like.dialect.prompt(PROBE_PROMPT, None, _PROBE_TOKENS, None)
-        return admit(self.route, like.dialect, body | {"model": self.route.name, "stream": like.streamed})
+        return filter_submission(
+            self.route, like.dialect, body | {"model": self.route.name, "stream": like.streamed}
+        )
 
     async def _probe(self, request: Request) -> Exchange:
         exchange = Exchange(self.provider, request, None)
@@ -143,7 +145,7 @@ class Line:
     def _note(self, exchange: Exchange, conversation: int | None) -> None:
         call = exchange.record = self.meter.charge(exchange, probe=False)
         self.own_ids.update(exchange.reply.ids)
-        self.arbiter.note(exchange)
+        self.attribution.note(exchange)
         if self.transcript:
             with self.noting_errors():
                 self.transcript.add_call(call, conversation, exchange.reply)

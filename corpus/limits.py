@@ -61,7 +61,7 @@ class LimitSettings(BaseModel):
             seconds, SLACK * self.test_seconds, self.memory_mb, self.processes, disk_mb=self.disk_mb
         )
 
-    def for_survey(self) -> Limits:
+    def for_discovery(self) -> Limits:
         return Limits(
             self.grading_seconds, self.test_seconds, self.memory_mb, self.processes, disk_mb=self.disk_mb
         )
@@ -69,7 +69,7 @@ class LimitSettings(BaseModel):
     def for_suite(self) -> Limits:
         """On a busy machine the suite gets longer, so that load does not decide which tests a task has."""
         seconds = self.regression_seconds * min(max(machine_load(), 1), SLACK)
-        return replace(self.for_survey(), seconds=seconds)
+        return replace(self.for_discovery(), seconds=seconds)
 
     def for_shell(self) -> Limits:
         return replace(self.for_agent(), seconds=24 * 3600)

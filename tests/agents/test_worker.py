@@ -2,7 +2,7 @@
 
 from env_recipes.errors import SandboxFault
 from fixmill.bench import Bench
-from fixmill.station import Station
+from fixmill.worker import Worker
 from harness.agent import Profile
 from harness.kinds import kind_named
 from tests.support.tally import bench_of, tally_repo
@@ -18,9 +18,9 @@ class Unlucky:
 def test_a_sandbox_fault_is_recorded_with_the_machine_that_had_it(tmp_path, any_sandbox):
     bench = Bench(bench_of(tally_repo(tmp_path), any_sandbox).bench)
     (task,) = bench.store.all()
-    with bench.examiner() as examiner:
-        station = Station(examiner, bench.cache, print)
-        work = station.attempt(task, Unlucky(), kind_named("fix"), tmp_path / "evidence", None)
+    with bench.task_validator() as task_validator:
+        worker = Worker(task_validator, bench.cache, print)
+        work = worker.attempt(task, Unlucky(), kind_named("fix"), tmp_path / "evidence", None)
     verdict, reason = work.unjudged
     assert (verdict, reason.code) == ("error", "sandbox_fault")
     assert work.provenance["sandbox"] == any_sandbox

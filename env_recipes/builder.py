@@ -14,11 +14,11 @@ from filelock import FileLock, Timeout
 
 from env_recipes import activity
 from env_recipes.copies import CopyFinder, Likeness
+from env_recipes.custom import provision
 from env_recipes.errors import BuildFailed, SandboxFault
 from env_recipes.keys import digest
 from env_recipes.network import Network
-from env_recipes.own import provision
-from env_recipes.recipe import Checkout, Environment, Question, Steps, past_of
+from env_recipes.recipe import Checkout, Environment, OnlineJob, Steps, past_of
 from env_recipes.registry import steps_for
 from env_recipes.sandboxes.base import (
     JOB,
@@ -40,7 +40,7 @@ _UNPACK = f"tar -xf {JOB}/checkout.tar && git update-index -q --refresh >/dev/nu
 
 
 @dataclass(frozen=True)
-class Place:
+class BuiltEnvironment:
     """A built base commit in a sandbox, with every other copy of the project masked."""
 
     sandbox: Sandbox
@@ -73,7 +73,7 @@ def _checkout_at(commit: str, base: Checkout) -> Checkout:
     raise BuildFailed(provision.STEP, f"The commit {commit} is out of reach. Run `fixmill validate --again`.")
 
 
-class Workshop:
+class EnvironmentBuilder:
     def __init__(
         self, sandbox: Sandbox, scratch: Scratch, cache: Path, *, conda_channel: str, limits: Limits
     ) -> None:
@@ -105,7 +105,7 @@ class Workshop:
         """Whether another fixmill is using this sandbox's cache now."""
         return self._scratch.has_company()
 
-    def prepare(self, environment: Environment, base: Checkout) -> Place:
+    def prepare(self, environment: Environment, base: Checkout) -> BuiltEnvironment:
         """Raises BuildFailed."""
         steps = steps_for(environment)
         *stack, shared, project = self.layers(environment, base)
@@ -126,9 +126,9 @@ class Workshop:
         self._build(project, "build", build, base)
         activity.begin("looking for other copies of the project")
         likeness = Likeness.of(base.files, environment.project_names)
-        return Place(self.sandbox, project, steps, self._copies.masks(shared, likeness), likeness)
+        return BuiltEnvironment(self.sandbox, project, steps, self._copies.masks(shared, likeness), likeness)
 
-    def ask(self, question: Question) -> Mapping[str, bytes]:
+    def ask(self, question: OnlineJob) -> Mapping[str, bytes]:
         tools = self._tools(tuple(question.tools), question.system)
         inputs = (question.script, question.files, question.variables, question.checkout_key)
         key = digest(sorted(question.tools), self.sandbox.architecture, self._network.indexes, *inputs)

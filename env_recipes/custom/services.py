@@ -4,9 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from env_recipes.own.addresses import PORTS, SYNONYMS, Address
-from env_recipes.own.built_in import BY_NAME, at_address
-from env_recipes.own.service_settings import ServiceSettings
+from env_recipes.custom.addresses import PORTS, SYNONYMS, Address
+from env_recipes.custom.built_in import BY_NAME, at_address
+from env_recipes.custom.service_settings import ServiceSettings
 from env_recipes.sandboxes.base import SERVICE_DATA
 
 _WAIT_TENTHS = 1200

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from corpus.grading.grader import Grade
-from corpus.proving.examiner import Examiner
 from corpus.proving.sources import Sources
+from corpus.proving.task_validator import TaskValidator
 from corpus.task import Failure, Proof, Strength, Task
 from env_recipes.errors import BadSetup
 from fixmill.bench import Bench
 from fixmill.jobs import Item, for_each
 from fixmill.progress import Progress
-from fixmill.station import Station
-from harness.agent import Agent, Work
+from fixmill.worker import Worker
+from harness.agent import Agent, AgentResult
 from harness.agents.setup import SetUpAgent
 from harness.kinds.base import Kind
 from mining.split import Split
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from harness.metering import OpenSession
 
 
-class Crew(Protocol):
-    """The four jobs are a `Station`'s, and are called from inside `for_each`."""
+class Executor(Protocol):
+    """The four jobs are those of `Worker`, and are called from inside `for_each`."""
 
     sources: Sources
     sandbox: str
@@ -35,7 +35,7 @@ class Crew(Protocol):
         self, items: Sequence[Item], task_of: Callable[[Item], Task], do: Callable[[Item], object]
     ) -> None: ...
 
-    def outfit(self, agent: SetUpAgent, kind: Kind) -> None:
+    def install_agent(self, agent: SetUpAgent, kind: Kind) -> None:
         """Before anything is spent, so that an agent that cannot be installed stops the run."""
 
     def prove(self, task: Task, split: Split) -> Proof | Failure: ...
@@ -44,40 +44,44 @@ class Crew(Protocol):
 
     def attempt(
         self, task: Task, agent: Agent, kind: Kind, evidence: Path, open_session: "OpenSession | None"
-    ) -> Work: ...
+    ) -> AgentResult: ...
 
-    def mark(self, task: Task, split: Split, evidence: Path) -> Grade: ...
-
-
-def is_proved_for(crew: Crew, task: Task) -> bool:
-    return crew.sources.is_proved_in(task, crew.sandbox, crew.architecture)
+    def grade_attempt(self, task: Task, split: Split, evidence: Path) -> Grade: ...
 
 
-class LocalCrew(Station):
-    def __init__(self, bench: Bench, examiner: Examiner, progress: Progress) -> None:
-        super().__init__(examiner, bench.cache, progress.note)
-        sandbox = examiner.workshop.sandbox
-        self.sources, self.sandbox, self.architecture = examiner.sources, sandbox.name, sandbox.architecture
+def is_proved_for(executor: Executor, task: Task) -> bool:
+    return executor.sources.is_proved_in(task, executor.sandbox, executor.architecture)
+
+
+class LocalExecutor(Worker):
+    def __init__(self, bench: Bench, task_validator: TaskValidator, progress: Progress) -> None:
+        super().__init__(task_validator, bench.cache, progress.note)
+        sandbox = task_validator.builder.sandbox
+        self.sources, self.sandbox, self.architecture = (
+            task_validator.sources,
+            sandbox.name,
+            sandbox.architecture,
+        )
         self._jobs = bench.config.sandbox.jobs
 
     def for_each(
         self, items: Sequence[Item], task_of: Callable[[Item], Task], do: Callable[[Item], object]
     ) -> None:
-        for_each(items, do, self._jobs, self.examiner.workshop.sandbox)
+        for_each(items, do, self._jobs, self.task_validator.builder.sandbox)
 
-    def outfit(self, agent: SetUpAgent, kind: Kind) -> None:
-        self.kits(agent, kind)
+    def install_agent(self, agent: SetUpAgent, kind: Kind) -> None:
+        self.agent_installs(agent, kind)
 
 
 @contextmanager
-def open_crew(bench: Bench, progress: Progress) -> Iterator[Crew]:
+def open_executor(bench: Bench, progress: Progress) -> Iterator[Executor]:
     if not bench.config.sandbox.scheduler:
-        with bench.examiner() as examiner:
-            yield LocalCrew(bench, examiner, progress)
+        with bench.task_validator() as task_validator:
+            yield LocalExecutor(bench, task_validator, progress)
         return
     if find_spec("distributed") is None:
         raise BadSetup("--scheduler needs Dask. Install fixmill with its extra: `fixmill[cluster]`.")
-    from fixmill.cluster.crew import open_cluster
+    from fixmill.cluster.executor import open_cluster
 
-    with open_cluster(bench, progress) as crew:
-        yield crew
+    with open_cluster(bench, progress) as executor:
+        yield executor

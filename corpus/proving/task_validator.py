@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from corpus.grading.grader import Exam
-from corpus.grading.limits import LimitSettings
+from corpus.grading.grader import GradingSpec
 from corpus.grading.testbed import Testbed
+from corpus.limits import LimitSettings
 from corpus.proving.objections import blaming_missing_content, holds_on, noting_missing_files
 from corpus.proving.past import CheckoutWithPast
 from corpus.proving.prover import Prover
@@ -17,30 +17,30 @@ from corpus.proving.secrets import likely_secrets
 from corpus.proving.sources import Sources
 from corpus.rules import split_rules
 from corpus.task import MISSING_TOOL, Failure, Proof, Task
+from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import BuildFailed
 from env_recipes.patterns import matches
 from env_recipes.recipe import Environment
-from env_recipes.workshop import Place, Workshop
 from mining.files import is_safe_path, printable
-from mining.fix import Finding
+from mining.reason import Reason
 from mining.sealed import SealedCheckout
 from mining.split import Split
 from mining.tree import Tree
 
 
 @dataclass(frozen=True)
-class Examiner:
+class TaskValidator:
     sources: Sources
-    workshop: Workshop
+    builder: EnvironmentBuilder
     limits: LimitSettings
     prover: type[Prover] = Prover
 
-    def exam(self, task: Task, split: Split) -> Exam:
+    def grading_spec(self, task: Task, split: Split) -> GradingSpec:
         """Raises BuildFailed."""
         proof = task.proof
         assert proof is not None
-        testbed = Testbed(*self.place(task), split, split_rules(task.split_settings))
-        return Exam(
+        testbed = Testbed(*self.built_base(task), split, split_rules(task.split_settings))
+        return GradingSpec(
             testbed if proof.masked else testbed.unmasked(),
             proof.fail_to_pass,
             proof.pass_to_pass,
@@ -48,23 +48,23 @@ class Examiner:
             task.protected,
         )
 
-    def place(self, task: Task) -> tuple[Place, Tree]:
+    def built_base(self, task: Task) -> tuple[BuiltEnvironment, Tree]:
         """A proved task's base, built. Raises BuildFailed."""
         assert task.proof is not None
         base = self.sources.checkout(task, task.base_commit)
-        return self.workshop.prepare(task.proof.environment, base), base.files
+        return self.builder.prepare(task.proof.environment, base), base.files
 
     def layer_keys(self, task: Task) -> list[str]:
         """What a proved task needs kept."""
         assert task.proof is not None
-        layers = self.workshop.layers(task.proof.environment, self.sources.checkout(task, task.base_commit))
+        layers = self.builder.layers(task.proof.environment, self.sources.checkout(task, task.base_commit))
         return [layer.key for layer in layers]
 
     def testbed_to_debug(self, task: Task, split: Split, note: Callable[[str], None]) -> Testbed:
         """The task's own environment or, if it has none, the first that builds. Raises BuildFailed."""
         base = self.sources.checkout(task, task.base_commit)
         if task.proof and task.proof.settings_key == self.sources.settings_key(task):
-            return Testbed(*self.place(task), split, split_rules(task.split_settings))
+            return Testbed(*self.built_base(task), split, split_rules(task.split_settings))
         way = next(iter(self.sources.ways_to_build(task)), None)
         if way is None:
             raise BuildFailed("recipe", "No recipe knows how to build this task.")
@@ -80,20 +80,20 @@ class Examiner:
             note(f"The recipe's `build` fails, so it has not been run here: {own.build}")
             return testbed
 
-        return first_that_builds(way, self.workshop.ask, set_up)
+        return first_that_builds(way, self.builder.ask, set_up)
 
     def _testbed(self, task: Task, split: Split, base: SealedCheckout, environment: Environment) -> Testbed:
         return Testbed(
-            self.workshop.prepare(environment, base), base.files, split, split_rules(task.split_settings)
+            self.builder.prepare(environment, base), base.files, split, split_rules(task.split_settings)
         )
 
-    def missing_tool(self, task: Task) -> Finding | None:
+    def missing_tool(self, task: Task) -> Reason | None:
         """Of those that the task itself asks for."""
         try:
             if task.recipe and task.recipe.tools:
-                self.workshop.toolchains.prefix(task.recipe.tools)
+                self.builder.toolchains.prefix(task.recipe.tools)
         except BuildFailed as failed:
-            return Finding(MISSING_TOOL, " ".join(failed.log.split())[:300])
+            return Reason(MISSING_TOOL, " ".join(failed.log.split())[:300])
         return None
 
     def validate(self, task: Task, split: Split) -> Proof | Failure:
@@ -104,17 +104,17 @@ class Examiner:
             return noting_missing_files(found, base.missing).but(settings_key=key)
         flip, secrets = found.flip, likely_secrets(base.files)
         return Proof(
-            sandbox=self.workshop.sandbox.name,
-            architecture=self.workshop.sandbox.architecture,
+            sandbox=self.builder.sandbox.name,
+            architecture=self.builder.sandbox.architecture,
             settings_key=key,
             environment=found.environment,
             release_tag=base.release_tag,
             hidden_from_agents=tuple(map(printable, self.sources.hidden(task, task.base_commit))),
             missing_files=base.missing,
             likely_secrets=secrets,
-            limits=flip.exam.limits,
-            fail_to_pass=flip.exam.fail_to_pass,
-            pass_to_pass=flip.exam.pass_to_pass,
+            limits=flip.spec.limits,
+            fail_to_pass=flip.spec.fail_to_pass,
+            pass_to_pass=flip.spec.pass_to_pass,
             failures_before={
                 test: printable(f"{result.cause}: {result.message[-400:]}")
                 for test, result in flip.failures_before.items()
@@ -142,7 +142,7 @@ class Examiner:
         ways = self.sources.ways_to_build(task)
         if not ways:
             detail = f"no recipe knows how to run its tests ({printable(', '.join(task.test_files[:3]))})"
-            return Failure(finding=Finding("no_recipe", detail), is_final=False)
+            return Failure(finding=Reason("no_recipe", detail), is_final=False)
 
         set_up, prover = partial(self._testbed, task, split, base), partial(self.prover, limits=self.limits)
         known = (
@@ -150,11 +150,11 @@ class Examiner:
             if task.proof and task.proof.settings_key == self.sources.settings_key(task)
             else None
         )
-        found = EnvironmentSearch(self.workshop.ask, set_up, prover, base.missing).run(ways, known)
+        found = EnvironmentSearch(self.builder.ask, set_up, prover, base.missing).run(ways, known)
         if isinstance(found, Failure):
             return blaming_missing_content(found, base.files).but(origins=dict(ways[0].origins))
         return found
 
 
 def _refusal(code: str, detail: str) -> Failure:
-    return Failure(finding=Finding(code, detail), is_final=True)
+    return Failure(finding=Reason(code, detail), is_final=True)

@@ -1,4 +1,4 @@
-"""What every ladder of repairs shares. A rung is a name, or a kind with a value: `add:six`."""
+"""What all ecosystems' repairs share. A repair is a name, or a kind with a value: `add:six`."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -12,8 +12,12 @@ def last_value(repairs: Sequence[str], kind: str) -> str | None:
     return next(reversed(values(repairs, kind)), None)
 
 
-def first_untried(rungs: Iterable[str], repairs: Sequence[str], most: int = 8) -> str | None:
-    return next((rung for rung in rungs if rung not in repairs), None) if len(repairs) < most else None
+def first_untried(candidates: Iterable[str], repairs: Sequence[str], most: int = 8) -> str | None:
+    return (
+        next((repair for repair in candidates if repair not in repairs), None)
+        if len(repairs) < most
+        else None
+    )
 
 
 def half_year(moment: datetime) -> datetime:

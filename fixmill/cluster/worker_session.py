@@ -15,16 +15,16 @@ import pygit2
 from distributed import get_client
 
 from corpus.grading.grader import Grade
-from corpus.proving.examiner import Examiner
 from corpus.proving.sources import Sources
+from corpus.proving.task_validator import TaskValidator
 from corpus.task import Task
 from env_recipes.errors import BadSetup
-from fixmill.bench import cache_folder, open_workshop
+from fixmill.bench import cache_folder, open_builder
 from fixmill.cluster.excerpt import Excerpt, SentHistory
-from fixmill.cluster.parcels import Orders, WorkerLost, packed, read_folder, unpacked, write_folder
+from fixmill.cluster.messages import Orders, WorkerLost, packed, read_folder, unpacked, write_folder
 from fixmill.cluster.wire import Wire
-from fixmill.station import Station
-from harness.agent import Agent, Work
+from fixmill.worker import Worker
+from harness.agent import Agent, AgentResult
 from harness.agents.setup import SetUpAgent
 from harness.errors import BadAgent
 from harness.kinds.base import Kind
@@ -36,16 +36,16 @@ if TYPE_CHECKING:
 
 LEASE_SECONDS = 20.0
 """A post that hears nothing for so long takes its command for killed, and ends its sandboxes."""
-_POSTS: dict[str, "Post"] = {}
+_WORKER_SESSIONS: dict[str, "WorkerSession"] = {}
 
 
-class Post:
+class WorkerSession:
     def __init__(self, orders: Orders, stack: ExitStack) -> None:
         if version("fixmill") != orders.version:
             raise BadSetup(f"It has fixmill {version('fixmill')}. Install {orders.version} there.")
         cache = cache_folder()
-        workshop, scratch = stack.enter_context(open_workshop(orders.sandbox, orders.limits, [cache]))
-        self.sandbox = workshop.sandbox
+        builder, scratch = stack.enter_context(open_builder(orders.sandbox, orders.limits, [cache]))
+        self.sandbox = builder.sandbox
         self._folder, self._held = stack.enter_context(scratch.folder()), cache / "held"
         self._objects = self._folder / "objects.git"
         pygit2.init_repository(self._objects, bare=True)
@@ -55,8 +55,8 @@ class Post:
         self._wires: set[Wire] = set()
         self.heard, self.jobs = time.monotonic(), set[threading.Thread]()
         sources = Sources(lambda task: self._histories[task.id], orders.recipes, orders.hide)
-        self._station = Station(Examiner(sources, workshop, orders.limits), cache, print)
-        self.prove, self.strength = self._station.prove, self._station.strength
+        self._worker = Worker(TaskValidator(sources, builder, orders.limits), cache, print)
+        self.prove, self.strength = self._worker.prove, self._worker.strength
 
     def describe(self) -> tuple[str, str, set[str]]:
         return self.sandbox.name, self.sandbox.architecture, {note.name for note in self._held.iterdir()}
@@ -73,18 +73,18 @@ class Post:
 
     def attempt(
         self, task: Task, agent: Agent, kind: Kind, wire: tuple[str, str] | None
-    ) -> tuple[Work, dict[str, bytes]]:
+    ) -> tuple[AgentResult, dict[str, bytes]]:
         for mount in agent.setup.mounts if isinstance(agent, SetUpAgent) else ():
             if problem := self._mount_problem(mount):
-                return Work().as_error("cannot_start", problem), {}
+                return AgentResult().as_error("cannot_start", problem), {}
         with tempfile.TemporaryDirectory(dir=self._folder) as folder, self._borrowing(wire) as open_session:
-            work = self._station.attempt(task, agent, kind, Path(folder), open_session)
+            work = self._worker.attempt(task, agent, kind, Path(folder), open_session)
             return work, read_folder(Path(folder))
 
-    def mark(self, task: Task, split: Split, evidence: Mapping[str, bytes]) -> Grade:
+    def grade_attempt(self, task: Task, split: Split, evidence: Mapping[str, bytes]) -> Grade:
         with tempfile.TemporaryDirectory(dir=self._folder) as folder:
             write_folder(Path(folder), evidence)
-            return self._station.mark(task, split, Path(folder))
+            return self._worker.grade_attempt(task, split, Path(folder))
 
     def end_jobs(self) -> None:
         self.sandbox.cancel()
@@ -125,34 +125,34 @@ class Post:
 
 def _open(name: str, orders: Orders) -> None:
     with ExitStack() as stack:
-        _POSTS[name] = Post(orders, stack)
+        _WORKER_SESSIONS[name] = WorkerSession(orders, stack)
         threading.Thread(target=_keep, args=(name, stack.pop_all()), daemon=True).start()
 
 
 def _keep(name: str, stack: ExitStack) -> None:
     with stack:
-        while time.monotonic() - _POSTS[name].heard < LEASE_SECONDS:
+        while time.monotonic() - _WORKER_SESSIONS[name].heard < LEASE_SECONDS:
             time.sleep(0.2)
-        _POSTS.pop(name).end_jobs()
+        _WORKER_SESSIONS.pop(name).end_jobs()
 
 
 def renew(name: str, *, is_over: bool = False) -> bool:
     """Whether the post is still there."""
-    if post := _POSTS.get(name):
-        post.heard = time.monotonic() - (LEASE_SECONDS if is_over else 0)
-    return post is not None
+    if worker_session := _WORKER_SESSIONS.get(name):
+        worker_session.heard = time.monotonic() - (LEASE_SECONDS if is_over else 0)
+    return worker_session is not None
 
 
-def carry_out(name: str, parcel: bytes) -> bytes:
+def carry_out(name: str, message: bytes) -> bytes:
     """Dask sees only bytes, so that it neither walks through the arguments nor logs them."""
-    post, this = _POSTS.get(name), threading.current_thread()
+    worker_session, this = _WORKER_SESSIONS.get(name), threading.current_thread()
     outcome: tuple[object, Exception | None]
     try:
-        method, arguments = _opened(parcel)
+        method, arguments = _opened(message)
         job: Callable[..., object] = partial(_open, name)
-        if post:
-            post.jobs.add(this)
-            job = getattr(post, method)
+        if worker_session:
+            worker_session.jobs.add(this)
+            job = getattr(worker_session, method)
         elif method != "open":
             raise WorkerLost
         outcome = job(*arguments), None
@@ -161,14 +161,14 @@ def carry_out(name: str, parcel: bytes) -> bytes:
             error.add_note(f"On the worker:\n{traceback.format_exc()}")
         outcome = None, error
     finally:
-        if post:
-            post.jobs.discard(this)
+        if worker_session:
+            worker_session.jobs.discard(this)
     # What was cut short by the end of the lease must not pass for a result.
-    return packed(outcome if post is None or name in _POSTS else (None, WorkerLost()))
+    return packed(outcome if worker_session is None or name in _WORKER_SESSIONS else (None, WorkerLost()))
 
 
-def _opened(parcel: bytes) -> Any:
+def _opened(message: bytes) -> Any:
     try:
-        return unpacked(parcel)
+        return unpacked(message)
     except (ImportError, AttributeError) as error:
         raise BadSetup(f"A worker cannot load the job ({error}). Install your plug-ins there too.") from error

@@ -9,8 +9,8 @@ from typing import Any
 
 import cloudpickle
 
-from corpus.grading.limits import LimitSettings
-from env_recipes.own.settings import RecipeSettings
+from corpus.limits import LimitSettings
+from env_recipes.custom.settings import RecipeSettings
 from fixmill.config import SandboxSettings
 from harness.gateway.routes import Route
 from harness.gateway.settings import ProviderSettings
