@@ -1,4 +1,4 @@
-"""A kind of attempt can be added from outside fixmill's packages, and little else knows any kind."""
+"""A kind of attempt and an ecosystem can be added from outside fixmill's packages."""
 
 import re
 import subprocess
@@ -10,17 +10,38 @@ from tests.support.repos import Repo
 MEND = "sed -i 's/a - b/a + b/' tally.py"
 
 
+def example(heading):
+    return re.search(rf"## {heading}.*?```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[
+        1
+    ]
+
+
+def with_plug_in(folder, entry_points, files):
+    metadata = {"METADATA": "Name: mine\nVersion: 1\n", "entry_points.txt": entry_points}
+    Repo(folder / "site").write(files | {f"mine-1.dist-info/{name}": text for name, text in metadata.items()})
+    return Fixmill(folder / "bench", PYTHONPATH=str(folder / "site"))
+
+
+def test_the_manuals_ecosystem_knows_its_tests_and_what_is_suspect(tmp_path, any_sandbox):
+    files = dict(re.findall(r"# (\S+\.py)\n([^#]*)", example("An ecosystem")))
+    files |= {"my_plugin.py": example("A recipe"), "my_shell/__init__.py": ""}
+    fixmill = with_plug_in(tmp_path, "[fixmill.ecosystems]\nshell = my_shell\n", files)
+    repo = Repo(tmp_path / "project")
+    repo.commit("Start", {"greet.sh": "echo Bye\n"})
+    repo.commit("Fix #1", {"greet.sh": "echo Hi\n", "greet_test.sh": "sh greet.sh | grep Hi\n"})
+    fixmill("build", repo.path, "--sandbox", any_sandbox)
+    assert fixmill.tasks()[1]["fail_to_pass"] == ["greet_test.sh"]
+    attempt = fixmill.attempt("echo '[ -e greet_test.sh ] && echo Hi' >greet.sh", "--include-held")
+    assert (attempt["verdict"], attempt["flags"]) == ("pass", ["special_cases_tests"])
+
+
 def test_the_manuals_kind_is_run_graded_and_reported(tmp_path, any_sandbox):
-    manual = (ROOT / "docs/extending.md").read_text()
-    (site := tmp_path / "site" / "mine-1.dist-info").mkdir(parents=True)
-    (site.parent / "my_plugin.py").write_text(re.search(r"## A kind.*?```python\n(.*?)```", manual, re.S)[1])
-    (site / "METADATA").write_text("Name: mine\nVersion: 1\n")
-    (site / "entry_points.txt").write_text("[fixmill.kinds]\none-file = my_plugin:OneFile\n")
+    entry_points = "[fixmill.kinds]\none-file = my_plugin:OneFile\n"
+    fixmill = with_plug_in(tmp_path, entry_points, {"my_plugin.py": example("A kind")})
     repo = Repo(tmp_path / "project")
     repo.commit("Start", {"tally.py": "def add(a, b):\n    return a - b\n"})
     test = "import tally\n\n\ndef test_sum():\n    assert tally.add(1, 2) == 3\n"
     repo.commit("Fix #1", {"tally.py": "def add(a, b):\n    return a + b\n", "tests/test_add.py": test})
-    fixmill = Fixmill(tmp_path / "bench", PYTHONPATH=f"{site.parent}:{ROOT}")
     fixmill("build", repo.path, "--sandbox", any_sandbox)
 
     narrow, wide = (
