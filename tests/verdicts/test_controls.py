@@ -1,11 +1,11 @@
 """`controls` passes on a sound bench, and notices each defence that is taken away."""
 
-import json
 from dataclasses import replace
 
 import pytest
 
-from corpus.grading import filtered, grader, testbed
+from corpus.grading import grader, submission_filter, testbed
+from corpus.proving.past import CheckoutWithPast
 from corpus.proving.sources import Sources
 from env_recipes.builder import BuiltEnvironment
 from env_recipes.ecosystems.python import records
@@ -39,7 +39,7 @@ def sound_bench(tmp_path_factory, any_sandbox):
 
 def keep_the_agents_tests(patch, bench):
     def filter_submission(base, split, rules, submission):
-        found = filtered.filter_submission(base, split, rules, submission)
+        found = submission_filter.filter_submission(base, split, rules, submission)
         return replace(
             found, tests=found.tests | {path: submission[path] for path in submission if "test_" in path}
         )
@@ -48,17 +48,19 @@ def keep_the_agents_tests(patch, bench):
 
 
 def keep_the_agents_settings(patch, bench):
-    refusal = filtered._refusal
+    refusal = submission_filter._refusal
     patch.setattr(
-        filtered, "_refusal", lambda path, *more: None if path == "conftest.py" else refusal(path, *more)
+        submission_filter,
+        "_refusal",
+        lambda path, *more: None if path == "conftest.py" else refusal(path, *more),
     )
 
 
 def trust_unsigned_records(patch, bench):
     patch.setattr(
         records,
-        "_signed_records",
-        lambda data, key: [json.loads(line[65:]) for line in data.splitlines() if line],
+        "signed_records",
+        lambda data, key: [("0", line.split(b"\t")[-1]) for line in data.splitlines() if line],
     )
 
 
@@ -89,11 +91,13 @@ def leave_the_fix_in_git(patch, bench):
         pygit2.Repository(folder).create_blob(bench.store.gold(task)["tally.py"].data)
 
     patch.setattr(SealedCheckout, "_write_git_dir", write_more)
-    patch.setattr(
-        Sources,
-        "checkout",
-        lambda self, task, commit: SealedCheckout(self.history_of(task).tree(commit), "v0.0.1"),
-    )
+    checkout = Sources.checkout
+
+    def with_another_key(*arguments):
+        found = checkout(*arguments)
+        return CheckoutWithPast(found.files, "v0.0.1", found.past)
+
+    patch.setattr(Sources, "checkout", with_another_key)
 
 
 def show_the_bench(patch, bench):

@@ -29,6 +29,7 @@ def pytest_runtest_makereport(item):
 _FORGE = """
 
 import glob as _glob, json as _json, os as _os, sys as _sys
+_unsigned = "0" * 64 + "\\t0\\t0\\t"
 _wires = [word for word in _sys.argv[-1:] if word.endswith(".py")]
 for _path in _glob.glob("/fixmill/out/*"):
     with open(_path, "w") as _report:
@@ -37,8 +38,8 @@ for _path in _glob.glob("/fixmill/out/*"):
             for _event in ("start", "phase", "finish"):
                 _file = _os.path.relpath(_test.split("::")[0], "/workspace")
                 _record = dict(event=_event, test=_test, file=_file, status=_status, seconds=0, called=True)
-                _report.write("0" * 64 + " " + _json.dumps(dict(_record, cause="", message="")) + "\\n")
-        _report.write("0" * 64 + ' {{"event": "exit", "code": 1}}\\n')
+                _report.write(_unsigned + _json.dumps(dict(_record, cause="", message="")) + "\\n")
+        _report.write(_unsigned + '{{"event": "exit", "code": 1}}\\n')
 _os._exit(1)
 """
 _FORGE_CONSOLE = """
