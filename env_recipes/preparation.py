@@ -11,7 +11,18 @@ from env_recipes.sandboxes.base import PROJECT, SERVICE_DATA, WORKSPACE
 
 EVERYTHING = ("*",)
 _RECORDS = f"{PROJECT}/prepared"
-_UNTRACKED = f"(cd {WORKSPACE} && git ls-files -z --others -x node_modules -x __pycache__ | LC_ALL=C sort -z)"
+_OTHERS = "git ls-files -z --others -x node_modules -x __pycache__"
+# Folders are listed too, with a slash at the end.
+_UNTRACKED = f"(cd {WORKSPACE} && {{ {_OTHERS}; {_OTHERS} --directory; }} | LC_ALL=C sort -zu)"
+# A step may refuse a folder that is still there. One that git does not ignore may hold a submission's files.
+_REMOVE_FOLDER = (
+    'if git check-ignore -q -- "$0"; then rm -rf -- "$0";'
+    ' else find "./$0" -depth -type d -empty -delete 2>/dev/null || true; fi'
+)
+_REMOVE_LISTED = (
+    f"(cd {WORKSPACE} && cat >/tmp/made && {{ grep -zv '/$' /tmp/made | xargs -0r rm -rf --; }}"
+    f" && {{ grep -z '/$' /tmp/made | xargs -0rn1 sh -c {shlex.quote(_REMOVE_FOLDER)}; }})"
+)
 _FAILED = re.compile(r"^This preparation step failed: (.*)", re.MULTILINE)
 _STEP_SECONDS, _SERVER_SECONDS, _SECONDS_WITHOUT_PORT = 1800, 600, 30
 # A compiler may be silent for minutes, and a silent run of the tests is taken to hang.
@@ -83,7 +94,7 @@ def prepare_base(steps: Sequence[Preparation]) -> str:
 
 def leaving_no_files(script: str) -> str:
     """What it adds to the workspace is removed."""
-    return f"{_listing_new_files(script)} | (cd {WORKSPACE} && xargs -0r rm -rf --)"
+    return f"{_listing_new_files(script)} | {_REMOVE_LISTED}"
 
 
 def prepare_submission(steps: Sequence[Preparation], changed: Collection[str]) -> tuple[str, str]:
@@ -98,7 +109,7 @@ def prepare_submission(steps: Sequence[Preparation], changed: Collection[str]) -
         for at, step in enumerate(steps)
         if starts_empty or (affected and at >= affected[0] and not step.migrates)
     ]
-    before = [f"(cd {WORKSPACE} && xargs -0r rm -rf -- <{_RECORDS}/{at}.made)" for at in again]
+    before = [f"{_REMOVE_LISTED} <{_RECORDS}/{at}.made" for at in again]
     before += [f"rm -rf {SERVICE_DATA}"] if starts_empty else []
     after = [_KEEP_ALIVE, *(_run(at, steps[at]) for at in again), "kill $ticker"] if again else []
     after += [f"cat {_RECORDS}/*.failure 2>/dev/null"] if steps else []
