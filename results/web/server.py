@@ -20,6 +20,8 @@ _SETTINGS = {"sql_time_limit_ms": 10_000, "suggest_facets": False, "truncate_cel
 def application(database: Path, name: str) -> Any:
     if not pm.is_registered(web):
         pm.register(web, "fixmill")
+    # With rich, Datasette prints a traceback for every refusal, and answers an unknown address with a 500.
+    pm.get_plugin("datasette.handle_exception").rich = None
     metadata = {"title": f"fixmill: {name}", "plugins": {"fixmill": {"home": True, "name": name}}}
     # Datasette puts the path into a URI as it is.
     if set(str(database)) & set("?#%"):

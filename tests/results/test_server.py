@@ -40,6 +40,7 @@ def test_it_answers_only_to_this_machines_names(site):
         ("attempt/1/results.db", 404),
         ("attempt/1/..%2F..%2Ffixmill.toml", 404),
         ("task/none", 404),
+        ("no/such/page", 404),
         ("grid?page=2", 404),
         ("grid?page=x", 404),
         ("grid?order=x", 400),
