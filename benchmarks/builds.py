@@ -68,7 +68,7 @@ def measure(
     if (folder / CONFIG_FILE).exists():  # A later day's window would draw another sample.
         settings = settings | {"mine": settings["mine"] | {"since": Bench(folder).config.mine.since}}
     bench = init(folder, str(repository), settings, progress)
-    candidates = sorted(filter(is_provable, mine(bench, (), progress)), key=lambda task: task.fix_commit)
+    candidates = sorted(filter(is_provable, mine(bench, (), progress)), key=lambda task: task.last_commit)
     drawn = random.Random(seed).sample(candidates, min(sample, len(candidates)))[:first]
     with bench.task_validator() as task_validator:
         todo = [task for task in drawn if task.status is TaskStatus.CANDIDATE or not builds(task)]

@@ -31,7 +31,9 @@ def find_task(tasks: Sequence[Task], name: str) -> Task:
     """By id, or by the start of an id or of a fix commit's hash."""
     found = [task for task in tasks if task.id == name]
     if not found and len(name) >= SHORTEST_PREFIX:
-        found = [task for task in tasks if task.id.startswith(name) or task.fix_commit.startswith(name)]
+        found = [
+            task for task in tasks if task.id.startswith(name) or (task.fix_commit or "").startswith(name)
+        ]
     if not found:
         raise BadBench(f"There is no task {name!r}. `fixmill tasks` lists them.")
     if len(found) > 1:

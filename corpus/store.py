@@ -139,7 +139,7 @@ class TaskStore:
                 f"{task.id} was being split anew when mining stopped. Run that `fixmill mine` again."
             )
         hidden = self._tasks / task.id / "hidden"
-        if self.clone is None or task.origin or holds_changes(hidden):
+        if self.clone is None or not task.mined_commit or holds_changes(hidden):
             return
         with self.lock(f"{task.id}.files"):
             task = self.get(task.id)  # It may have been split anew meanwhile.
@@ -147,7 +147,7 @@ class TaskStore:
             # A file on both sides was merged, so its gold is no file of the commit.
             if holds_changes(hidden) or not set(gold).isdisjoint(task.test_files):
                 return
-            tree = self.clone().tree(task.fix_commit)
+            tree = self.clone().tree(task.last_commit)
             if entries_digest({path: tree.entry(path) for path in task.test_files}) == task.hidden_digest:
                 sides = ({path: tree.file(path) for path in paths} for paths in (gold, task.test_files))
                 self._write_split(task, Split(*sides))

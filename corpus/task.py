@@ -162,6 +162,33 @@ class Origin(Record):
     """The tests that its set says must flip. They are a cross-check, and grade nothing."""
 
 
+class Reference(Record):
+    """A solution that is known to be right."""
+
+    files: tuple[str, ...]
+    commit: str | None
+    """The commit that holds it, if one does."""
+
+
+class Step(Record):
+    """One piece of work that an agent is asked for, and what grades it."""
+
+    statement: Statement | None
+    test_files: tuple[str, ...]
+    hidden_digest: str
+    targets: Tests
+    regression_tests: Tests
+    reference: Reference | None
+
+    @property
+    def prompt_parts(self) -> tuple[object, ...]:
+        return (self.statement.full_text if self.statement else None,)
+
+    @property
+    def grading_parts(self) -> tuple[object, ...]:
+        return self.hidden_digest, [test_ids(self.targets), test_ids(self.regression_tests)]
+
+
 MISSING_TOOL = "missing_tool"
 NO_STATEMENT = Reason(
     "no_statement", "no issue text was found; give --issues PATH, set [tracker], or use --statement commit"
@@ -169,9 +196,12 @@ NO_STATEMENT = Reason(
 
 
 class Task(Record):
+    """An id, a base tree, `steps` and a `source`. The fields of its first step are stored at the top."""
+
     format: int = FORMAT
     id: str
-    fix_commit: str
+    fix_commit: str | None = None
+    """None if its source knows no commit that solves it."""
     base_commit: str
     base_tree: str
     issues: tuple[int | str, ...]
@@ -212,6 +242,29 @@ class Task(Record):
     @property
     def title(self) -> str:
         return self.statement.text.partition("\n")[0].lstrip("# ")[:200] if self.statement else self.subject
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        solution = (*self.code_files, *self.other_files)
+        step = Step.model_construct(
+            statement=self.statement,
+            test_files=self.test_files,
+            hidden_digest=self.hidden_digest,
+            targets=self.proof.fail_to_pass if self.proof else {},
+            regression_tests=self.proof.pass_to_pass if self.proof else {},
+            reference=Reference.model_construct(files=solution, commit=self.fix_commit) if solution else None,
+        )
+        return (step,)
+
+    @property
+    def last_commit(self) -> str:
+        """The latest that it knows. Its environment has that commit's dependencies too."""
+        return self.fix_commit or self.base_commit
+
+    @property
+    def mined_commit(self) -> str | None:
+        """Its fix in the bench's own history, if it was mined."""
+        return None if self.origin else self.fix_commit
 
     @property
     def source(self) -> str:
@@ -301,7 +354,7 @@ class Task(Record):
     def prompt_hash(self) -> str:
         """Covers what an agent is given."""
         hidden = self.proof.left_out if self.proof else ()
-        return digest(self.statement.full_text if self.statement else None, self.base_tree, *hidden)
+        return digest(*(part for step in self.steps for part in step.prompt_parts), self.base_tree, *hidden)
 
     @property
     def grading_hash(self) -> str | None:
@@ -312,6 +365,6 @@ class Task(Record):
         graded_by = {"environment", "limits", "masked"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
         how["environment"].pop("origins", None)
-        selection = [test_ids(self.proof.fail_to_pass), test_ids(self.proof.pass_to_pass)]
+        tests = [part for step in self.steps for part in step.grading_parts]
         split = self.split_settings.model_dump(exclude_defaults=True)
-        return digest(self.hidden_digest, selection, how, split, *self.protected)
+        return digest(*tests, how, split, *self.protected)

@@ -32,7 +32,8 @@ class Task(_Record):
     detail: str | None
     """The reason in words."""
     flags: tuple[str, ...]
-    fix_commit: str
+    fix_commit: str | None
+    """None only for a task that no commit solves. Every mined or imported task has one."""
     base_commit: str
     issues: tuple[int | str, ...]
     code_files: tuple[str, ...] = field(repr=False)

@@ -96,7 +96,7 @@ class Bench:
         if task.origin is None:
             return self.repository
         additions = self.additions(task.origin)
-        if not additions.has(task.fix_commit):
+        if not additions.has(task.last_commit):
             restore_commits(task, self.folder, self.store, additions)
         return additions
 

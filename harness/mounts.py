@@ -30,8 +30,9 @@ class Mount:
     files: tuple[str, ...]
 
     def copy_of_project(self, likeness: Likeness, task: Task) -> str | None:
+        solutions = [step.reference.commit for step in task.steps if step.reference and step.reference.commit]
         for git_dir in (Path(file).parent for file in self.files if file.endswith("/HEAD")):
-            if (git_dir / "objects").is_dir() and _has_commit(git_dir, task.fix_commit):
+            if (git_dir / "objects").is_dir() and any(_has_commit(git_dir, each) for each in solutions):
                 return str(git_dir)
         return copy_among(self.files, likeness)
 

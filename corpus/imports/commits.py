@@ -30,5 +30,6 @@ def restore_commits(task: Task, bench: Path, store: TaskStore, additions: Additi
     if start and not additions.has(start):
         raise BadBench(f"{task.id} starts from the commit {start}, which its repository lacks. Fetch it.")
     base = base_commit(additions, start, read_changes(starting_files_folder(bench, task.id)))
-    if fix_commit(additions, task.id, base, store.split(task)) != task.fix_commit:
+    last = fix_commit(additions, task.id, base, store.split(task)) if task.fix_commit else base
+    if last != task.last_commit:
         raise BadBench(f"The files of {task.id} are not those that were imported. Import it again.")

@@ -48,9 +48,9 @@ def cross_check(bench: Path, tasks: Sequence[Task]) -> dict[str, list[Difference
     """For each added task that has been proved or rejected."""
     listed = listed_entries(bench)
     return {
-        task.id: [Difference(task.id, *found) for found in _differences(task, listed[task.fix_commit])]
+        task.id: [Difference(task.id, *found) for found in _differences(task, listed[task.mined_commit])]
         for task in tasks
-        if task.fix_commit in listed and task.origin is None and task.status is not TaskStatus.CANDIDATE
+        if task.mined_commit in listed and task.status is not TaskStatus.CANDIDATE
     }
 
 

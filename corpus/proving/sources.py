@@ -36,7 +36,7 @@ class Sources:
         return proof is not None and (proof.sandbox, proof.architecture, proof.settings_key) == wanted
 
     def ways_to_build(self, task: Task, *, read_ci: bool = True) -> list[Part]:
-        base, fix = self.checkout(task, task.base_commit), self.checkout(task, task.fix_commit)
+        base, fix = self.checkout(task, task.base_commit), self.checkout(task, task.last_commit)
         subject = BuildRequest(base, fix, task.fix_date, task.code_files, task.test_files)
         recipes = self.recipes_for(task)
         ways = ways_to_build(subject, recipes, read_ci=read_ci)
@@ -50,7 +50,7 @@ class Sources:
         history = self.history_of(task)
         tag = task.proof.release_tag if task.proof else history.last_release(task.base_commit)
         files = history.tree(commit).without(self.hidden(task, commit))
-        if task.proof and commit in (task.base_commit, task.fix_commit):
+        if task.proof and commit in (task.base_commit, task.last_commit):
             # A proof holds for the files that it saw, whatever the clone has gained or lost since.
             lacked = task.proof.missing_files
             missing = [path for path in files.entries if printable(path) in lacked] if lacked else []
@@ -62,7 +62,7 @@ class Sources:
     def check_files(self, task: Task) -> None:
         """Raises MissingObject if the clone lacks a file that the task changes, or that its proof saw."""
         own = {*task.code_files, *task.test_files, *task.other_files}
-        for commit in (task.base_commit, task.fix_commit):
+        for commit in (task.base_commit, task.last_commit):
             checkout = self.checkout(task, commit)
             if lacked := own.intersection(checkout.missing):
                 raise lacking(checkout.files.git, f"{min(lacked)}, which {task.id} changes")
@@ -84,7 +84,7 @@ class Sources:
         configured = [
             recipe
             for recipe in (self.recipes if task.starts_in_own_repository else ())
-            if in_order(recipe.since, task.fix_commit) and in_order(task.fix_commit, recipe.until)
+            if in_order(recipe.since, task.last_commit) and in_order(task.last_commit, recipe.until)
             if task.has_own_tests_only
             or any(matches(recipe.paths or ["*"], path) for path in task.test_files)
         ]

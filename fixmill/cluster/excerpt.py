@@ -25,7 +25,7 @@ class Excerpt:
 
     @classmethod
     def of(cls, task: Task, sources: Sources) -> "Excerpt":
-        history, base, fix = sources.history_of(task), task.base_commit, task.fix_commit
+        history, base, fix = sources.history_of(task), task.base_commit, task.last_commit
         line = tuple(dict.fromkeys([base, *reversed(_provisioned_from(task, sources))]))
         bounds = [pair for each in sources.recipes for pair in ((each.since, fix), (fix, each.until))]
         pairs = [(first, last) for first, last in bounds if isinstance(first, str) and isinstance(last, str)]

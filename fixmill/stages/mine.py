@@ -41,7 +41,7 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
         tasks = last.found(list(known.values()))
         if tasks is None:
             tasks = _take(bench, (), known, progress)
-            last.record(list((known | {task.fix_commit: task for task in tasks}).values()), tasks)
+            last.record(list((known | _by_commit(tasks)).values()), tasks)
         return tasks
 
 
@@ -58,7 +58,11 @@ def _alone(bench: Bench, progress: Progress) -> Iterator[None]:
 
 def mined_tasks(bench: Bench) -> dict[str, Task]:
     """By fix commit. Imported tasks are none of mining's business."""
-    return {task.fix_commit: task for task in bench.store.all() if task.origin is None}
+    return _by_commit(bench.store.all())
+
+
+def _by_commit(tasks: Sequence[Task]) -> dict[str, Task]:
+    return {task.mined_commit: task for task in tasks if task.mined_commit}
 
 
 def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress: Progress) -> list[Task]:

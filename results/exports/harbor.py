@@ -64,6 +64,7 @@ def _settings(export: Export, portable: PortableTask) -> dict[str, Any]:
             **{
                 key: getattr(task, key)
                 for key in ("fix_commit", "base_commit", "prompt_hash", "grading_hash", "flags")
+                if getattr(task, key) is not None  # TOML has no null.
             },
         },
         # The network is open only while Harbor installs the agent: the fix may be public.

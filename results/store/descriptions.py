@@ -124,7 +124,7 @@ DESCRIPTIONS = {
             "files": "Code files that the real fix changes.",
             "lines": "Lines of code that it adds and removes.",
             "fix_date": "When the real fix landed.",
-            "fix_commit": "The real fix.",
+            "fix_commit": "The real fix. Null if no commit solves the task.",
             "base_commit": "Where agents start.",
             "issues": "JSON: the issues that it closes.",
             "tags": "JSON: tags and issue labels.",

@@ -148,6 +148,16 @@ def first_tables(db: Database) -> None:
     db.execute("pragma user_version = 1")
 
 
+@migrations()
+def tasks_with_no_fix_commit(db: Database) -> None:
+    tasks = db.table("tasks")
+    triggers = tasks.triggers  # A user's own, which `transform` drops with the old table.
+    tasks.transform(not_null={"fix_commit": False})
+    for trigger in triggers:
+        db.execute(trigger.sql)
+    db.execute("pragma user_version = 2")
+
+
 def _only_added_to(db: Database, *tables: str) -> None:
     for table in tables:
         for change in ("update", "delete"):
@@ -157,7 +167,7 @@ def _only_added_to(db: Database, *tables: str) -> None:
             )
 
 
-VERSION = 1
+VERSION = 2
 
 
 def migrate(db: Database, path: Path) -> None:

@@ -69,11 +69,12 @@ def _listed(lines: list[str]) -> str:
 def task_facts(task: Task) -> str:
     status, reason = task.standing
     size = task.size
+    fix = f"{task.fix_commit[:10]} on " if task.fix_commit else "no commit, on "
     facts = {
         "Status": f"{status}: {reason.detail} ({reason.code})" if reason else status.value,
         "Also": _listed([f"{each.detail} ({each.code})" for each in task.objections if each != reason]),
         "Flags": ", ".join(task.flags),
-        "Fix": f"{task.fix_commit[:10]} on {task.base_commit[:10]}, {task.fix_date:%Y-%m-%d}: {task.subject}",
+        "Fix": f"{fix}{task.base_commit[:10]}, {task.fix_date:%Y-%m-%d}: {task.subject}",
         "Source": f"{task.origin.format}: {task.origin.name}" if task.origin else "",
         "Unchanged": ", ".join(task.protected),
         "Issues": ", ".join(map(str, task.issues)),

@@ -53,7 +53,7 @@ def export_corpus(bench: Bench, wanted: TaskFilter) -> tuple[bytes, list[str]]:
 
 
 def _why_not(task: Task, *, was_named: bool) -> str | None:
-    if task.origin:
+    if not task.mined_commit:
         return "imported or hand-written, and so in no clone's history"
     if task.status is TaskStatus.REJECTED:
         return "rejected"
@@ -64,7 +64,7 @@ def _why_not(task: Task, *, was_named: bool) -> str | None:
 
 def _entry(task: Task) -> Entry:
     return Entry.model_construct(
-        fix_commit=task.fix_commit,
+        fix_commit=task.last_commit,
         base_commit=task.base_commit,
         issues=task.issues,
         date=task.fix_date.date(),
