@@ -73,6 +73,20 @@ def test_loop_recovers_from_a_cut_stream_and_pays_for_it(lab):
     assert lab.row(attempt)["input_tokens"] > 2 * TURN_USAGE.fresh
 
 
+@pytest.mark.parametrize("dialect", ["chat", "responses"])
+def test_loop_works_over_openais_apis_and_tries_again_only_what_may_pass(lab, dialect):
+    config = lab.bench / "fixmill.toml"
+    config.write_text(config.read_text().replace('["chat", "messages", "responses"]', f'["{dialect}"]'))
+    steps = [Fail(503, "Busy"), Say("Half", ending="error")]
+    lab.answers(
+        lambda seen: steps.pop() if steps else Puppet([FIX], Fail(400, "The prompt is too long"))(seen)
+    )
+    (attempt,) = lab.run("loop", "--limit", 1)
+    assert attempt["verdict"] == "pass" and "context_overflow" in attempt["flags"]
+    assert "Refused: 400" in lab.evidence(attempt, "agent.log")
+    assert len(lab.provider.requests) == 4
+
+
 def test_a_wrong_key_stops_the_run(lab, careless):
     lab.variables["LAB_KEY"] = f"{KEY}-wrong"
     stopped = lab("run", "--agent", careless, "--model", MODEL, "--rounds", 5, "--yes", code=3)

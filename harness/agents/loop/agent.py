@@ -110,7 +110,7 @@ def _next_turn(conversation: Conversation, board: Switchboard) -> Turn:
             return conversation.next_turn()
         except SandboxEnded:
             raise
-        except Exception as error:  # The SDKs raise all sorts on a stream that is cut or malformed.
+        except Exception as error:  # A stream that is cut or malformed raises all sorts.
             status, wait = getattr(error, "status_code", 0), next(waits, None)
             board.pause(0)  # A call that was cut because time is up did not fail.
             if wait is None or (400 <= status < 500 and status not in _TRY_AGAIN):

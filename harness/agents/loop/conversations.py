@@ -1,17 +1,14 @@
-"""One conversation with a model, in each of the three APIs. Each SDK is imported only if it is used."""
+"""One conversation with a model, in each of the three APIs."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import httpx2
 
 from harness.agents.loop.tools import Tool
 from harness.channel import GATEWAY_URL
-
-if TYPE_CHECKING:
-    import openai
 
 Json = dict[str, Any]
 _DEFAULT_MESSAGES_TOKENS = 32_000
@@ -31,6 +28,14 @@ class Turn(NamedTuple):
 
 class Unfinished(Exception):
     """The stream ended before the answer did."""
+
+
+class Refused(Exception):
+    """The API answered with an error, before its stream or within it."""
+
+    def __init__(self, text: str, status_code: int = 0) -> None:
+        super().__init__(f"{status_code} {text}" if status_code else text)
+        self.status_code = status_code
 
 
 @dataclass
@@ -56,11 +61,20 @@ class Conversation:
         """By the id of each call."""
         raise NotImplementedError
 
-    def _openai(self) -> "openai.OpenAI":
-        import openai
-
-        url = f"{GATEWAY_URL}/v1"
-        return openai.OpenAI(base_url=url, api_key=self.token, http_client=self.http, max_retries=0)
+    def _openai_events(self, path: str, request: Json) -> Iterator[Json]:
+        body = request | {"stream": True}
+        body |= body.pop("extra_body")
+        url, headers = f"{GATEWAY_URL}/v1/{path}", {"authorization": f"Bearer {self.token}"}
+        with self.http.sse(url, method="POST", json=body, headers=headers, max_event_size=None) as events:
+            if (response := events.response).is_error:
+                raise Refused(response.read().decode(errors="replace"), response.status_code)
+            for data in (event.data for event in events if event.data):
+                if data.startswith("[DONE]"):
+                    return
+                event = json.loads(data)
+                if event.get("error"):
+                    raise Refused(data)
+                yield event
 
     def _request(self, **fields: object) -> Json:
         present = {name: value for name, value in fields.items() if value is not None}
@@ -69,7 +83,7 @@ class Conversation:
 
 class Messages(Conversation):
     def next_turn(self) -> Turn:
-        import anthropic
+        import anthropic  # Slow to import, and only this API needs it.
 
         client = anthropic.Anthropic(
             base_url=GATEWAY_URL, api_key=self.token, http_client=self.http, max_retries=0
@@ -124,20 +138,19 @@ class Responses(Conversation):
             store=False,
         )
         items, response = [], None
-        with self._openai().responses.create(stream=True, **request) as stream:
-            for event in stream:
-                if event.type == "response.output_item.done":
-                    items.append(event.item)
-                elif event.type in ("response.completed", "response.incomplete"):
-                    response = event.response
+        for event in self._openai_events("responses", request):
+            if event.get("type") == "response.output_item.done":
+                items.append(event["item"])
+            elif event.get("type") in ("response.completed", "response.incomplete"):
+                response = event["response"]
         if response is None:
             raise Unfinished
-        output: list[Json] = [item.to_dict(warnings=False) for item in response.output or items]
+        output: list[Json] = response.get("output") or items
         self.history += output
         calls = [item for item in output if item["type"] == "function_call"]
         return Turn(
             [ToolCall(call["call_id"], call["name"], call["arguments"]) for call in calls],
-            getattr(response.incomplete_details, "reason", None) == "max_output_tokens",
+            (response.get("incomplete_details") or {}).get("reason") == "max_output_tokens",
         )
 
     def give_results(self, results: Mapping[str, str]) -> None:
@@ -157,11 +170,10 @@ class Chat(Conversation):
         message: Json = {"role": "assistant", "content": ""}
         pieces: dict[int, Json] = {}
         finish = None
-        # By hand: the SDK's helper glues together the ids and roles that some servers repeat in each chunk.
-        with self._openai().chat.completions.create(stream=True, **request) as stream:
-            for choice in (choice for chunk in stream for choice in chunk.choices or ()):
-                finish = choice.finish_reason or finish
-                _add_delta(message, pieces, choice.delta.to_dict(warnings=False) if choice.delta else {})
+        for chunk in self._openai_events("chat/completions", request):
+            for choice in chunk.get("choices") or ():
+                finish = choice.get("finish_reason") or finish
+                _add_delta(message, pieces, choice.get("delta") or {})
         if finish is None:
             raise Unfinished
         calls = [ToolCall(**piece) for piece in pieces.values()]
@@ -180,6 +192,7 @@ class Chat(Conversation):
 
 
 def _add_delta(message: Json, calls: dict[int, Json], delta: Json) -> None:
+    """Some servers repeat a call's id and name in each chunk, so those are not joined."""
     for name in ("content", "reasoning_content", "reasoning"):
         if delta.get(name):
             message[name] = message.get(name, "") + delta[name]

@@ -1,4 +1,4 @@
-"""Lets the providers' SDKs talk to the gateway, which listens on no port."""
+"""Lets an HTTP client talk to the gateway, which listens on no port."""
 
 import http.client
 import socket
