@@ -38,7 +38,7 @@ def find_task(tasks: Sequence[Task], name: str) -> Task:
         raise BadBench(f"There is no task {name!r}. `fixmill tasks` lists them.")
     if len(found) > 1:
         raise BadBench(
-            f"{name!r} fits {len(found)} tasks, such as {found[0].id} and {found[1].id}. Give more."
+            f"{name!r} fits {len(found)} tasks, such as {found[0].id} and {found[1].id}. Type more of the id."
         )
     return found[0]
 

@@ -136,7 +136,7 @@ class TaskStore:
     def _complete(self, task: Task) -> None:
         if task.hidden_digest == BEING_SPLIT:
             raise BadBench(
-                f"{task.id} was being split anew when mining stopped. Run that `fixmill mine` again."
+                f"{task.id} was left half-written when mining stopped. Run the same `fixmill mine` again."
             )
         hidden = self._tasks / task.id / "hidden"
         if self.clone is None or not task.mined_commit or holds_changes(hidden):
@@ -179,5 +179,6 @@ def _unreadable(path: Path, error: Exception) -> BadBench:
     else:
         cause = str(error)
     return BadBench(
-        f"{path} cannot be read ({cause}). Mend or restore it, or delete its folder and run `fixmill build`."
+        f"{path} cannot be read ({cause}). Correct or restore it, or delete its folder and "
+        "run `fixmill build`."
     )

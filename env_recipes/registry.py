@@ -19,7 +19,7 @@ def recipes() -> dict[str, Recipe]:
             found.append(entry.load()())
         except ImportError as error:
             raise BadSetup(
-                f"The recipe {entry.name!r} cannot be loaded: {error}. Mend or uninstall it."
+                f"The recipe {entry.name!r} cannot be loaded: {error}. Fix or uninstall it."
             ) from error
     by_name: dict[str, Recipe] = {}
     for recipe in found + from_each("recipe", "RECIPE"):

@@ -31,7 +31,7 @@ def read_home(bench: Bench, name: str, settings: AgentSettings) -> dict[str, Fil
         return {}
     folder = _path(bench, name, settings.home)
     if not folder.is_dir():
-        raise BadAgent(f"{name}: its `home`, {folder}, is not a folder. Mend the path in fixmill.toml.")
+        raise BadAgent(f"{name}: its `home`, {folder}, is not a folder. Correct the path in fixmill.toml.")
     for private, what in {Path.home(): "your home folder", **bench.private_folders}.items():
         may_be_inside = private in (bench.folder, Path.home())
         if private.resolve().is_relative_to(folder) or (folder.is_relative_to(private) and not may_be_inside):
@@ -55,7 +55,7 @@ def _text(bench: Bench, name: str, file: str) -> str:
     path = _path(bench, name, file)
     if not path.is_file():
         raise BadAgent(
-            f"{name}: there is no file {path}. Mend the path in fixmill.toml; it starts at the bench."
+            f"{name}: there is no file {path}. Correct the path in fixmill.toml; it starts at the bench."
         )
     return read_text(path)
 

@@ -50,7 +50,7 @@ def read_config(path: Path, overrides: Overrides) -> Config:
         return Config.model_validate(data)
     except ValidationError as error:
         problems = "\n".join(f"  {_problem(details)}" for details in error.errors()[:10])
-        raise BadBench(f"{path} needs mending:\n{problems}") from error
+        raise BadBench(f"{path} has errors:\n{problems}") from error
 
 
 def _toml_hint(text: str) -> str:
@@ -58,7 +58,7 @@ def _toml_hint(text: str) -> str:
         return "It holds curly quotes; use straight ones."
     if "\xa0" in text:
         return "It holds a no-break space; use a plain one."
-    return "Mend that line: text goes in quotes, and text with backslashes in single quotes."
+    return "Correct that line: text goes in quotes, and text with backslashes in single quotes."
 
 
 def _problem(details: ErrorDetails) -> str:
@@ -166,7 +166,8 @@ def append_tables(path: Path, tables: Mapping[str, Any]) -> None:
     except tomllib.TOMLDecodeError:
         is_sound = False
     if not is_sound:
-        raise BadBench(f"{path} has no room for {', '.join(tables)}. Remove the ones that it has, or some.")
+        names = ", ".join(tables)
+        raise BadBench(f"{names} cannot be added to {path}: it sets them already, or is too large. Edit it.")
     write_atomically(path, text.encode())
 
 

@@ -51,7 +51,7 @@ def _named(manifest: Manifest, name: str) -> list[Entry]:
             if entry.fix_commit.startswith(name) or task_id(manifest.name, entry.fix_commit).startswith(name)
         ]
         if len(found) > 1:
-            raise BadBench(f"{name!r} fits {len(found)} tasks of {manifest.name}. Give more of it.")
+            raise BadBench(f"{name!r} fits {len(found)} tasks of {manifest.name}. Type more of the id.")
     if not found:
         raise BadBench(f"{manifest.name} has no task {name!r}. --list shows them all.")
     return found

@@ -29,7 +29,7 @@ def check_order(repository: Repository, entry: Entry) -> None:
     ):
         raise BadBench(
             f"The manifest gives {entry.fix_commit} the base {entry.base_commit}, which does not come before "
-            "it. Mend the manifest, or leave that task out with --task."
+            "it. Correct the manifest, or leave that task out with --task."
         )
 
 

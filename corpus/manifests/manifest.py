@@ -161,7 +161,7 @@ def parse_manifest(text: str, source: str) -> Manifest:
         return Manifest.model_validate(data)
     except ValidationError as error:
         problems = map(_problem, error.errors()[:10])
-        raise BadBench("\n".join([f"{source} needs mending:", *problems])) from error
+        raise BadBench("\n".join([f"{source} has errors:", *problems])) from error
 
 
 def _problem(details: ErrorDetails) -> str:

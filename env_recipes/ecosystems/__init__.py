@@ -26,6 +26,6 @@ def from_each(module: str, name: str) -> list[Any]:
                 found.append(getattr(importlib.import_module(path), name))
         except (ImportError, AttributeError) as error:
             raise BadSetup(
-                f"The ecosystem {package} cannot be loaded: {error}. Mend or uninstall it."
+                f"The ecosystem {package} cannot be loaded: {error}. Fix or uninstall it."
             ) from error
     return found

@@ -66,7 +66,7 @@ def _report(error: Exception, bench: Path) -> int:
     for kinds, code in (((CheckFailed,), 1), (BAD_INPUT, 2), (INFRASTRUCTURE, 3)):
         if isinstance(error, kinds):
             is_ours = type(error).__module__.endswith(".errors")
-            remedy = "" if is_ours else ". Mend that, and run the same command again."
+            remedy = "" if is_ours else ". Fix that, and run the same command again."
             click.echo(f"Error: {plain(str(error))}{remedy}", err=True)
             return code
     if isinstance(error, GitError):

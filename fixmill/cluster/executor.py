@@ -49,7 +49,7 @@ def open_cluster(bench: Bench, progress: Progress) -> Iterator["ClusterExecutor"
         client = Client(address, timeout=10, set_as_default=False, security=Security())
     except OSError as error:
         raise WorkLeftOver(
-            f"No Dask scheduler answers at {address}. Start it, or mend the address."
+            f"No Dask scheduler answers at {address}. Start it, or correct the address."
         ) from error
     except (ValueError, TypeError, RuntimeError) as error:
         raise BadSetup(

@@ -70,7 +70,7 @@ def portable_tasks(export: Export) -> Iterator[PortableTask]:
     if not tasks:
         raise BadResults(
             "There is no validated task to export. `fixmill validate` proves them; "
-            "--status held takes those held."
+            "--status held exports held tasks."
         )
     refusals, with_secrets = [], 0
     for task in tasks:

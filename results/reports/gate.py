@@ -133,7 +133,7 @@ def _successor(before: Entrant, earlier: list[Entrant], current: Scores) -> Entr
     if len(candidates) > 1:
         labels = ", ".join(each.agent.label for each in candidates)
         raise BadResults(
-            f"Any of {labels} could be the later self of {before.agent.label}. "
+            f"Any of {labels} could be the new version of {before.agent.label}. "
             "Choose with --agent EARLIER --agent LATER."
         )
     return candidates[0] if candidates else None

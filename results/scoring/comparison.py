@@ -100,7 +100,7 @@ def compare(scores: Scores, a: Entrant, b: Entrant) -> Comparison:
     if a.agent == b.agent:
         raise BadResults(
             f"Both are {a.agent.label}. Name two agents; `fixmill gate RUN --baseline RUN` holds one "
-            "against its earlier self, and --kind, given twice, compares it with itself in another kind."
+            "against an earlier run, and --kind, given twice, compares it with itself in another kind."
         )
     first, second = a.scored(), b.scored()
     pairs = [

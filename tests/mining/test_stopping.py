@@ -97,7 +97,7 @@ def test_a_split_that_was_cut_short_is_mended_even_if_the_setting_is_taken_back(
     whole = mine(folder)
     assert is_killed_at_write(4, lambda: mine(folder, OTHER_SPLIT))
     store = Bench(folder).store
-    with pytest.raises(BadBench, match="split anew"):
+    with pytest.raises(BadBench, match="half-written"):
         store.split(store.all()[-1])
     assert mine(folder) == whole
 

@@ -34,7 +34,7 @@ def test_compare_and_gate_keep_kinds_apart(kinds_bench):
     text = cli("compare", "careful", "careful", "--kind", "closed-book", "--kind", "fix").stdout
     assert "careful (closed-book) is better than careful (fix)" in text and PUBLIC in text
     assert "same kind" in cli.refusal("gate", 2, "--baseline", 1)
-    assert "first run of its kind" in cli.refusal("gate", 2, "--baseline", "previous")
+    assert "No run of its kind comes before" in cli.refusal("gate", 2, "--baseline", "previous")
     text = cli("gate", 1, "--min-rate", "10%", "--markdown", "-").stdout
     assert "model-labelled" in text and PUBLIC in text
 

@@ -23,5 +23,5 @@ def console_named(name: str) -> Console:
     try:
         console: Console = EntryPoint(name, targets[name], ENTRY_POINT_GROUP).load()()
     except ImportError as error:
-        raise ValueError(f"the reader {name!r} cannot be loaded ({error}); mend or uninstall it") from error
+        raise ValueError(f"the reader {name!r} cannot be loaded ({error}); fix or uninstall it") from error
     return console

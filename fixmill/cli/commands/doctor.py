@@ -24,4 +24,4 @@ def command(as_json: bool) -> None:
     else:
         say("\n".join(f"{check.state:<9}{check.name:<12}{check.detail}" for check in checks))
     if problems := [check.name for check in checks if check.state == "problem"]:
-        raise WorkLeftOver(f"This machine is not ready: mend {' and '.join(problems)}.")
+        raise WorkLeftOver(f"This machine is not ready: fix {' and '.join(problems)}.")

@@ -37,7 +37,7 @@ def export_results(
         per = per or "agent"
     is_folder = chosen.suffix is None or (name == "csv" and not per)
     if is_folder and destination == STDOUT:
-        raise BadResults(f"{name} makes many files. Name a place, not -.")
+        raise BadResults(f"{name} makes many files. Give a path in place of `-`.")
     file_name = None if is_folder else f"{per}s.csv" if per else f"report{chosen.suffix}"
     destination = _usable(destination, bench, file_name, as_json=as_json)
 
@@ -69,7 +69,7 @@ def export_manifest(destination: Path, *, as_json: bool) -> None:
 def _usable(destination: Path, bench: Bench, file_name: str | None, *, as_json: bool) -> Path:
     """One file takes `file_name` if it is sent to a folder. Without a name, the export is a folder."""
     if destination == STDOUT and as_json:
-        raise BadResults("--json takes stdout. Name a place, not -.")
+        raise BadResults("--json also writes to stdout. Give a path in place of `-`.")
     destination = destination.expanduser()
     if file_name and destination.is_dir():
         destination /= file_name

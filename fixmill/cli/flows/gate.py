@@ -35,7 +35,9 @@ def run_gate(
         if baseline == "previous":
             earlier = previous_run(database, find_run(database, run))
             if earlier is None:
-                raise BadResults("That is the first run of its kind, so none is previous. Gate it on floors.")
+                raise BadResults(
+                    "No run of its kind comes before it. Give a limit such as --min-rate instead."
+                )
             baseline = str(earlier)
         before = chosen_scores(database, tasks, baseline, agents) if baseline else None
         # Whatever the baseline has and this run lacks is the gate's to report, and no mistake in the command.

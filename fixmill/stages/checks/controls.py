@@ -32,7 +32,7 @@ def run_controls(
         tasks = validator.proved_here(tasks)
         if not tasks:
             validator.bugs.refuse_if_any()
-            raise BadBench("There is no proved task to put through the controls. Run `fixmill validate`.")
+            raise BadBench("There is no proved task to run the controls on. Run `fixmill validate`.")
         suite = ControlSuite(AgentRunner(task_validator), _private_files(bench), bench.folder / "controls")
 
         def check(task: Task, advance: Advance) -> None:

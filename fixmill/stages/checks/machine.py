@@ -47,7 +47,7 @@ def check_machine(settings: SandboxSettings, bench: Bench | None) -> Iterator[Di
     if architectures:
         yield _toolchains(architectures[0], settings.conda_channel)
     else:
-        yield Diagnosis("sandbox", "problem", "there is none; mend either of the two above")
+        yield Diagnosis("sandbox", "problem", "there is none; set up either of the two above")
     yield _disk()
     yield from _keys(bench.config.providers if bench else {})
     if shutil.which("git") is None:
