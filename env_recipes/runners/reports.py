@@ -4,10 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from env_recipes.runners.base import Result, Status
+from env_recipes.runners.base import Result, Status, worst
 
 _TAP_LINE = re.compile(r"( *)(not )?ok\b *(\d*)(?: *-)? *(.*?)(?: *(?<!\\)# *(?i:(skip|todo))\b.*)?")
 _TAP_PLAN = re.compile(r"1\.\.(\d+)\b.*")
+# CTest, GoogleTest and others say these in an attribute, and need add no element.
+_MARKED = {
+    **dict.fromkeys(("notrun", "not_run", "disabled", "suppressed", "skipped", "ignored"), Status.SKIPPED),
+    **dict.fromkeys(("pending", "undefined", "untested", "todo"), Status.SKIPPED),
+    **dict.fromkeys(("fail", "failed", "failure", "error"), Status.FAILED),
+}
 
 
 def _numbered(cases: Iterable[tuple[str, Result]]) -> dict[str, Result]:
@@ -47,7 +53,9 @@ def junit_cases(document: bytes, file: str) -> list[JUnitCase]:
     found = []
     for case in (case for suite in report for case in suite):
         bad = next((each for each in case.result if not isinstance(each, junitparser.Skipped)), None)
-        result, details = Result(Status.SKIPPED if case.result else Status.PASSED, file), ""
+        marks = (case._elem.get(name, "").lower() for name in ("status", "result"))
+        marked = [Result(_MARKED[mark], file) for mark in marks if mark in _MARKED]
+        result, details = worst([Result(Status.SKIPPED if case.result else Status.PASSED, file), *marked]), ""
         if bad is not None:
             cause = bad.type or type(bad).__name__.lower()
             result = Result(Status.FAILED, file, cause=cause, message=(bad.message or "")[:600])

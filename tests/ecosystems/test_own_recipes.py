@@ -256,6 +256,22 @@ def test_two_tests_of_one_name_do_not_hide_each_other():
     }
 
 
+@pytest.mark.parametrize(
+    ("attributes", "status"),
+    [
+        ("status='run' result='completed'", "passed"),
+        ("status='notrun' result='suppressed'", "skipped"),
+        ("status='run' result='skipped'", "skipped"),
+        ("status='disabled'", "skipped"),
+        ("status='Undefined'", "skipped"),
+        ("status='fail'", "failed"),
+    ],
+)
+def test_a_junit_case_that_an_attribute_marks_as_not_run_is_no_pass(attributes, status):
+    report = f"<testsuite><testcase name='a' {attributes}/></testsuite>".encode()
+    assert read_junit([report], "f")["a"].status == status
+
+
 def test_tap_skips_and_todos_are_not_passes():
     report = b"TAP version 14\n    ok 1 - inner\nok 1 - a\nok 2 - b # SKIP later\nnot ok 3 c # TODO\n1..3\n"
     assert [result.status for result in read_tap([report], "f").values()] == ["passed", "skipped", "skipped"]
