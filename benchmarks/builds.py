@@ -34,8 +34,8 @@ _UNREACHABLE = "unreachable_dependency"
 class FirstLook(Prover):
     """Stops once the changed tests have run on each side: all that this benchmark counts."""
 
-    def _regression(self, steady, targets, suite):
-        return {}, "none: the benchmark stopped at the first flip"
+    def _regression(self, seen, suite):
+        return replace(seen, steady=set()), "none: the benchmark stopped at the first flip"
 
     def _confirm(self, spec, failures):
         return spec

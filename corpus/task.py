@@ -109,6 +109,11 @@ class Proof(Record):
     seconds: float
 
     @property
+    def may_lack_targets(self) -> bool:
+        """An earlier release set aside, in these words, the tests that flip outside the changed files."""
+        return "it does not pass without the fix" in self.set_aside.values()
+
+    @property
     def left_out(self) -> tuple[str, ...]:
         """The files of the base that its checkout does not hold."""
         return (*self.hidden_from_agents, *self.missing_files)

@@ -1,5 +1,6 @@
 """Find out what tests do on one side of a fix, getting past those that hang or end the runner."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
@@ -14,7 +15,7 @@ from corpus.task import Tests
 from env_recipes import activity
 from env_recipes.runners.base import Report, Selection, Status
 from env_recipes.sandboxes.base import Ending, Limits
-from mining.split import Role
+from mining.split import TRUSTED, Role
 
 _MOST_RESTARTS = 8
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
@@ -57,6 +58,18 @@ class TestDiscovery:
         if self.changed_test_files or not owners.isdisjoint(self.testbed.split.hidden):
             return self.changed_test_files
         return sorted(owners) if owners.issubset(self.all_test_files) else []
+
+    @cached_property
+    def other_tests_may_flip(self) -> bool:
+        """Whether the fix changes a fixture or a helper, or a test file that another one names."""
+        base, rules = self.testbed.base, self.testbed.rules
+        changed = [path for path, file in self.testbed.split.hidden.items() if file and path in base]
+        if any(path not in self.changed_test_files and rules.role(path) in TRUSTED for path in changed):
+            return True
+        stems = [posixpath.splitext(posixpath.basename(path))[0] for path in changed]
+        named = re.compile(rb"\b(%s)\b" % b"|".join(re.escape(os.fsencode(stem)) for stem in stems))
+        others = (path for path in self.all_test_files if path not in self.changed_test_files)
+        return bool(stems) and any(named.search(base[path]) for path in others)
 
     @cached_property
     def all_test_files(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Prove, in one environment, that a fix's tests fail before it and pass after it."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from corpus.grading.grader import Grade, GradingSpec, grade
@@ -10,13 +10,14 @@ from corpus.limits import LimitSettings
 from corpus.proving.discovery import TestDiscovery
 from corpus.task import Tests, only_tests, test_ids
 from env_recipes import activity
-from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
+from env_recipes.runners.base import Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
 from mining.reason import Reason
 from mining.split import Role
 
 _MOST_ROUNDS = 10
 _AFTER, _BEFORE = "with the fix", "without the fix"
+_UNLIKE = f"it does not fail the same way twice {_BEFORE}"
 
 
 class Unproved(Exception):
@@ -34,6 +35,26 @@ class Flip:
     regression_choice: str
     set_aside: dict[str, str]
     flags: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The tests that pass with the fix, and what they do without it."""
+
+    passing: Tests
+    failures: dict[str, Result]
+    steady: set[str]
+    """Those that pass on both sides."""
+    unloaded: set[str]
+    """Those that fail because their file does not load."""
+
+    def __or__(self, other: "Sides") -> "Sides":
+        return Sides(
+            self.passing | other.passing,
+            self.failures | other.failures,
+            self.steady | other.steady,
+            self.unloaded | other.unloaded,
+        )
 
 
 def _evidence(report: Report) -> str:
@@ -59,42 +80,58 @@ class Prover:
 
     def prove(self) -> Flip:
         """Raises Unproved."""
-        changed = self._discovery.likely_to_flip
-        suite = None
-        if changed:
-            after = self._discovery.run(_AFTER, self._after, Selection(changed), self._limits.for_discovery())
-        else:  # Only fixtures or helpers changed, so any test may be the one that flips.
-            after = suite = self._discover_suite()
-            changed = self._discovery.all_test_files
-        passing = self._discovery.passing(after, changed)
-        if not passing:
-            raise _none_pass(after)
-        before = self._run_before(passing)
-        failures = self._flips(passing, before, after)
-        targets = only_tests(passing, failures.__contains__)
-        steady = only_tests(passing, before.passed)
-        regression, choice = self._regression(steady, failures, suite)
+        first, suite = self._first_flips()
+        seen, choice = self._regression(first, suite)
+        for test in first.failures:  # Targets run apart from the suite, so how they fare in it is no matter.
+            self._set_aside.pop(test, None)
+        failures = seen.failures
+        usable = only_tests(seen.passing, lambda test: test not in self._set_aside)
+        targets = only_tests(usable, failures.__contains__)
+        regression = only_tests(usable, seen.steady.__contains__)
         spec = self._confirm(
             GradingSpec(self._testbed, targets, regression, self._limits.for_grading()), failures
         )
         failures = {test: failures[test] for test in test_ids(spec.fail_to_pass)}
-        if any(test not in before.results for test in failures):
+        if not seen.unloaded.isdisjoint(failures):
             self._flags.append("load_error_before_fix")
         if not self._testbed.built.steps.runner.reports_each_test:
             self._flags.append("exit_code_only")
         return Flip(spec, failures, choice, self._set_aside, tuple(self._flags))
 
-    def _run_before(self, tests: Tests) -> Report:
+    def _first_flips(self) -> tuple[Sides, Report | None]:
+        """Also gives the whole suite's report, if that had to be run to find one."""
+        changed, unproved = self._discovery.likely_to_flip, None
+        if changed:
+            after = self._discovery.run(_AFTER, self._after, Selection(changed), self._limits.for_discovery())
+            try:
+                return self._compare(after, changed), None
+            except Unproved as error:
+                if not (error.tests_pass_with_fix and self._discovery.other_tests_may_flip):
+                    raise
+                unproved = error
+        suite = self._discover_suite()
+        try:
+            return self._compare(suite, self._discovery.all_test_files), suite
+        except Unproved as error:
+            raise unproved or error from None
+
+    def _compare(self, after: Report, files: Sequence[str]) -> Sides:
+        """Raises Unproved if nothing flips."""
+        passing = self._discovery.passing(after, files)
+        if not passing:
+            raise _none_pass(after)
+        before = self._run_before(passing)
+        failures = self._flips(passing, before, after)
+        steady = set(filter(before.passed, test_ids(passing)))
+        return Sides(passing, failures, steady, set(failures) - set(before.results))
+
+    def _run_before(self, tests: Tests, filtered: FilteredSubmission | None = None) -> Report:
         selection = Selection(list(tests), test_ids(tests))
-        return self._discovery.run(_BEFORE, self._before, selection, self._limits.for_discovery())
+        return self._discovery.run(_BEFORE, filtered or self._before, selection, self._limits.for_discovery())
 
     def _flips(self, passing: Tests, before: Report, after: Report) -> dict[str, Result]:
-        results = {test: before.result(test, file) for file, tests in passing.items() for test in tests}
-        flips = {
-            test: result
-            for test, result in results.items()
-            if result and result.status is Status.FAILED and test not in self._set_aside
-        }
+        failures = _failures(passing, before)
+        flips = {test: result for test, result in failures.items() if test not in self._set_aside}
         unwell = {test: result for test, result in after.results.items() if result.status is Status.FAILED}
         self._set_aside |= {test: f"it fails {_AFTER}: {_summary(result)}" for test, result in unwell.items()}
         for file, error in after.load_errors.items():
@@ -115,38 +152,44 @@ class Prover:
         selection = Selection(self._discovery.all_test_files, whole_suite=True)
         return self._discovery.run(_AFTER, self._after, selection, self._limits.for_suite())
 
-    def _regression(self, steady: Tests, targets: Collection[str], suite: Report | None) -> tuple[Tests, str]:
-        """`steady` are the tests already seen to pass on both sides."""
+    def _regression(self, seen: Sides, suite: Report | None) -> tuple[Sides, str]:
+        """Adds the rest of the suite to what was `seen`, and says how much of it that is."""
         files, is_discovered = self._discovery.all_test_files, suite is not None
         suite = suite or self._discover_suite()
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
-        seen = self._discovery.likely_to_flip
-        others = (
-            {}
-            if is_discovered
-            else self._discovery.passing(suite, [file for file in files if file not in seen])
-        )
-        if others:
-            before = self._run_before(others)
-            if any(error.cause == BUILD_FAILED for error in before.load_errors.values()):
-                # Hidden tests that do not compile take their neighbours with them, so these run without them.
-                selection = Selection(list(others), test_ids(others))
-                before = self._discovery.run(
-                    _BEFORE, FilteredSubmission(), selection, self._limits.for_discovery()
-                )
-            for test in test_ids(others):
-                if not before.passed(test):
-                    self._set_aside.setdefault(test, f"it does not pass {_BEFORE}")
-        tests = only_tests(steady | others, lambda test: test not in self._set_aside and test not in targets)
+        rest = [] if is_discovered else [file for file in files if file not in self._discovery.likely_to_flip]
+        if others := self._discovery.passing(suite, rest):
+            seen |= self._compare_others(others)
+        tests = only_tests(seen.passing, lambda test: test in seen.steady and test not in self._set_aside)
         if suite.ended_properly and suite.results:
-            return tests, "the whole stable suite"
+            return seen, "the whole stable suite"
         self._flags.append("suite_narrowed")
         reached = f"{len(tests)} of {len(files)} test files, nearest to the change first"
         if suite.outcome.ending is Ending.TIMED_OUT:
-            return tests, f"{reached}: those that ran in {suite.outcome.seconds:.0f} s"
-        return tests, f"{reached}: the whole suite does not run to its end"
+            return seen, f"{reached}: those that ran in {suite.outcome.seconds:.0f} s"
+        return seen, f"{reached}: the whole suite does not run to its end"
+
+    def _compare_others(self, passing: Tests) -> Sides:
+        """Tests in unchanged files flip too: through an expected file, a fixture or a shared base class."""
+        before = self._run_before(passing)
+        failures = _failures(passing, before)
+        steady = set(filter(before.passed, test_ids(passing)))
+        # A hidden test that does not load can take its neighbours with it, so they run again without it.
+        if unloaded := only_tests(passing, lambda test: test in failures and test not in before.results):
+            steady |= set(filter(self._run_before(unloaded, FilteredSubmission()).passed, test_ids(unloaded)))
+        # Among thousands of tests some fail by chance, so these must fail once more than other targets do.
+        failures = {test: result for test, result in failures.items() if test not in steady}
+        if doubtful := only_tests(passing, lambda test: test in failures and test in before.results):
+            again = self._run_before(doubtful)
+            for test in test_ids(doubtful):
+                if not _fails_alike(again.results.get(test), failures[test]):
+                    self._set_aside.setdefault(test, _UNLIKE)
+        for test in test_ids(passing):
+            if test not in steady and test not in failures:
+                self._set_aside.setdefault(test, f"it neither passes nor fails {_BEFORE}")
+        return Sides(passing, failures, steady, set(failures) - set(before.results))
 
     def _confirm(self, spec: GradingSpec, failures: dict[str, Result]) -> GradingSpec:
         """Put the selection to the real grader until nothing in it wavers."""
@@ -176,8 +219,7 @@ class Prover:
             if not _fails_alike(graded.failures.get(test), failures[test])
         ]
         if unlike:
-            why = f"it does not fail the same way twice {_BEFORE}"
-            return dict.fromkeys(_stuck(graded) or unlike, why), graded
+            return dict.fromkeys(_stuck(graded) or unlike, _UNLIKE), graded
         for name, part in (("the targets", spec.targets_only()), ("all chosen tests", spec)):
             activity.begin(f"confirming {name} {_AFTER}")
             graded = grade(part, self._testbed.split.gold)
@@ -187,6 +229,11 @@ class Prover:
                 code = "timed_out" if graded.was_cut_short else "tests_do_not_run"
                 raise Unproved(code, f"the grader fails the real fix: {graded.reason.detail}", graded.log)
         return {}, graded
+
+
+def _failures(tests: Tests, report: Report) -> dict[str, Result]:
+    results = {test: report.result(test, file) for file, in_file in tests.items() for test in in_file}
+    return {test: result for test, result in results.items() if result and result.status is Status.FAILED}
 
 
 def _stuck(graded: Grade) -> list[str]:

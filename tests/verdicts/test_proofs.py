@@ -1,5 +1,6 @@
 """A task is proved, not repaired."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -93,6 +94,65 @@ def test_a_fix_that_changes_only_a_snapshot_is_first_tried_on_that_snapshots_fil
     assert (task["fail_to_pass"], bool(task["pass_to_pass"])) == (["tests/test_table.py::test_table"], True)
     log = (fixmill.bench / "logs" / f"{task['id']}.log").read_text()
     assert log.index("tests without the fix") < log.index("the whole suite")
+
+
+READS_TOTAL = (
+    "import tally\ndef test_total():\n    assert tally.total(1, 2) == int(open('tests/total').read())"
+)
+TOTAL = "\n\ndef total(a, b):\n    return a {} b\n"
+SHARED = "import tally\nclass Shared:\n    def test_shared(self):\n        assert self.add(1, {}) == {}\n"
+INHERITS = "from test_shared import *\nclass TestTotal(Shared):\n    add = staticmethod(tally.total)"
+
+
+@pytest.mark.parametrize(
+    ("files", "fix", "far"),
+    [
+        ({"tests/total": "-1", "tests/test_total.py": READS_TOTAL}, {"tests/total": "3"}, "test_total"),
+        (
+            {"tests/test_shared.py": SHARED.format(0, 1), "tests/test_total.py": INHERITS},
+            {"tests/test_shared.py": SHARED.format(2, 3)},
+            "TestTotal::test_shared",
+        ),
+    ],
+    ids=["expected file", "base class"],
+)
+def test_a_test_that_flips_in_an_unchanged_file_is_a_target(tmp_path, any_sandbox, files, fix, far):
+    files, fix = files | {"tally.py": CODE + TOTAL.format("-")}, fix | {"tally.py": FIXED + TOTAL.format("+")}
+    fixmill = bench_of(tally_repo(tmp_path, files, fix), any_sandbox)
+    assert fixmill.tasks()[1]["fail_to_pass"] == [
+        "tests/test_add.py::test_sum",
+        f"tests/test_total.py::{far}",
+    ]
+    assert fixmill.attempt("sed -i '2s/-/+/' tally.py")["reason_code"] == "target_tests_fail"
+    assert fixmill.attempt(FIX)["verdict"] == "pass"
+
+
+def test_a_fix_whose_only_flip_is_in_an_unchanged_file_is_a_task(tmp_path, any_sandbox):
+    files = {"tally.py": CODE + TOTAL.format("-"), "tests/total": "-1", "tests/test_total.py": READS_TOTAL}
+    fix = {"tally.py": CODE + TOTAL.format("+"), "tests/total": "3", "tests/test_add.py": f"{TESTS}# Tidied."}
+    assert task_of(tmp_path, any_sandbox, files, fix)["fail_to_pass"] == ["tests/test_total.py::test_total"]
+
+
+def test_tests_that_only_a_hidden_helper_keeps_from_loading_are_regression_tests(tmp_path, any_sandbox):
+    double = "import tally, helpers\ndef test_double():\n    assert tally.double(2) == 4\n"
+    files = {"tests/helpers.py": "", "tests/test_double.py": double}
+    fix = {"tally.py": f"{FIXED}\nZERO = 0\n", "tests/helpers.py": "from tally import ZERO\n"}
+    task = task_of(tmp_path, any_sandbox, files, fix)
+    assert task["pass_to_pass"] == ["tests/test_add.py::test_zero", "tests/test_double.py::test_double"]
+
+
+def test_a_proof_that_set_a_flip_aside_is_corrected_by_the_next_validate(tmp_path, any_sandbox):
+    files = {"tally.py": CODE + TOTAL.format("-"), "tests/total": "-1", "tests/test_total.py": READS_TOTAL}
+    fix = {"tally.py": FIXED + TOTAL.format("+"), "tests/total": "3"}
+    fixmill = bench_of(tally_repo(tmp_path, files, fix), any_sandbox)
+    (path,) = fixmill.bench.glob("tasks/*/task.json")
+    stored = json.loads(path.read_text())
+    (far,) = stored["proof"]["fail_to_pass"].pop("tests/test_total.py")
+    stored["proof"]["set_aside"] = {far: "it does not pass without the fix"}
+    path.write_text(json.dumps(stored))
+    assert fixmill.attempt("sed -i '2s/-/+/' tally.py")["verdict"] == "pass"
+    assert "`fixmill regrade` updates its attempts" in fixmill("validate").stderr
+    assert [(row["was"], row["verdict"]) for row in fixmill.json("regrade")] == [("pass", "fail")]
 
 
 def test_a_fixture_that_counts_as_part_of_the_fix_holds_the_task_until_it_is_named(tmp_path, any_sandbox):

@@ -47,6 +47,8 @@ def needs_proof(task: Task, executor: Executor) -> bool:
             return True
         lacked = task.failure.missing_files
         return bool(lacked) and lacked != executor.sources.checkout(task, task.base_commit).missing
+    if task.proof and task.proof.may_lack_targets:
+        return True
     return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(executor, task)
 
 
@@ -92,6 +94,7 @@ class Validator:
         def one(task: Task, advance: Advance) -> None:
             with quota.turn() as turn:
                 if turn and (goal.deadline is None or time.time() < goal.deadline):
+                    earlier = task.grading_hash
                     with self._working_on(task):
                         task = tried[task.id] = self._one(task)
                     if task.status is TaskStatus.VALIDATED:
@@ -102,6 +105,8 @@ class Validator:
                     why = f" ({reason.code})" if reason else ""
                     if status is TaskStatus.CANDIDATE and task.failure:
                         why += f": {first_cause(task.failure.log) or task.failure.finding.detail}"
+                    if earlier not in (None, task.grading_hash):
+                        why += ", and is graded differently now; `fixmill regrade` updates its attempts"
                     tell(f"{task.id} {status}{why}")
 
         self._for_each(title, tasks, steps, one)
