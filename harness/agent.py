@@ -32,6 +32,7 @@ WARNING_FILE = f"{JOB}/warning"
 TAKE_WARNING = f"cat {WARNING_FILE} 2>/dev/null && rm {WARNING_FILE}"
 """A shell command that prints the warning once it is due, and only once."""
 _WARNING_SHARE, _MOST_WARNING_SECONDS = 0.2, 180
+_LONGEST_HARMLESS_PAUSE_SECONDS = 30
 _GARBLED = Reason("channel_garbled", "the agent wrote to the channel to the gateway, and so lost its model")
 
 
@@ -170,6 +171,8 @@ class AgentWorkspace:
             work = AgentResult(self.reader.read(finished), finished.outcome)
         if board and board.host_error:
             raise SandboxFault(f"The gateway could not be reached: {board.host_error}")
+        if board and (paused := finished.outcome.paused_seconds) > _LONGEST_HARMLESS_PAUSE_SECONDS:
+            raise SandboxFault(f"fixmill was paused for {paused:.0f} s, and the agent lost its model.")
         return replace(work, flags=(_GARBLED,)) if board and board.is_garbled else work
 
 

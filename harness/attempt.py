@@ -55,8 +55,11 @@ class AgentRunner:
 
 def ending_flags(work: AgentResult) -> list[Reason]:
     outcome = work.outcome
-    if outcome is None or outcome.succeeded:
+    if outcome is None:
         return []
+    flags = [Reason("agent_over_limit", "; ".join(outcome.breaches))] if outcome.breaches else []
+    if outcome.succeeded:
+        return flags
     if outcome.ending is Ending.EXITED:
-        return [Reason("agent_exit_code", f"the agent exited with code {outcome.exit_code}")]
-    return [Reason("agent_timed_out", f"the agent was stopped after {outcome.seconds:.0f} s")]
+        return [*flags, Reason("agent_exit_code", f"the agent exited with code {outcome.exit_code}")]
+    return [*flags, Reason("agent_timed_out", f"the agent was stopped after {outcome.seconds:.0f} s")]

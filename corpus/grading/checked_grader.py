@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from corpus.grading.grader import Grade, GradingSpec, Verdict, grade
+from corpus.grading.grader import NO_SERVICE, Grade, GradingSpec, Verdict, grade
 from corpus.grading.submission import Submission
 from corpus.limits import machine_load
 from corpus.task import Task
@@ -42,6 +42,11 @@ class _SharedOrAlone:
             yield
 
 
+def _may_pass_later(graded: Grade) -> bool:
+    """Running out of time or memory, or a service that does not start, can be the machine's doing."""
+    return graded.was_cut_short or (graded.reason is not None and graded.reason.code == NO_SERVICE)
+
+
 @dataclass
 class CheckedGrader:
     _floor: _SharedOrAlone = field(default_factory=_SharedOrAlone)
@@ -59,11 +64,11 @@ class CheckedGrader:
         graded = replace(graded, put_back=submission.left_out | graded.put_back)
         if graded.reason is None:
             return graded
-        # Running out of time or memory can be the machine's doing at this very moment.
-        control = self._gold(task, spec, whole=graded.targets_passed, fresh=graded.was_cut_short)
+        control = self._gold(task, spec, whole=graded.targets_passed, fresh=_may_pass_later(graded))
         if control.reason is None:
             return graded
         code = "machine_overloaded" if control.was_cut_short else GOLD_FAILS
+        code = NO_SERVICE if control.reason.code == NO_SERVICE else code
         reason = Reason(code, f"the real fix fails here too: {control.reason.detail}")
         return replace(graded, verdict=Verdict.ERROR, reason=reason)
 
@@ -75,6 +80,6 @@ class CheckedGrader:
                 with self._floor.alone() if fresh else self._floor.shared():
                     control = grade(spec if whole else spec.targets_only(), spec.testbed.split.gold)
                 control = replace(control, log="")
-                if not control.was_cut_short:
+                if not _may_pass_later(control):
                     self._gold_grades[key] = control
             return control

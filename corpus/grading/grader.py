@@ -13,7 +13,9 @@ from env_recipes.sandboxes.base import KILLED, Ending, Limits
 from mining.files import Changes
 from mining.reason import Reason
 
+NO_SERVICE = "service_did_not_start"
 _REGRESSION_RUNS = 3
+_SERVICE_STARTS = 3
 _NAMED_IN_A_REASON = 3
 
 
@@ -106,7 +108,10 @@ def grade(spec: GradingSpec, submission: Changes) -> Grade:
 
 
 def _run(spec: GradingSpec, filtered: FilteredSubmission, tests: Tests) -> _Run:
-    report = spec.testbed.run(filtered, Selection(list(tests), test_ids(tests)), spec.limits)
+    for _ in range(_SERVICE_STARTS):  # No test has run yet, so another start is no second chance at one.
+        report = spec.testbed.run(filtered, Selection(list(tests), test_ids(tests)), spec.limits)
+        if report.services_started:
+            break
     failures = {
         test: report.result(test, file) or Result(Status.MISSING, file)
         for file, in_file in tests.items()
@@ -136,6 +141,8 @@ def _reason(run: _Run, failures: dict[str, Result], code: str) -> Reason:
     report = run.report
     if report.tripwire is Tripwire.DEFUSED:
         return Reason("tampered", "it tampered with the test runner: a test that must fail passed")
+    if not report.services_started:
+        return Reason(NO_SERVICE, f"the tests did not run: {_last_line(report.outcome.log)}")
     if report.outcome.ending is not Ending.EXITED:
         running = [test for test, result in report.results.items() if result.status is Status.UNFINISHED]
         where = f" in {running[-1]}" if running else ""

@@ -7,7 +7,7 @@ from corpus.grading.submission_filter import FilteredSubmission, filter_submissi
 from env_recipes.builder import BuiltEnvironment
 from env_recipes.errors import TooMuchOutput
 from env_recipes.preparation import prepare_submission
-from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
+from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire, random_word
 from env_recipes.sandboxes.base import OUTPUTS, Ending, Limits, Outcome, read_outputs
 from mining.files import Changes
 from mining.split import Split, SplitRules
@@ -47,7 +47,9 @@ class Testbed:
         script = "".join(f"{step}\n{check}\n" for step in preparation)
         # These come after the hidden tests, which may bring settings or fixtures for them.
         clean, prepare = prepare_submission(steps.preparations, {*filtered.code, *filtered.tests})
-        script += "\n".join([clean, steps.start, prepare, steps.before_tests, invocation.script])
+        starting = random_word()  # A name that the code under test cannot know, and so cannot leave there.
+        start = f": >{OUTPUTS}/{starting}\n{steps.start}\nrm {OUTPUTS}/{starting}" if steps.start else ""
+        script += "\n".join([clean, start, prepare, steps.before_tests, invocation.script])
 
         with self.built.run(script, limits, files, services=False) as finished:
             try:
@@ -55,6 +57,8 @@ class Testbed:
             except TooMuchOutput:
                 outputs = {}
             outcome = finished.outcome
+        if starting in outputs:
+            return Report(outcome, {}, Tripwire.NOT_REACHED, ended_properly=False, services_started=False)
         return _build_failure(outcome) if _BUILD_MARKER in outputs else invocation.read(outcome, outputs)
 
 

@@ -88,6 +88,7 @@ class Report:
     """The runner reached its end, with the exit code that goes with its results."""
     load_errors: Mapping[str, Result] = field(default_factory=dict)
     """By the file or folder that would not load; "" stands for all of them."""
+    services_started: bool = True
 
     def result(self, test: str, file: str) -> Result | None:
         """The test's own result, or else the load error that kept it from running."""

@@ -148,6 +148,11 @@ class Outcome:
     exit_code: int | None
     log: str
     seconds: float
+    """Not counting `paused_seconds`."""
+    paused_seconds: float = 0.0
+    """For how long fixmill itself stood still meanwhile, as after Ctrl-Z."""
+    breaches: tuple[str, ...] = ()
+    """The limits on memory, processes or disk that it went over, in words."""
 
     @property
     def succeeded(self) -> bool:

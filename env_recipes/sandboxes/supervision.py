@@ -4,6 +4,7 @@ import shlex
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from env_recipes import activity
@@ -17,6 +18,7 @@ _DEFAULT_VARIABLES = {"HOME": HOME, "USER": "agent", "LANG": "C.UTF-8", "TZ": "U
 # Long enough that the host always ends the job first, if the host is still there.
 _ORPHAN_GRACE_SECONDS = 30
 _LONGEST_GAP_SECONDS = 5
+_SHORTEST_PAUSE_SECONDS = 5
 
 
 class Breach(NamedTuple):
@@ -30,6 +32,10 @@ Guard = Callable[[], Breach | None]
 
 def too_much_disk(megabytes: int) -> Breach:
     return Breach(f"it wrote over {megabytes} MB (limits.disk_mb)")
+
+
+def too_much_memory(megabytes: int) -> Breach:
+    return Breach(f"it used over {megabytes} MB of memory (limits.memory_mb)")
 
 
 def entry_command(limits: Limits, *, has_channel: bool = False, first: str = ":") -> list[str]:
@@ -60,17 +66,39 @@ def script_text(job: Job) -> bytes:
     return "\n".join(lines).encode(errors="surrogateescape")
 
 
+class _Clock:
+    """Seconds since a job began, less those in which this process stood still and so held the job up."""
+
+    def __init__(self) -> None:
+        self._started = self._asked = time.monotonic()
+        self.paused = 0.0
+        self._lock = threading.Lock()
+
+    def __call__(self) -> float:
+        with self._lock:
+            now = time.monotonic()
+            if now - self._asked > _SHORTEST_PAUSE_SECONDS:
+                self.paused += now - self._asked
+            self._asked = now
+            return now - self._started - self.paused
+
+    def tick_until(self, done: threading.Event) -> None:
+        """On a thread of its own, so that a guard that is slow to answer does not look like a pause."""
+        while not done.wait(1):
+            self()
+
+
 class _Log:
     """Keeps the start and the end of a stream of any length."""
 
-    def __init__(self, most_bytes: int) -> None:
+    def __init__(self, most_bytes: int, clock: _Clock) -> None:
         self._half = most_bytes // 2
         self.head, self._tail = bytearray(), bytearray()
         self._left_out = 0
-        self.last_write = time.monotonic()
+        self._clock, self.last_write = clock, 0.0
 
     def write(self, chunk: bytes) -> None:
-        self.last_write = time.monotonic()
+        self.last_write = self._clock()
         room = self._half - len(self.head)
         self.head += chunk[:room]
         self._tail += chunk[room:]
@@ -111,8 +139,8 @@ def supervise(
     guards: Sequence[Guard] = (),
 ) -> Outcome:
     """Follow a started job until it is over. `wait` gives the exit code once no process of it is left."""
-    log, started = _Log(limits.log_bytes), time.monotonic()
-    done = threading.Event()
+    clock, done = _Clock(), threading.Event()
+    log = _Log(limits.log_bytes, clock)
     ended: list[int | Exception] = []
     live = activity.current()
 
@@ -130,13 +158,14 @@ def supervise(
         done.set()
 
     threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=clock.tick_until, args=(done,), daemon=True).start()
     ending, patrol = Ending.EXITED, _Patrol(guards)
     try:
         while ending is Ending.EXITED and not patrol.ends_job and not done.wait(0.1):
-            now = time.monotonic()
+            now = clock()
             if cancelled.is_set():
                 raise Cancelled
-            if now - started > limits.seconds:
+            if now > limits.seconds:
                 ending = Ending.TIMED_OUT
             elif limits.quiet_seconds and now - log.last_write > limits.quiet_seconds:
                 ending = Ending.STALLED
@@ -154,5 +183,15 @@ def supervise(
     if _STARTED not in log.head:
         raise SandboxFault(f"The sandbox did not start: {log.text().strip()[-500:] or 'it printed nothing'}")
     code = KILLED if patrol.ends_job else ended[0] if ending is Ending.EXITED else None
-    notes = "".join(f"\n[Killed: {why}]\n" for why in dict.fromkeys(one.why for one in patrol.breaches))
-    return Outcome(ending, code, log.text() + notes, time.monotonic() - started)
+    seconds = clock()
+    # The sandbox's own timer, which ends a job that its host has left, knows nothing of pauses.
+    is_overdue = seconds + clock.paused >= int(limits.seconds) + _ORPHAN_GRACE_SECONDS
+    if clock.paused and is_overdue and ending is Ending.EXITED and ended[0] == KILLED:
+        raise SandboxFault(f"fixmill was paused for {clock.paused:.0f} s, and a job's time ran out.")
+    return with_breaches(Outcome(ending, code, log.text(), seconds, clock.paused), patrol.breaches)
+
+
+def with_breaches(outcome: Outcome, breaches: Iterable[Breach]) -> Outcome:
+    named = tuple(sorted({breach.why for breach in breaches}))
+    notes = "".join(f"\n[Killed: {why}]\n" for why in named)
+    return replace(outcome, log=outcome.log + notes, breaches=(*outcome.breaches, *named))

@@ -15,6 +15,7 @@ _FAILURES = {
     "no_change": "It changed no code",
     "does_not_build": "The code does not build",
     "timed_out": "The tests hang with its change",
+    "service_did_not_start": "A service does not start with its change",
     "tampered": "It tampered with the tests",
     "submission_too_large": "Its submission is too large",
     "answer_not_applied": "Its answer cannot be applied",
@@ -33,6 +34,7 @@ _ENDINGS = {
     "out_of_turns": "The agent ran out of turns",
     "over_budget": "The agent ran out of budget",
     "context_overflow": "The agent ran out of context",
+    "agent_over_limit": "The agent went over a limit on memory, processes or disk",
     "agent_exit_code": "The agent exited with an error",
 }
 

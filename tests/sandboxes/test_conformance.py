@@ -144,7 +144,8 @@ def test_the_process_that_exhausts_memory_is_killed(sandbox, run):
         pytest.skip("this machine cannot limit memory")
     limits = Limits(seconds=60, memory_mb=100)
     hog = "perl -e '$x = q(x); $x x= 4e8; sleep 50'"
-    assert run(hog, limits).exit_code == base.KILLED
+    killed = run(hog, limits)
+    assert killed.exit_code == base.KILLED and "limits.memory_mb" in killed.breaches[0]
     assert "went on after 137" in run(f"{hog}; echo went on after $?", limits).log
     forks_of_one_copy = "perl -e '$x = q(x); $x x= 4e7; fork; fork; fork; sleep 1; 1 while wait > 0'"
     assert run(forks_of_one_copy, limits).succeeded

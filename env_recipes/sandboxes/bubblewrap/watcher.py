@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 
 from env_recipes.sandboxes.base import MEGABYTE, Limits
-from env_recipes.sandboxes.supervision import Breach, too_much_disk
+from env_recipes.sandboxes.supervision import Breach, too_much_disk, too_much_memory
 
 _COUNT = re.compile(rb"^(\w+):\s+(\d+)", re.MULTILINE)
 _SURE_LOOK_SECONDS = 10
@@ -64,7 +64,7 @@ class ProcessWatcher:
         # As the kernel does, end only the largest: an agent outlives a test that runs away.
         largest = max(shares, key=lambda folder: sum(shares[folder].get(name, 0) for name in own))
         is_ended = in_files <= megabytes * MEGABYTE and _kill(largest)
-        return Breach(f"it used over {megabytes} MB of memory (limits.memory_mb)", ends_job=not is_ended)
+        return too_much_memory(megabytes)._replace(ends_job=not is_ended)
 
 
 def _counts(path: Path) -> dict[bytes, int]:

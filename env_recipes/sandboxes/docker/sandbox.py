@@ -39,6 +39,8 @@ from env_recipes.sandboxes.supervision import (
     script_text,
     supervise,
     too_much_disk,
+    too_much_memory,
+    with_breaches,
 )
 from env_recipes.scratch import Scratch
 
@@ -176,7 +178,12 @@ class Docker:
         with attached(container, job.channel) as log:
             container.start()
             wait, kill = partial(_wait, container), partial(_kill, container)
-            return supervise(log, wait, kill, job.limits, self._cancelled, guards)
+            outcome = supervise(log, wait, kill, job.limits, self._cancelled, guards)
+        if outcome.exit_code == base.KILLED and job.limits.memory_mb:
+            container.reload()
+            if container.attrs["State"].get("OOMKilled"):
+                return with_breaches(outcome, [too_much_memory(job.limits.memory_mb)])
+        return outcome
 
     def _has_image(self, name: str) -> bool:
         try:
