@@ -55,6 +55,18 @@ class TaskFactory:
             return known
         return self.store.update(known.id, lambda task: task.but(**changes))
 
+    def follow(self, fix: Fix, earlier: Task) -> Task:
+        """Move a task to the commit that replaced its own. It keeps its id, its reviews and its attempts."""
+        task, _ = self._new(fix, earlier.id)
+        moved = {"fix_commit": task.fix_commit, "base_commit": task.base_commit}
+        if (task.base_tree, task.hidden_digest) == (earlier.base_tree, earlier.hidden_digest):
+            return self.store.update(earlier.id, lambda old: old.but(**moved))
+        if all(map(self.repository.has_object, (earlier.base_commit, earlier.last_commit))):
+            return earlier  # Its proof and its attempts hold for the code that it has.
+        # Marked as unfinished, so that `take` splits it again.
+        anew = {"base_tree": task.base_tree, "hidden_digest": BEING_SPLIT, "proof": None, "failure": None}
+        return self.store.update(earlier.id, lambda old: old.but(**moved, **anew))
+
     def _split_again(self, fix: Fix, known: Task) -> dict[str, object]:
         task, split = self._new(fix, known.id)
         names = (
@@ -86,10 +98,6 @@ class TaskFactory:
         elif fix.has_mixed_files or self.store.clone is None:
             split = fix.split()
             gold_code, tests = [path for path in code if path in split.gold], list(split.hidden)
-        # A merge's own subject only names a branch.
-        notes = fix.landing.commits
-        telling = [note for note in notes if note.closes] or [note for note in notes if len(note.parents) < 2]
-        subject = (telling or [tip])[0].subject
         task = Task(
             id=name,
             fix_commit=fix.commit,
@@ -97,7 +105,7 @@ class TaskFactory:
             base_tree=fix.base.id,
             issues=tuple(int(key) if key.isdecimal() else key for key in fix.landing.issues),
             pull_request=int(tip.pull_request) if tip.pull_request else None,
-            subject=printable(subject),
+            subject=fix.subject,
             fix_date=datetime.fromtimestamp(tip.time, UTC),
             kind=kind_of((), [note.subject for note in fix.landing.commits]),
             language=main_language(code),

@@ -17,6 +17,7 @@ from corpus.stored_files import (
     holds_changes,
     read_changes,
     remove_leftovers,
+    uncommitted_folder,
     write_atomically,
     write_changes,
 )
@@ -25,22 +26,23 @@ from mining.files import Changes
 from mining.repository import Repository
 from mining.split import Split
 
+LOCKS = ".locks"
 BEING_SPLIT = "unfinished"
 """In place of a task's `hidden_digest`, so that its files are refused until they are all written."""
 
 
 class TaskStore:
-    def __init__(self, bench: Path, locks: Path, clone: Callable[[], Repository] | None = None) -> None:
+    def __init__(self, bench: Path, private: Path, clone: Callable[[], Repository] | None = None) -> None:
         """With a `clone`, a mined task's files are copied from it only when they are first needed."""
         self._tasks, self._solutions = bench / "tasks", bench / "solutions"
-        self.private = locks
+        self.private = private
         """For what concerns this machine alone, and is never committed."""
         self.clone = clone
         self._parsed: dict[str, tuple[int, Task]] = {}
 
     def all(self) -> list[Task]:
-        """Newest fix first. A folder with no task.json is an `add` that did not finish."""
-        names = (name for name in self._folders() if os.path.exists(self._path(name)))
+        """Newest fix first."""
+        names = filter(self._is_added, self._folders())
         return sorted(map(self.get, names), key=lambda task: (task.fix_date, task.id), reverse=True)
 
     def get(self, task_id: str) -> Task:
@@ -68,15 +70,16 @@ class TaskStore:
     def add(self, task: Task, split: Split | None) -> None:
         """task.json comes last, and makes the task count. No `split` means whole files of the fix commit."""
         with self.adding:
-            if os.path.exists(self._path(task.id)):
+            if self._is_added(task.id):
                 return
             try:
                 os.makedirs(os.path.dirname(self._path(task.id)))
             except FileExistsError:  # What is there may be of another split.
                 shutil.rmtree(self._tasks / task.id / "hidden", ignore_errors=True)
+            # Syncing would double the time of mining, and a candidate that is lost is mined again.
             if split is not None:
-                self._write_split(task, split)
-            self._write(task)
+                self._write_split(task, split, sync=False)
+            self._write(task, sync=False)
 
     def remove_leftovers(self) -> None:
         """The temporary files of processes that were killed."""
@@ -94,8 +97,9 @@ class TaskStore:
         return new
 
     def lock(self, name: str) -> FileLock:
-        self.private.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.private / f"{name}.lock")
+        """In the bench, since each of its users may have a cache of their own."""
+        folder = uncommitted_folder(self._tasks.parent / LOCKS)
+        return FileLock(folder / f"{name}.lock", mode=0o664)
 
     def write_split(self, task: Task, split: Split) -> None:
         with self.lock(f"{task.id}.files"):
@@ -126,12 +130,12 @@ class TaskStore:
     def _patch_paths(self, task: Task) -> tuple[Path, Path]:
         return self._solutions / task.id / "gold.patch", self._tasks / task.id / "tests.patch"
 
-    def _write_split(self, task: Task, split: Split) -> None:
+    def _write_split(self, task: Task, split: Split, *, sync: bool = True) -> None:
         """The hidden tests come last: where they are, so is the gold."""
         gold, hidden = self._solutions / task.id / "gold", self._tasks / task.id / "hidden"
         for folder, changes in ((gold, split.gold), (hidden, split.hidden)):
             remove_leftovers(folder)
-            write_changes(folder, changes)
+            write_changes(folder, changes, sync=sync)
 
     def _complete(self, task: Task) -> None:
         if task.hidden_digest == BEING_SPLIT:
@@ -159,8 +163,15 @@ class TaskStore:
         """As text: over thousands of tasks, making Paths costs more than reading the files."""
         return f"{self._tasks}/{task_id}/task.json"
 
-    def _write(self, task: Task) -> None:
-        write_atomically(Path(self._path(task.id)), f"{task.model_dump_json(indent=1)}\n".encode())
+    def _is_added(self, task_id: str) -> bool:
+        """An `add` that was killed leaves no task.json, and one that a power cut ended an empty one."""
+        try:
+            return os.path.getsize(self._path(task_id)) > 0
+        except OSError:
+            return False
+
+    def _write(self, task: Task, *, sync: bool = True) -> None:
+        write_atomically(Path(self._path(task.id)), f"{task.model_dump_json(indent=1)}\n".encode(), sync=sync)
 
 
 def _newer(path: Path) -> BadBench:

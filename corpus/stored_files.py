@@ -16,25 +16,48 @@ _MANIFEST = "files.json"
 _UNFINISHED = re.compile(r"\..+\.(\d{1,8})-\d+\.part")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
+    """With `sync`, it is on the disk when this returns, and so outlasts a power cut."""
     folder, name = os.path.split(path)
     unfinished = os.path.join(folder, f".{name}.{os.getpid()}-{threading.get_ident()}.part")
     try:
-        _write(unfinished, data, "wb")
+        _write(unfinished, data, "wb", sync)
         os.replace(unfinished, path)
     except BaseException:
         with suppress(OSError):
             os.unlink(unfinished)
         raise
+    if sync:
+        _sync_folder(folder or ".")
 
 
-def _write(path: str, data: bytes, mode: str) -> None:
+def _sync_folder(folder: str) -> None:
+    with suppress(OSError):  # Not every file system can.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _write(path: str, data: bytes, mode: str, sync: bool) -> None:
     try:
         with open(path, mode) as stream:
             stream.write(data)
+            if sync:
+                stream.flush()
+                os.fsync(stream.fileno())
     except OSError as error:
         error.filename = error.filename or os.path.dirname(path)  # A failed write names no place itself.
         raise
+
+
+def uncommitted_folder(folder: Path) -> Path:
+    """Makes one that git leaves out of a bench that is committed."""
+    with suppress(FileExistsError):
+        folder.mkdir()
+        (folder / ".gitignore").write_text("*\n")
+    return folder
 
 
 def remove_leftovers(folder: Path) -> None:
@@ -72,16 +95,17 @@ def holds_changes(folder: Path) -> bool:
     return (folder / _MANIFEST).exists()
 
 
-def write_changes(folder: Path, changes: Changes) -> None:
+def write_changes(folder: Path, changes: Changes, *, sync: bool = True) -> None:
     """Each file is named by its git blob id. The manifest comes last, and makes the folder count."""
     folder.mkdir(parents=True, exist_ok=True)
     for file in filter(None, changes.values()):
         try:
-            _write(os.path.join(folder, file.entry.blob), file.data, "xb")
+            _write(os.path.join(folder, file.entry.blob), file.data, "xb", sync)
         except FileExistsError:  # A manifest may list it already, so it is never cut short.
             if (folder / file.entry.blob).read_bytes() != file.data:
-                write_atomically(folder / file.entry.blob, file.data)
-    write_atomically(folder / _MANIFEST, json.dumps(_manifest(_entries(changes)), indent=1).encode())
+                write_atomically(folder / file.entry.blob, file.data, sync=sync)
+    manifest = json.dumps(_manifest(_entries(changes)), indent=1)
+    write_atomically(folder / _MANIFEST, manifest.encode(), sync=sync)
 
 
 def read_changes(folder: Path) -> dict[str, File | None]:

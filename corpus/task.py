@@ -373,3 +373,10 @@ class Task(Record):
         tests = [part for step in self.steps for part in step.grading_parts]
         split = self.split_settings.model_dump(exclude_defaults=True)
         return digest(*tests, how, split, *self.protected)
+
+    @property
+    def reference_hash(self) -> str:
+        """Covers the real fix, for the kinds of attempt that are graded against it."""
+        # A mined fix is the same fix after a rebase; an imported one's commit is made from its files.
+        references = filter(None, (step.reference for step in self.steps))
+        return digest([(each.files, each.commit if self.origin else None) for each in references])

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from corpus.history import History
 from corpus.imports.commits import restore_commits
 from corpus.limits import LimitSettings
 from corpus.store import TaskStore
-from corpus.stored_files import write_atomically
+from corpus.stored_files import uncommitted_folder, write_atomically
 from corpus.task import Origin, Task
 from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
@@ -100,6 +100,11 @@ class Bench:
             restore_commits(task, self.folder, self.store, additions)
         return additions
 
+    def lacks_commits(self, task: Task) -> bool:
+        """As after the history was rewritten and git removed what it no longer needed."""
+        commits = (task.base_commit, task.mined_commit) if task.mined_commit else ()
+        return not all(self.repository.has_object(commit) for commit in commits)
+
     def additions(self, origin: Origin) -> Additions:
         """Holds the commits of the imported tasks that start from the same repository, or from none."""
         clone = self.clone(origin.repository) if origin.commit else None
@@ -146,12 +151,7 @@ class Bench:
         write_atomically(self.folder / "mining.json", json.dumps({"passed_over": counts}, indent=1).encode())
 
     def log_file(self, name: str) -> Path:
-        """Logs are of this machine alone, so a bench that is committed leaves them out."""
-        folder = self.folder / "logs"
-        with suppress(FileExistsError):
-            folder.mkdir()
-            (folder / ".gitignore").write_text("*\n")
-        return folder / name
+        return uncommitted_folder(self.folder / "logs") / name
 
     def patches(self, task: Task) -> tuple[str, str]:
         """The gold and the hidden tests, for reading."""
@@ -194,12 +194,18 @@ class Bench:
             yield TaskValidator(sources, builder, self.config.limits)
 
     @contextmanager
+    def _migrating(self) -> Iterator[None]:
+        """The lock's file is made only when it is needed, so that reading a bench writes nothing."""
+        with self.store.lock("results.db"):
+            yield
+
+    @contextmanager
     def results(self, tasks: Sequence[Task] | None = None) -> Iterator["ResultsDatabase"]:
         """Opens results.db, with the tasks in it brought up to date. `tasks` saves reading them all again."""
         from results.store.catalogue import update_catalogue
         from results.store.database import ResultsDatabase
 
-        with closing(ResultsDatabase(self.folder / "results.db", self.store.lock("results.db"))) as database:
+        with closing(ResultsDatabase(self.folder / "results.db", self._migrating())) as database:
             update_catalogue(
                 database, self.store, self.store.all() if tasks is None else tasks, self.passed_over
             )

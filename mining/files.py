@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +13,7 @@ EXECUTABLE = 0o100755
 SYMLINK = 0o120000
 SUBMODULE = 0o160000
 
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 # Earlier than any edit, so that build tools see edits as newer; late enough for zip archives.
 _ARCHIVE_TIME = 946_684_800
@@ -69,6 +71,11 @@ def printable(path: str) -> str:
         return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
     except UnicodeError:
         return path.encode(errors="backslashreplace").decode()
+
+
+def without_controls(text: str) -> str:
+    """A terminal would obey them. Tabs and line ends stay."""
+    return _CONTROL.sub("\ufffd", text)
 
 
 def write_tar(files: Iterable[tuple[str, File]], destination: IO[bytes]) -> None:

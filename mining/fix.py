@@ -105,6 +105,13 @@ class Fix:
     def folders(self) -> set[str]:
         return {posixpath.dirname(path) for path in self.with_role(Role.CODE)}
 
+    @property
+    def subject(self) -> str:
+        """A merge's own only names a branch."""
+        notes = self.landing.commits
+        telling = [note for note in notes if note.closes] or [note for note in notes if len(note.parents) < 2]
+        return printable((telling or [self.landing.tip])[0].subject)
+
     def messages(self) -> list[str]:
         """The messages that its authors wrote; a merge's own is mostly boilerplate."""
         notes = [note for note in self.landing.commits if len(note.parents) < 2] or self.landing.commits

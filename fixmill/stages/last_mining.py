@@ -49,10 +49,12 @@ class LastMining:
 
     def record(self, tasks: Sequence[Task], found: Sequence[Task]) -> None:
         note = {"key": self._key(tasks), "found": [task.id for task in found]}
+        self._path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._path, json.dumps(note).encode())
 
     def _key(self, tasks: Sequence[Task]) -> str:
-        return digest(self._sources, self._bench.passed_over, sorted(map(_what_mining_reads, tasks)))
+        lost = sorted(task.id for task in tasks if self._bench.lacks_commits(task))
+        return digest(self._sources, self._bench.passed_over, lost, sorted(map(_what_mining_reads, tasks)))
 
 
 def _what_mining_reads(task: Task) -> str:

@@ -41,7 +41,7 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
         tasks = last.found(list(known.values()))
         if tasks is None:
             tasks = _take(bench, (), known, progress)
-            last.record(list((known | _by_commit(tasks)).values()), tasks)
+            last.record(list({task.id: task for task in (*known.values(), *tasks)}.values()), tasks)
         return tasks
 
 
@@ -67,6 +67,7 @@ def _by_commit(tasks: Sequence[Task]) -> dict[str, Task]:
 
 def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress: Progress) -> list[Task]:
     from corpus.intake import TaskFactory
+    from corpus.rewritten import earlier_tasks
 
     config, writer = bench.config, statement_writer(bench, progress)
     bench.store.remove_leftovers()
@@ -81,6 +82,10 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
         bench.record_passed_over(passed_over(others))
 
     intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
+    if not commits and (moved := earlier_tasks(fixes, known, bench.repository)):
+        known = known | {
+            fix.commit: intake.follow(fix, moved[fix.commit]) for fix in fixes if fix.commit in moved
+        }
     with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
         tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]
     return with_statements(writer, tasks, fixes, progress)
@@ -107,7 +112,9 @@ def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
     config = bench.config
     trackers: list[Tracker] = []
     if issues := config.statement.issues_path(bench.folder):
-        trackers.append(open_issue_files(issues, config.tracker))
+        trackers.append(files := open_issue_files(issues, config.tracker))
+        if getattr(files, "is_empty", False):
+            progress.note(f"{issues} holds no issues, so it gives no task a statement. Export them again.")
     if tracker := open_tracker(config.tracker, bench.folder / "issues", progress.note):
         trackers.append(tracker)
     return StatementWriter(

@@ -27,6 +27,8 @@ class Kind(str):
     """If not, an attempt is one call to a model: see `answer`."""
     submits_tests = False
     """The submission is tests, so pages and judges set it beside the real tests and not the real fix."""
+    grades_with_reference = False
+    """A verdict depends on the real fix, and so no longer counts once that has changed."""
     default_agent: str | None = None
     """The agent that runs when only a model is named."""
     grading_cost = 0.2

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mining.files import without_controls
 from results.exports.request import Export
 from results.reports.conclusions import public_notes
 from results.scoring.scores import Cell
@@ -59,7 +60,9 @@ def _cell(value: object) -> object:
         return round(value, 6)
     if not isinstance(value, str):
         return value
-    text = _FORMULA_AFTER_SEPARATOR.sub("'", re.sub(r"[\r\n\0]+", " ", value[:_LONGEST_CELL]))
+    text = _FORMULA_AFTER_SEPARATOR.sub(
+        "'", without_controls(re.sub(r"[\r\n\0]+", " ", value[:_LONGEST_CELL]))
+    )
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from corpus.rules import SplitSettings, split_rules
 from harness.kinds import kind_named
+from mining.files import without_controls
 from mining.split import Role
 from results.pages.charts import pareto_chart
 from results.reports import conclusions, formats, side_tables
@@ -94,4 +95,5 @@ def _environment() -> Environment:
 
 
 def render(template: str, **values: object) -> bytes:
-    return _environment().get_template(f"{template}.html").render(values).encode(errors="replace")
+    page = _environment().get_template(f"{template}.html").render(values)
+    return without_controls(page).encode(errors="replace")

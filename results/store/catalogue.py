@@ -11,6 +11,7 @@ from corpus.task import Task, test_ids
 from env_recipes.keys import digest
 from harness.kinds import kind_named, kind_names
 from results.store.database import ResultsDatabase
+from results.store.schema import VERSION
 
 _LONGEST_PATCH = 1_000_000
 
@@ -25,7 +26,7 @@ def update_catalogue(
     database: ResultsDatabase, store: TaskStore, tasks: Sequence[Task], passed_over: Mapping[str, int]
 ) -> None:
     known = {row["id"]: row["digest"] for row in database.rows("select id, digest from tasks")}
-    digests = {task.id: digest(task.model_dump_json()) for task in tasks}
+    digests = {task.id: digest(task.model_dump_json(), VERSION) for task in tasks}
     changed = [
         _row(task, store) | {"digest": digests[task.id]}
         for task in tasks
@@ -85,6 +86,7 @@ def _row(task: Task, store: TaskStore) -> dict[str, Any]:
         "statement_origin": task.statement and task.statement.origin,
         "prompt_hash": task.prompt_hash,
         "grading_hash": task.grading_hash,
+        "reference_hash": task.reference_hash,
         "proof": proof and json.dumps(proof),
         "gold_patch": gold,
         "tests_patch": tests,

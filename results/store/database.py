@@ -3,11 +3,10 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from sqlite_utils import Database
 
 from results.errors import BadResults
@@ -17,15 +16,14 @@ _BUSY_SECONDS = 120
 
 
 class ResultsDatabase:
-    def __init__(self, path: Path, lock: FileLock) -> None:
+    def __init__(self, path: Path, lock: AbstractContextManager[object]) -> None:
         """`lock` keeps two processes from migrating at once."""
         self.path = path
         self._lock = threading.RLock()
         try:
             connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
             self._db = Database(connection, execute_plugins=False)
-            with lock:
-                migrate(self._db, path)
+            migrate(self._db, path, lock)
             self._db.execute("pragma foreign_keys = on")
         except sqlite3.OperationalError:
             raise

@@ -1,5 +1,6 @@
 """The tables of results.db. A released migration never changes: add another."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
@@ -158,6 +159,13 @@ def tasks_with_no_fix_commit(db: Database) -> None:
     db.execute("pragma user_version = 2")
 
 
+@migrations()
+def reference_hashes(db: Database) -> None:
+    for table in ("tasks", "grades"):
+        db.execute(f"alter table {table} add column reference_hash text")
+    db.execute("pragma user_version = 3")
+
+
 def _only_added_to(db: Database, *tables: str) -> None:
     for table in tables:
         for change in ("update", "delete"):
@@ -167,14 +175,19 @@ def _only_added_to(db: Database, *tables: str) -> None:
             )
 
 
-VERSION = 2
+VERSION = 3
 
 
-def migrate(db: Database, path: Path) -> None:
+def migrate(db: Database, path: Path, lock: AbstractContextManager[object]) -> None:
     (version,) = db.execute("pragma user_version").fetchone()
     if version > VERSION:
         raise BadResults(f"{path} was written by a newer fixmill. Upgrade fixmill to use this bench.")
-    if version == 0 and set(db.table_names()) - {migrations.migrations_table}:
-        raise BadResults(f"{path} is some other program's database. Move it out of the bench.")
-    migrations.apply(db)
+    if version < VERSION:
+        with lock:
+            (version,) = db.execute("pragma user_version").fetchone()
+            if version == 0 and set(db.table_names()) - {migrations.migrations_table}:
+                raise BadResults(f"{path} is some other program's database. Move it out of the bench.")
+            with db.atomic():  # By itself, the library makes this table and its index one after the other.
+                migrations.ensure_migrations_table(db)
+            migrations.apply(db)
     renew_views(db.conn)

@@ -20,7 +20,8 @@ _ABOUT = ",\n".join(
 _DEFINITIONS = {
     "attempts_for_scores": """CREATE INDEX attempts_for_scores
 on attempts (task, agent, kind, run, round, prompt_hash, cost_usd, seconds)""",
-    "tasks_for_scores": "CREATE INDEX tasks_for_scores on tasks (id, gradable, prompt_hash, grading_hash)",
+    "tasks_for_scores": """CREATE INDEX tasks_for_scores
+on tasks (id, gradable, prompt_hash, grading_hash, reference_hash)""",
     "flagged_attempts": "CREATE INDEX flagged_attempts on attempts (id) where flags != '[]'",
     "flagged_grades": "CREATE INDEX flagged_grades on grades (attempt) where flags != '[]'",
     "scored_grades": "CREATE INDEX scored_grades on grades (attempt) where scores != '{}'",
@@ -50,6 +51,7 @@ select
         when not tasks.gradable then 'task_withdrawn'
         when attempts.prompt_hash != tasks.prompt_hash then 'prompt_changed'
         when grades.grading_hash != tasks.grading_hash then 'grading_changed'
+        when grades.reference_hash != tasks.reference_hash then 'grading_changed'
     end as left_out
 from attempts
 join tasks indexed by tasks_for_scores on tasks.id = attempts.task

@@ -88,10 +88,18 @@ class ResultWriter:
                 _insert(db, "grades", _grade_row(attempt, unjudged, None, None))
         return attempt
 
-    def add_grade(self, attempt: int, grade: Grade, grading_hash: str | None, log: str | None) -> None:
+    def add_grade(
+        self,
+        attempt: int,
+        grade: Grade,
+        grading_hash: str | None,
+        log: str | None,
+        reference_hash: str | None = None,
+    ) -> None:
         """`log` is the file of the tests' output, relative to the bench."""
         with self._database.writing() as db:
-            _insert(db, "grades", _grade_row(attempt, grade, grading_hash, log))
+            row = _grade_row(attempt, grade, grading_hash, log)
+            _insert(db, "grades", row | {"reference_hash": reference_hash})
 
     def add_judgement(self, topic: Topic, reply: Reply) -> None:
         row = topic._asdict() | reply._asdict() | {"at": now()}

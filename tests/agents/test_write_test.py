@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from fixmill.bench import Bench
 from tests.support.cli import Fixmill
 from tests.support.repos import PYPROJECT, Repo, write_issues
 
@@ -59,6 +60,17 @@ def test_gold_passes_with_scores_and_empty_fails(bench):
     # Of the three wrong fixes, its one test lets `or` in place of `and` through.
     assert gold["scores"] == {"wrong_fixes_tried": 3, "wrong_fixes_caught": 2}
     assert "Write tests only" in bench.evidence(gold, "prompt.md")
+
+
+def test_a_grade_no_longer_counts_once_the_real_fix_has_changed(bench, tmp_path):
+    copy = bench.copy(tmp_path / "bench")
+    config = copy.bench / "fixmill.toml"
+    config.write_text(config.read_text().replace('"../', f'"{bench.bench.parent}/'))
+    runs = [copy.json("run", "--agent", "empty", *kind)["id"] for kind in ((), KIND)]
+    store = Bench(copy.bench).store
+    store.update(store.all()[0].id, lambda task: task.but(other_files=("NEWS",)))
+    left_out = [copy.json("attempts", "--run", run)[0]["left_out"] for run in runs]
+    assert left_out == [None, "grading_changed"]
 
 
 def test_code_and_settings_are_dropped_and_an_outdated_test_is_not_its_fault(bench):

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from corpus.task import Statement
 from results.exports.request import file_name
 from results.exports.spreadsheet import _cell
 from results.reports.markdown import escaped
@@ -31,6 +32,15 @@ def test_a_spreadsheet_runs_nothing(text):
     assert _cell(text).startswith("'")
     assert _cell("a;=1\n=2") == "a;'=1 =2"
     assert _cell(-1.5) == -1.5
+
+
+@pytest.mark.parametrize("name", ["csv", "markdown", "html"])
+def test_no_export_holds_a_terminals_escapes(bench, tmp_path, name):
+    bench.change_task(1, statement=Statement(text="Red \x1b[31m\x9b2J title", origin="edited"))
+    bench.run({"a": "PF", "b": "FF"}, text="red \x1b]0;title\x07")
+    (folder := tmp_path / "exported").mkdir()
+    bench.cli("export", name, folder)
+    assert not set("".join(path.read_text() for path in folder.iterdir())) & set("\x1b\x9b\x07")
 
 
 def test_one_table_can_go_to_stdout(full_bench):

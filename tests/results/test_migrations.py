@@ -13,7 +13,7 @@ from results.store.schema import VERSION
 from tests.release.stored_bench import HERE
 
 DIE_AT_EACH_STATEMENT = """
-import itertools, os, sqlite3, sys
+import contextlib, itertools, os, sqlite3, sys
 from pathlib import Path
 from sqlite_utils import Database
 from results.store.schema import migrate
@@ -23,7 +23,7 @@ for last in itertools.count(0, 3):
         path, seen = Path(sys.argv[1], f"{last}.db"), itertools.count()
         connection = sqlite3.connect(path)
         connection.set_trace_callback(lambda statement: next(seen) == last and os._exit(9))
-        migrate(Database(connection, execute_plugins=False), path)
+        migrate(Database(connection, execute_plugins=False), path, contextlib.nullcontext())
         os._exit(0)
     if os.wait()[1] == 0:
         break
@@ -51,7 +51,8 @@ def test_an_upgrade_keeps_every_row_and_what_a_user_added(tmp_path):
             create index my_index on tasks (lower(title));
             create trigger my_trigger after insert on tasks begin insert into my_log values (new.id); end;
         """)
-        queries = [own, *(f"select * from {name}" for name in ("tasks", "my_view", "outcomes"))]
+        columns = ", ".join(row[1] for row in old.execute("pragma table_info(tasks)"))
+        queries = [own, f"select {columns} from tasks", "select * from my_view", "select * from outcomes"]
         before = [old.execute(query).fetchall() for query in queries]
     with closing(ResultsDatabase(path, FileLock(tmp_path / "lock"))) as database:
         assert [database.tuples(query) for query in queries] == before

@@ -18,7 +18,7 @@ from fixmill.errors import WorkLeftOver
 from fixmill.executor import open_executor
 from fixmill.stages.validate.pilot import validate_after_a_pilot
 from fixmill.stages.validate.plan import plan_validation
-from fixmill.stages.validate.validator import Goal, Validator, needs_proof
+from fixmill.stages.validate.validator import Goal, Validator, needs_proof, without_lost
 from mining.missing import MISSING_OBJECTS
 
 _LOG_LINES = 12
@@ -37,6 +37,7 @@ def validate_and_sum_up(
     strength: bool = False,
 ) -> None:
     progress = ShownProgress()
+    tasks = without_lost(bench, tasks, progress)
     with open_executor(bench, progress) as executor:
         todo = [task for task in tasks if again or needs_proof(task, executor)]
         with progress.watching(Activity(f"Planning {counted(len(todo[: goal.target]), 'task')}")):

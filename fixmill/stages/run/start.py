@@ -19,7 +19,7 @@ from fixmill.stages.run.attempt_runner import AttemptRunner
 from fixmill.stages.run.models import open_models
 from fixmill.stages.run.request import RunRequest, Slot, latest_attempts, open_slots, order_file
 from fixmill.stages.run.totals import RunTotals
-from fixmill.stages.validate.validator import Validator
+from fixmill.stages.validate.validator import Validator, without_lost
 from harness.gateway.errors import AccessDenied
 from results.store.database import ResultsDatabase
 from results.store.writer import ResultWriter
@@ -39,7 +39,7 @@ class RunSummary:
 
 
 def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSummary:
-    tasks = request.choose(bench.store.all())
+    tasks = without_lost(bench, request.choose(bench.store.all()), progress)
     with open_executor(bench, progress) as executor:
         validator = Validator(bench, executor, progress)
         validator.proved_here(tasks)
@@ -48,7 +48,7 @@ def run_agents(bench: Bench, request: RunRequest, progress: Progress) -> RunSumm
             bench.results(everything) as database,
             _claim_run(bench, database, request, tasks, progress) as (run, planned),
         ):
-            current = [task for task in everything if task.id in planned]
+            current = [task for task in everything if task.id in planned and not bench.lacks_commits(task)]
             current = [task for task in current if task.lacks_a_tool or is_proved_for(executor, task)]
             slots = open_slots(database, run, request, current)
             totals = RunTotals(database, run, request, progress)

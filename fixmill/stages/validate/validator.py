@@ -17,12 +17,13 @@ from fixmill.bugs import Bugs
 from fixmill.executor import Executor, is_proved_for
 from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
-from mining.errors import MissingObject
+from mining.errors import BadSource, MissingObject
 from mining.fix import missing_objects
 from mining.patches import git_patch
 from mining.reason import Reason
 
 _FAULTS_IN_A_ROW = 3
+_NAMED = 10
 _TRACEBACK_CHARACTERS = 6000
 _PROVED = ("fix_commit", "hidden_digest", "code_files", "recipe")
 
@@ -50,6 +51,19 @@ def needs_proof(task: Task, executor: Executor) -> bool:
     if task.proof and task.proof.may_lack_targets:
         return True
     return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(executor, task)
+
+
+def without_lost(bench: Bench, tasks: Sequence[Task], progress: Progress) -> list[Task]:
+    """Names those whose commits the clone no longer has, and leaves them out."""
+    lost = [task.id for task in tasks if bench.lacks_commits(task)]
+    remedy = "If its history was rewritten, `fixmill mine` moves them to the new commits; if not, fetch."
+    more = f" and {len(lost) - _NAMED:,} more" if len(lost) > _NAMED else ""
+    problem = f"The clone lacks the commits of {', '.join(lost[:_NAMED])}{more}"
+    if lost and len(lost) == len(tasks):
+        raise BadSource(f"{problem}. {remedy}")
+    if lost:
+        progress.note(f"{problem}, which are passed over. {remedy}")
+    return [task for task in tasks if task.id not in lost]
 
 
 def across_folders(tasks: Sequence[Task]) -> list[Task]:
@@ -114,6 +128,7 @@ class Validator:
 
     def proved_here(self, tasks: Sequence[Task]) -> list[Task]:
         """Those that can be graded here, after proving again any that were proved elsewhere."""
+        tasks = without_lost(self.bench, tasks, self.progress)
         for task in tasks:
             try:
                 self.executor.sources.check_files(task)

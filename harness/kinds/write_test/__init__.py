@@ -31,6 +31,7 @@ network. Your changes to the code and to the test runner's settings, conftest.py
 
 class WriteTest(Kind):
     submits_tests = True
+    grades_with_reference = True
     grading_cost = 1.0
     shares = {"share caught": (CAUGHT, TRIED)}  # noqa: RUF012 - Nothing changes it.
     pass_means = "A test of its own fails without the real fix, and none fails with it."

@@ -22,6 +22,10 @@ class IssueFiles:
         self._records = _by_key(_of_one_project(found, path, settings.project))
         _check_fields(self._records.values(), path, settings)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._records
+
     def issue(self, key: str, before: datetime) -> Issue | None:
         key = canonical_key(key) or key
         record = self._records.get(key)
