@@ -62,7 +62,7 @@ class Conversation:
         raise NotImplementedError
 
     def _openai_events(self, path: str, request: Json) -> Iterator[Json]:
-        body = request | {"stream": True}
+        body: Json = request | {"stream": True}
         body |= body.pop("extra_body")
         url, headers = f"{GATEWAY_URL}/v1/{path}", {"authorization": f"Bearer {self.token}"}
         with self.http.sse(url, method="POST", json=body, headers=headers, max_event_size=None) as events:
