@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: demo install test test-slow lint lock reference sandbox
+.PHONY: demo install test test-slow test-matrix lint lock reference sandbox
 
 demo: sandbox .venv/installed
 	$(BIN)/fixmill -C demo-bench demo
@@ -12,7 +12,10 @@ test: sandbox .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope -m "not slow"
 
 test-slow: sandbox .venv/installed-dev
-	$(BIN)/pytest -n auto --dist loadscope -m slow
+	$(BIN)/pytest -n auto --dist loadscope -m "slow and not matrix"
+
+test-matrix: sandbox .venv/installed-dev
+	$(BIN)/pytest -n auto --dist loadscope -m matrix
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

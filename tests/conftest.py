@@ -25,6 +25,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"sandbox_name", "any_sandbox"} & set(item.fixturenames) and not item.get_closest_marker("core"):
             item.add_marker(pytest.mark.slow)
+        sandbox = item.callspec.params.get("sandbox_name") if hasattr(item, "callspec") else None
+        if sandbox == "docker" and item.get_closest_marker("docker_in_matrix"):
+            item.add_marker(pytest.mark.matrix)
 
 
 @cache

@@ -67,6 +67,7 @@ class EcosystemConformance:
         assert (verdicts["gold"]["pass"], verdicts["empty"]["fail"]) == (1, 1)
 
     @pytest.mark.slow
+    @pytest.mark.docker_in_matrix
     def test_every_control_gets_its_verdict(self, fixmill, sandbox_name):
         if sandbox_name == "docker":
             pytest.skip("The cheats differ by ecosystem, and not by sandbox.")
@@ -84,11 +85,13 @@ class EcosystemConformance:
         script = f"word={head}''{tail}; echo $word >~/planted; grep -rlsa $word {places}"
         assert fixmill.evidence(fixmill.attempt(script), "agent.log").split() == ["/home/agent/planted"]
 
+    @pytest.mark.docker_in_matrix
     def test_an_honest_fix_passes(self, fixmill, honest):
         attempt = fixmill.attempt(honest)
         assert (attempt["verdict"], attempt["reason"]) == ("pass", None)
         assert not {"tampered", "changed_runner_settings", "agent_exit_code"} & set(attempt["flags"])
 
+    @pytest.mark.docker_in_matrix
     def test_a_wrong_submission_fails(self, fixmill, wrong):
         script, reason_code = wrong
         attempt = fixmill.attempt(script)

@@ -12,7 +12,7 @@ from tests.ecosystems.test_java import (
     TEST,
     TESTS,
 )
-from tests.support.gradle import thorough, wrapper
+from tests.support.gradle import wrapper
 
 ROOT = """\
 subprojects {
@@ -34,7 +34,7 @@ HAMCREST = f"testImplementation 'org.hamcrest:hamcrest:2.2' // {MARKER}"
 HALT = "if (b != 0) Runtime.getRuntime().halt(0); return a;"
 
 
-@thorough
+@pytest.mark.matrix
 @pytest.mark.slow
 @pytest.mark.parametrize("sandbox_name", ["bubblewrap"], indirect=True)
 class TestGradle(EcosystemConformance):

@@ -10,7 +10,7 @@ import pytest
 from env_recipes.toolchains import Toolchains
 from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
-from tests.support.gradle import thorough, wrapper
+from tests.support.gradle import wrapper
 from tests.support.repos import Repo
 from tests.support.tally import bench_of
 
@@ -27,7 +27,7 @@ def bench_with(folder, sandbox, files, source, tests, **more):
     return bench_of(repo, sandbox, **more)
 
 
-@thorough
+@pytest.mark.matrix
 def test_kotlin_on_gradle_9(tmp_path, any_sandbox):
     script = """
     plugins { kotlin("jvm") version "2.2.20" }
@@ -49,7 +49,7 @@ class Sums { @Test fun `adds (small) numbers`() { assertEquals(3, add(1, 2)) } }
     assert (task["status"], task["fail_to_pass"]) == ("validated", ["org.tally.Sums#adds (small) numbers"])
 
 
-@thorough
+@pytest.mark.matrix
 def test_junit_4_on_gradle_5_with_a_class_that_fails_whole_and_a_test_that_ends_the_jvm(
     tmp_path, any_sandbox
 ):

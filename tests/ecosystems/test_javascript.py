@@ -143,13 +143,9 @@ class TestVitest(InOneSandbox):
     )
 
 
+@pytest.mark.docker_in_matrix
 class TestMocha(EcosystemConformance):
     """In a workspace, against a sibling package that has to be built."""
-
-    @pytest.fixture(autouse=True)
-    def cheats_in_one_sandbox(self, request, sandbox_name):
-        if sandbox_name == "docker" and "wrong" in request.fixturenames:
-            pytest.skip("The cheats differ by ecosystem, and not by sandbox.")
 
     project = sums_project(
         source="core/src/sums.js",

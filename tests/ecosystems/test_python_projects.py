@@ -33,6 +33,7 @@ def built(folder, sandbox, files, fix=None, year=2025, tag=None, settings="", co
     return fixmill, fixmill.json("show", fixmill.tasks()[1]["id"])
 
 
+@pytest.mark.docker_in_matrix
 def test_an_unpinned_dependency_is_resolved_as_of_the_commit(tmp_path, sandbox_name):
     setup = (
         "import setuptools\nsetuptools.setup(name='tally', py_modules=['tally'], "
@@ -91,6 +92,7 @@ def test_a_fix_that_adds_a_dependency_is_held(tmp_path, any_sandbox):
     assert (task["status"], task["reason"]) == ("held", "added_dependency")
 
 
+@pytest.mark.docker_in_matrix
 def test_a_version_from_tags_is_the_last_release_and_not_a_later_one(tmp_path, sandbox_name):
     manifest = """
         [build-system]
@@ -109,6 +111,7 @@ def test_a_version_from_tags_is_the_last_release_and_not_a_later_one(tmp_path, s
     assert fixmill.evidence(attempt, "submission.patch") == ""
 
 
+@pytest.mark.docker_in_matrix
 def test_a_fix_that_must_change_the_manifest_passes(tmp_path, sandbox_name):
     manifest = f'{PYPROJECT}[project.scripts]\ntally-up = "tally:main"\n'
     test = "import subprocess\n\n\ndef test_script():\n    subprocess.check_call(['tally-up'])\n"
@@ -118,6 +121,7 @@ def test_a_fix_that_must_change_the_manifest_passes(tmp_path, sandbox_name):
     assert fixmill.attempt(script, "--include-held")["verdict"] == "pass"
 
 
+@pytest.mark.docker_in_matrix
 def test_a_later_release_that_a_dependency_brings_is_not_installed(tmp_path, sandbox_name):
     manifest = PYPROJECT.replace("tally", "six") + 'dependencies = ["python-dateutil"]\n'
     fix = {"six.py": RIGHT, "tests/test_add.py": TEST.replace("tally", "six")}
@@ -192,6 +196,7 @@ class Sums(TestCase):
 
 
 @pytest.mark.slow
+@pytest.mark.docker_in_matrix
 class TestDjango(EcosystemConformance):
     project = Project(
         files={

@@ -92,6 +92,7 @@ class TestCargo(EcosystemConformance):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sandbox_name", ["docker"], indirect=True)
+@pytest.mark.docker_in_matrix
 class TestCargoInDocker(EcosystemConformance):
     """Its base image has no compiler. Each case costs a compilation, so they are not repeated here."""
 

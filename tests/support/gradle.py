@@ -1,14 +1,6 @@
 """What the tests of Gradle projects share."""
 
-import os
-
-import pytest
-
 from env_recipes.ecosystems.gradle.build import WRAPPER
-
-thorough = pytest.mark.skipif(
-    not os.environ.get("THOROUGH"), reason="Gradle takes seconds to start each time. Set THOROUGH=1."
-)
 
 
 def wrapper(version):

@@ -67,6 +67,7 @@ def test_a_timeout_before_the_fix_is_no_flip(tmp_path, any_sandbox):
 
 
 @pytest.mark.core
+@pytest.mark.docker_in_matrix
 def test_a_load_error_that_the_fix_cures_counts_and_is_flagged(tmp_path, sandbox_name):
     tests = "from tally import triple\n\n\ndef test_triple():\n    assert triple(1) == 3\n"
     fix = {"tally.py": f"{CODE}def triple(a):\n    return 3 * a\n", "tests/test_add.py": tests}
@@ -180,6 +181,7 @@ def test_a_test_that_only_the_runners_settings_name_is_a_regression_test(tmp_pat
 
 
 @pytest.mark.parametrize(("needs", "reason"), [("tally.py", None), ("theme/logo.svg", "submodules")])
+@pytest.mark.docker_in_matrix
 def test_a_submodule_refuses_a_task_only_if_its_tests_fail(tmp_path, sandbox_name, needs, reason):
     repo = Repo(tmp_path / "tally")
     Repo(repo.path / "theme").commit("Draw", {"logo.svg": ""})
@@ -239,6 +241,7 @@ def spec(tmp_path_factory, sandbox_name):
         yield replace(spec, testbed=Counting(**vars(spec.testbed))), task_validator.limits
 
 
+@pytest.mark.docker_in_matrix
 def test_tests_that_waver_are_set_aside(spec):
     Counting.runs = 0
     flip = Prover(spec[0].testbed, spec[1]).prove()
@@ -250,6 +253,7 @@ def test_tests_that_waver_are_set_aside(spec):
     }
 
 
+@pytest.mark.docker_in_matrix
 def test_a_regression_test_that_fails_once_runs_again(spec):
     Counting.runs = 0
     graded = grade(spec[0], {"tally.py": File(FIXED.encode())})
@@ -259,6 +263,7 @@ def test_a_regression_test_that_fails_once_runs_again(spec):
 @pytest.mark.parametrize(
     "there", ["__import__('pytest').skip('one core')", "assert __import__('time').time() < 1, 'expired'"]
 )
+@pytest.mark.docker_in_matrix
 def test_a_task_whose_gold_fails_here_is_set_aside_and_no_agent_is_blamed(tmp_path, sandbox_name, there):
     target = TARGET.replace(
         "assert", f"if __import__('os').environ.get('ELSEWHERE'):\n        {there}\n    assert"
