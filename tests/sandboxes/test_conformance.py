@@ -1,5 +1,6 @@
 """What every sandbox must do."""
 
+import itertools
 import os
 import secrets
 import socket
@@ -9,12 +10,13 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from env_recipes.errors import Cancelled, TooMuchOutput
+from env_recipes.errors import Cancelled, SandboxFault, TooMuchOutput
 from env_recipes.keys import digest
-from env_recipes.sandboxes import base
+from env_recipes.sandboxes import base, free_space
 from env_recipes.sandboxes.base import Ending, Job, Layer, Limits, Mask, read_outputs
 from env_recipes.sandboxes.choice import open_sandbox
 from fixmill.bench import cache_folder
@@ -166,6 +168,24 @@ def test_disk_is_limited(run, folder):
     outcome = run(f"head -c 30m /dev/zero >{folder}/big; sleep 50", Limits(seconds=60, disk_mb=10))
     assert outcome.exit_code == base.KILLED
     assert "limits.disk_mb" in outcome.log
+
+
+@pytest.mark.parametrize("script", ["true", "head -c 3000000 /dev/urandom >own; "])
+def test_a_full_disk_is_the_machines_fault_unless_the_job_filled_it(run, monkeypatch, script):
+    sleep = nap()
+
+    def usage(folder):
+        is_full = next(looks) and (script == "true" or is_running(sleep))
+        return SimpleNamespace(free=0 if is_full else 4 * base.MEGABYTE)
+
+    looks = itertools.count()
+    monkeypatch.setattr(free_space, "shutil", SimpleNamespace(disk_usage=usage))
+    monkeypatch.setattr(free_space, "_FAIR_SHARE_BYTES", base.MEGABYTE)
+    if script == "true":
+        with pytest.raises(SandboxFault, match="No space left"):
+            run(script)
+    else:
+        assert "it filled the disk" in run(script + sleep).breaches[0]
 
 
 def test_inputs_do_not_count_against_the_disk_limit(run):

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from env_recipes.errors import BadSetup, SandboxFault
@@ -18,6 +18,7 @@ from env_recipes.sandboxes.bubblewrap.process import is_watchable, run_job
 from env_recipes.sandboxes.bubblewrap.remedies import install_command, remedy
 from env_recipes.sandboxes.bubblewrap.system_notes import SystemNotes
 from env_recipes.sandboxes.bubblewrap.watcher import DiskWatcher, folder_bytes
+from env_recipes.sandboxes.free_space import FreeSpaceGuard
 from env_recipes.sandboxes.supervision import SCRIPT_NAME, Guard, input_bytes, script_text
 from env_recipes.scratch import Scratch, remove_tree
 
@@ -114,7 +115,9 @@ class Bubblewrap:
         with self._scratch.folder() as folder:
             try:
                 arguments, guards = self._arguments(job, folder), self._guards(job, folder)
-                outcome = run_job(self._program, arguments, job, folder, guards, self._cancelled)
+                room = FreeSpaceGuard(folder, partial(folder_bytes, folder))
+                outcome = run_job(self._program, arguments, job, folder, [*guards, room], self._cancelled)
+                room()  # A job whose write has failed may end before it is looked at.
             except OSError as error:
                 raise SandboxFault(f"The sandbox could not be set up: {error}") from error
             yield _Finished(outcome, folder, self._layers)

@@ -1,8 +1,10 @@
 """The sandbox in which each layer is an image and each job a container."""
 
+import os
+import platform
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,9 +33,11 @@ from env_recipes.sandboxes.docker.files import download, upload
 from env_recipes.sandboxes.docker.streams import attached
 from env_recipes.sandboxes.docker.system import USER, preparation
 from env_recipes.sandboxes.docker.volumes import DOWNLOADS_VOLUME, Volumes, fingerprint
+from env_recipes.sandboxes.free_space import FreeSpaceGuard
 from env_recipes.sandboxes.supervision import (
     SCRIPT_NAME,
     Breach,
+    Guard,
     entry_command,
     input_bytes,
     script_text,
@@ -88,6 +92,9 @@ class Docker:
                 label: dict[str, Any] = {"label": f"{_OWNER_LABEL}={owner}"}
                 for leftover in self._client.containers.list(all=True, filters=label, ignore_removed=True):
                     _remove(leftover)
+        # The disk of an engine on another machine, or in a virtual one, cannot be seen from here.
+        storage, is_local = Path(engine.get("DockerRootDir", "")), engine.get("Name") == platform.node()
+        self._storage = storage if is_local and os.path.isdir(storage) else None
         self.identity = f"{self.name} {self.architecture} {self._base_image}"
         # A rootless engine without control groups takes these two limits and ignores them.
         optional = {"memory_mb": engine.get("MemoryLimit"), "processes": engine.get("PidsLimit")}
@@ -174,11 +181,16 @@ class Docker:
         upload(
             container, {base.OUTPUTS: None, **{f"{base.JOB}/{name}": data for name, data in inputs.items()}}
         )
-        guards = [_DiskGuard(self._client, container, job)] if job.limits.disk_mb else []
+        written = partial(_written, self._client, container)
+        guards: list[Guard] = [_DiskGuard(written, job)] if job.limits.disk_mb else []
+        if room := self._storage and FreeSpaceGuard(self._storage, written):
+            guards.append(room)
         with attached(container, job.channel) as log:
             container.start()
             wait, kill = partial(_wait, container), partial(_kill, container)
             outcome = supervise(log, wait, kill, job.limits, self._cancelled, guards)
+        if room:
+            room()  # A job whose write has failed may end before it is looked at.
         if outcome.exit_code == base.KILLED and job.limits.memory_mb:
             container.reload()
             if container.attrs["State"].get("OOMKilled"):
@@ -227,8 +239,8 @@ class Docker:
 class _DiskGuard:
     """Few storage drivers can keep a quota, but all can say how much a container has written."""
 
-    def __init__(self, client: docker.DockerClient, container: Container, job: Job) -> None:
-        self._look = partial(client.api.containers, size=True, filters={"id": container.id or ""})
+    def __init__(self, written: Callable[[], int], job: Job) -> None:
+        self._written = written
         self._megabytes = job.limits.disk_mb or 0
         self._most = self._megabytes * base.MEGABYTE + input_bytes(job)
         self._looked = time.monotonic()
@@ -237,10 +249,15 @@ class _DiskGuard:
         if time.monotonic() - self._looked < _DISK_LOOK_SECONDS:
             return None
         self._looked = time.monotonic()
-        with suppress(docker.errors.APIError):  # A file went away while the engine was counting.
-            if any(row.get("SizeRw", 0) > self._most for row in self._look()):
-                return too_much_disk(self._megabytes)
-        return None
+        return too_much_disk(self._megabytes) if self._written() > self._most else None
+
+
+def _written(client: docker.DockerClient, container: Container) -> int:
+    try:
+        rows = client.api.containers(all=True, size=True, filters={"id": container.id or ""})
+    except docker.errors.APIError:  # A file went away while the engine was counting.
+        return 0
+    return sum(row.get("SizeRw", 0) for row in rows)
 
 
 def _isolation(job: Job, volumes: Mapping[str, str]) -> dict[str, Any]:
