@@ -17,6 +17,10 @@ _SIGNS = (
         r"(?i)\b(?:not found|no such file|cannot|could not|unable to|refused|failed|undefined:)|^--- FAIL"
     ),
 )
+_NO_DOCKER = re.compile(
+    r"valid Docker environment|connect to the Docker daemon|working container runtime"
+    r"|Error while fetching server API version"
+)
 _HARMLESS = re.compile(r"(?i)^\W*(?:npm )?(?:warn(?:ing)?|hint|note|debug)\b")
 
 
@@ -74,6 +78,11 @@ def unreachable_dependency(log: str, step: str) -> str:
 _SKIPPED = re.compile(r"(?i)skipped|--- SKIP")
 # Counts of none, and the steps that Maven and Gradle pass over.
 _NO_TEST_SKIPPED = re.compile(r"(?im)\b0 skipped|skipped:? 0\b|Tests are skipped|^> Task .*")
+
+
+def lacks_docker(log: str) -> bool:
+    """Whether the tests looked for a Docker engine, which no sandbox has."""
+    return bool(_NO_DOCKER.search(log))
 
 
 def shows_skipped_tests(log: str) -> bool:

@@ -7,7 +7,7 @@ from corpus.grading.testbed import Testbed
 from corpus.proving.prover import Flip, Prover, Unproved
 from corpus.task import Failure
 from env_recipes import activity
-from env_recipes.causes import missed_file, shows_skipped_tests, unreachable_dependency
+from env_recipes.causes import lacks_docker, missed_file, shows_skipped_tests, unreachable_dependency
 from env_recipes.combined import Part
 from env_recipes.errors import BuildFailed
 from env_recipes.keys import digest
@@ -104,7 +104,8 @@ class EnvironmentSearch:
             if found.stage == "tests" and (path := missed_file(found.log, self.missing)):
                 finding = Reason(MISSING_OBJECTS, f"the clone lacks {path}, which its tests need")
                 return self._failed_tries[-1].failure.but(finding=finding, is_final=False)
-            is_hopeless = self._failed_tries[-1].failure.finding.code in _BEYOND_REPAIR
+            code = self._failed_tries[-1].failure.finding.code
+            is_hopeless = code in _BEYOND_REPAIR or (code == "tests_do_not_run" and lacks_docker(found.log))
             repair = None if is_hopeless else way.recipe.next_repair(way.subject, repairs, found)
             if repair is None:
                 return None

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from corpus.proving.prover import Unproved
 from corpus.proving.search import EnvironmentSearch
 from env_recipes.causes import shows_skipped_tests
 from env_recipes.combined import Part
@@ -20,6 +21,23 @@ def test_of_the_rungs_that_do_not_build_the_one_that_got_furthest_is_reported(st
     )
     failure = EnvironmentSearch(None, None, None).run([Part(recipe, None, ("*",))], None)
     assert failure.log == reported
+
+
+@pytest.mark.parametrize(("log", "tries"), [("Could not find a valid Docker environment.", 1), ("Odd.", 4)])
+def test_no_repair_is_tried_for_tests_that_only_lack_docker(log, tries):
+    def prove():
+        raise Unproved("tests_do_not_run", "none runs", log)
+
+    def set_up(environment):
+        built.append(environment)
+        layer, steps = SimpleNamespace(key=len(built)), SimpleNamespace(before_tests="")
+        return SimpleNamespace(built=SimpleNamespace(layer=layer, steps=steps, masks=()))
+
+    built, environment = [], SimpleNamespace(options={}, parts=())
+    way = SimpleNamespace(is_fallback=False, subject=None, resolve=lambda repairs, ask: environment)
+    way.recipe = SimpleNamespace(next_repair=lambda subject, repairs, _: "next" if len(repairs) < 3 else None)
+    failure = EnvironmentSearch(None, set_up, lambda testbed: SimpleNamespace(prove=prove)).run([way], None)
+    assert (failure.finding.code, len(built)) == ("tests_do_not_run", tries)
 
 
 @pytest.mark.parametrize(
