@@ -61,10 +61,10 @@ def is_killed_at_write(number, work):
     try:
         write, steps = stored_files._write, itertools.count()
 
-        def dying(path, data, mode):
+        def dying(path, data, *how):
             step = next(steps)
             try:
-                write(path, data[: len(data) // 2] if step == number else data, mode)
+                write(path, data[: len(data) // 2] if step == number else data, *how)
             finally:
                 if step == number:
                     os.kill(os.getpid(), signal.SIGKILL)
@@ -149,17 +149,17 @@ def test_an_imported_task_is_left_alone(folder):
     assert (folder / "tasks" / "outside" / "base").is_dir()
 
 
-def fill_a_database(*_):
+def fill_a_database(*_, **__):
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute("pragma max_page_count = 1")
         database.execute("create table full (data)")
 
 
-def wrap_a_full_disk(*_):
+def wrap_a_full_disk(*_, **__):
     raise BadBench("It cannot be stored.") from OSError(errno.EDQUOT, os.strerror(errno.EDQUOT))
 
 
-def write_to_a_full_disk(*_):
+def write_to_a_full_disk(*_, **__):
     with open("/dev/full", "wb", buffering=0) as stream:
         stream.write(b"x")
 
