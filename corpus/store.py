@@ -26,7 +26,6 @@ from mining.files import Changes
 from mining.repository import Repository
 from mining.split import Split
 
-LOCKS = ".locks"
 BEING_SPLIT = "unfinished"
 """In place of a task's `hidden_digest`, so that its files are refused until they are all written."""
 
@@ -98,7 +97,7 @@ class TaskStore:
 
     def lock(self, name: str) -> FileLock:
         """In the bench, since each of its users may have a cache of their own."""
-        folder = uncommitted_folder(self._tasks.parent / LOCKS)
+        folder = uncommitted_folder(self._tasks.parent / ".locks")
         return FileLock(folder / f"{name}.lock", mode=0o664)
 
     def write_split(self, task: Task, split: Split) -> None:

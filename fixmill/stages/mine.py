@@ -58,11 +58,7 @@ def _alone(bench: Bench, progress: Progress) -> Iterator[None]:
 
 def mined_tasks(bench: Bench) -> dict[str, Task]:
     """By fix commit. Imported tasks are none of mining's business."""
-    return _by_commit(bench.store.all())
-
-
-def _by_commit(tasks: Sequence[Task]) -> dict[str, Task]:
-    return {task.mined_commit: task for task in tasks if task.mined_commit}
+    return {task.mined_commit: task for task in bench.store.all() if task.mined_commit}
 
 
 def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress: Progress) -> list[Task]:
