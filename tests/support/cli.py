@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.support.forked import run_forked
+
 PROGRAM = Path(sys.executable).with_name("fixmill")
 
 
@@ -18,13 +20,11 @@ class Fixmill:
         return [str(PROGRAM), "-C", str(self.bench), *map(str, arguments)]
 
     def __call__(self, *arguments, code=0, input=""):
-        done = subprocess.run(
-            self.command(*arguments),
-            capture_output=True,
-            text=True,
-            input=input,
-            env=os.environ | self.variables,
-        )
+        command, variables = self.command(*arguments), os.environ | self.variables
+        if "PYTHONPATH" in variables:  # It brings plug-ins, which must be there from the start.
+            done = subprocess.run(command, capture_output=True, text=True, input=input, env=variables)
+        else:
+            done = run_forked(command, variables, input)
         assert done.returncode == code, f"exit code {done.returncode}\n{done.stdout}\n{done.stderr}"
         assert code == 3 or "Traceback" not in done.stderr, done.stderr
         return done
