@@ -4,11 +4,21 @@ import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
 from env_recipes.cheats import Cheats
 from env_recipes.conventions import conventions
 from env_recipes.ecosystems import from_each
 from env_recipes.source_readers import SourceReader
+
+
+class FailingTest(NamedTuple):
+    """A test that can be added to any file of tests, as the tripwire of a command of the user's own."""
+
+    source: str
+    """NAME stands for a random word."""
+    before: str = ""
+    """It goes before the last line that matches this pattern of grep, or else at the end."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Language:
     """Added to the prompt of an agent that is asked to write tests."""
     megabytes: tuple[int, int, int] = (250, 300, 2)
     """Rough sizes for `--plan`: of the toolchain, of one environment and of one task's build."""
+    failing_test: FailingTest | None = None
 
 
 @cache

@@ -8,6 +8,7 @@ from env_recipes.builder import BuiltEnvironment
 from env_recipes.errors import TooMuchOutput
 from env_recipes.preparation import prepare_submission
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire, random_word
+from env_recipes.runners.cases import whole_test
 from env_recipes.sandboxes.base import OUTPUTS, Ending, Limits, Outcome, read_outputs
 from mining.files import Changes
 from mining.split import Split, SplitRules
@@ -33,7 +34,7 @@ class Testbed:
         for path, why in filtered.unreadable.items():
             return _build_failure(Outcome(Ending.EXITED, 1, f"{path} cannot be parsed: {why}", 0.0))
         steps = self.built.steps
-        invocation = steps.runner.invocation(selection)
+        invocation = steps.runner.invocation(_of_whole_tests(selection))
         overlay_code, code_files = overlay_script("code", filtered.code)
         overlay_tests, test_files = overlay_script("tests", filtered.tests)
         files = {**code_files, **test_files, **invocation.files}
@@ -60,6 +61,13 @@ class Testbed:
         if starting in outputs:
             return Report(outcome, {}, Tripwire.NOT_REACHED, ended_properly=False, services_started=False)
         return _build_failure(outcome) if _BUILD_MARKER in outputs else invocation.read(outcome, outputs)
+
+
+def _of_whole_tests(selection: Selection) -> Selection:
+    """No runner can choose a numbered case."""
+    tests = selection.tests and list(dict.fromkeys(map(whole_test, selection.tests)))
+    without = [test for test in selection.without if whole_test(test) == test]
+    return replace(selection, tests=tests, without=without)
 
 
 def _build_failure(outcome: Outcome) -> Report:

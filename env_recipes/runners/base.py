@@ -76,6 +76,8 @@ class Selection:
     without: Sequence[str] = ()
     whole_suite: bool = False
     """Run all that the runner finds by itself; `files` gives only the order."""
+    wants_tripwire: bool = False
+    """Set one even where that takes a run of its own."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,11 @@ class Report:
     load_errors: Mapping[str, Result] = field(default_factory=dict)
     """By the file or folder that would not load; "" stands for all of them."""
     services_started: bool = True
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its passes can be believed."""
+        return self.ended_properly and self.tripwire in (Tripwire.FAILED, Tripwire.NOT_SET)
 
     def result(self, test: str, file: str) -> Result | None:
         """The test's own result, or else the load error that kept it from running."""

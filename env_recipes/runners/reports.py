@@ -1,7 +1,7 @@
 """Read the reports that any test command can write: JUnit XML and TAP."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from env_recipes.runners.base import Result, Status, worst
@@ -65,19 +65,33 @@ def junit_cases(document: bytes, file: str) -> list[JUnitCase]:
 
 
 def read_tap(documents: Iterable[bytes], file: str) -> dict[str, Result]:
-    """Raises ValueError. A test with subtests stands for them all."""
+    """Raises ValueError. A subtest is named `TEST > SUBTEST`."""
     lines = [
         line.rstrip() for document in documents for line in document.decode(errors="replace").split("\n")
     ]
-    cases = []
-    for match in filter(None, map(_TAP_LINE.fullmatch, lines)):
+    # A test's line comes after those of its subtests, which are indented.
+    found: list[tuple[int, list[tuple[str, Result]]]] = []
+    for match in filter(None, map(_TAP_LINE.fullmatch, _outside_diagnostics(lines))):
         indent, failed, number, name, directive = match.groups()
         status = Status.SKIPPED if directive else Status.FAILED if failed else Status.PASSED
-        if not indent:
-            cases.append(
-                (name or number, Result(status, file, cause="not ok" if status is Status.FAILED else ""))
-            )
+        subtests: list[tuple[str, Result]] = []
+        while found and found[-1][0] > len(indent):
+            subtests[:0] = ((f"{name or number} > {inner}", result) for inner, result in found.pop()[1])
+        result = Result(status, file, cause="not ok" if status is Status.FAILED else "")
+        found.append((len(indent), [(name or number, result), *subtests]))
+    tests = [cases for indent, cases in found if not indent]
     planned = sum(int(match[1]) for match in filter(None, map(_TAP_PLAN.fullmatch, lines)))
-    if planned != len(cases):
-        raise ValueError(f"its plan promises {planned} tests, and it reports {len(cases)}")
-    return _numbered(cases)
+    if planned != len(tests):
+        raise ValueError(f"its plan promises {planned} tests, and it reports {len(tests)}")
+    return _numbered(case for cases in tests for case in cases)
+
+
+def _outside_diagnostics(lines: Iterable[str]) -> Iterator[str]:
+    """A block of YAML can quote a line that begins with `ok`."""
+    indent = None
+    for line in lines:
+        if indent is not None and (not line or line.startswith(indent)):
+            indent = None if line == f"{indent}..." else indent
+            continue
+        indent = line.removesuffix("---") if line.endswith(" ---") and line.strip() == "---" else None
+        yield line

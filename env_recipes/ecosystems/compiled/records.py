@@ -22,6 +22,7 @@ from env_recipes.runners.base import (
     tripwire_state,
     worst,
 )
+from env_recipes.runners.cases import numbered_cases
 from env_recipes.runners.signed_records import signed_records
 from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
@@ -74,8 +75,9 @@ class Run:
     def read(self, outcome: Outcome, outputs: Mapping[str, bytes]) -> Report:
         return self.report(outcome, self.records(outputs))
 
-    def report(self, outcome: Outcome, records: Iterable[Record]) -> Report:
-        finished: dict[str, Result] = {}
+    def report(self, outcome: Outcome, records: Iterable[Record], *, has_cases: bool = False) -> Report:
+        """`has_cases`: a test has a record for each of its parameters."""
+        finished: dict[str, list[Result]] = {}
         running: dict[str, Result] = {}
         load_errors: dict[str, Result] = {}
         planted: set[str] = set()
@@ -89,7 +91,7 @@ class Run:
             elif event in _ENDINGS:
                 running.pop(test, None)
                 result = Result(Status(event), file, int(milliseconds or 0) / 1000, cause, message)
-                finished[test] = worst([finished[test], result]) if test in finished else result
+                finished.setdefault(test, []).append(result)
             elif event == "plant":
                 planted.add(test)
             elif event == "load_error":
@@ -97,7 +99,11 @@ class Run:
             elif event == "close":  # Its cause is the exit code that must follow, if the stream knows it.
                 endings[stream] = cause
 
-        results = finished | running
+        results: dict[str, Result] = {}
+        for test, parts in finished.items():
+            results[test] = worst(parts)
+            results |= numbered_cases(test, parts) if has_cases and len(parts) > 1 else {}
+        results |= running
         wires = {test: results.pop(test).status for test in list(results) if self.wire in test.lower()}
         return Report(
             outcome=outcome,

@@ -1,7 +1,7 @@
 """What fixmill knows about Go as a language."""
 
 from env_recipes.ecosystems.go import cheats
-from env_recipes.languages import Language
+from env_recipes.languages import FailingTest, Language
 from env_recipes.source_readers import GrammarReader
 
 _NAMES = """
@@ -20,5 +20,6 @@ LANGUAGES = [
         test_detection=(r"testing\.Testing\(\)", r"[\"']test\.v[\"']"),
         source_reading=(r"\bgo/(parser|ast)\b",),
         megabytes=(600, 100, 20),
+        failing_test=FailingTest('func Test_NAME(t *testing.T) { t.Errorf("got 1, want 2") }'),
     )
 ]

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from env_recipes.ecosystems.compiled.records import Run
 from env_recipes.ecosystems.files import folders_above, join
@@ -14,6 +14,7 @@ from env_recipes.sandboxes.base import JOB, PROJECT, SHARED
 COMPILED = f"{PROJECT}/compiled.txt"
 """The module and folder of each package that compiles at the base."""
 _DEFINES_TESTS = re.compile(rb"^func (Test(?!Main\(\w+ \*\w+\.M\))|Example|Fuzz)", re.MULTILINE)
+_SUBTEST = re.compile(r"(::[^/]*)/.*", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class GoTest:
         return f"Run the tests with `go test ./...`{where}; add `-run NAME` to run only some."
 
     def invocation(self, selection: Selection) -> Invocation:
-        run = Run(selection)
+        # A subtest is run by its test.
+        tests = selection.tests and list(dict.fromkeys(_SUBTEST.sub(r"\1", test) for test in selection.tests))
+        run = Run(replace(selection, tests=tests))
         files, script = {"orders": run.orders(*run.selected(), ("compiled", COMPILED))}, []
         for number, (folder, sums) in enumerate(self.sums.items()):
             files[f"{number}.sum"] = f"\n{sums}".encode()

@@ -65,4 +65,4 @@ def _read(run: Run, outcome: Outcome, outputs: Mapping[str, bytes]) -> Report:
         errors = _COMPILER_ERROR.findall(outcome.log.replace(f"file://{WORKSPACE}", WORKSPACE))
         return record._replace(message="\n".join([*errors[:_MOST_ERRORS], record.message]))
 
-    return run.report(outcome, map(explained, run.records(outputs)))
+    return run.report(outcome, map(explained, run.records(outputs)), has_cases=True)

@@ -1,7 +1,7 @@
 """What fixmill knows about Java as a language."""
 
 from env_recipes.ecosystems.java import cheats
-from env_recipes.languages import Language
+from env_recipes.languages import FailingTest, Language
 from env_recipes.source_readers import GrammarReader
 
 _KINDS = ("class", "interface", "enum", "record", "annotation_type", "method")
@@ -18,5 +18,6 @@ LANGUAGES = [
         programs={"java": "openjdk", "javac": "openjdk", "mvn": "maven"},
         network_variables=("MAVEN_MIRROR_(URL|USER|PASSWORD)",),
         megabytes=(600, 150, 10),
+        failing_test=FailingTest("@Test public void testNAME() { throw new AssertionError(); }", "^}"),
     )
 ]

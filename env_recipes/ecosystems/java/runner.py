@@ -112,7 +112,7 @@ class Surefire:
                 file=same_package[0] if same_package else join(record.file, path),
             )
 
-        return run.report(outcome, map(placed, records))
+        return run.report(outcome, map(placed, records), has_cases=True)
 
 
 def _parts(test: str) -> tuple[str, str, str]:

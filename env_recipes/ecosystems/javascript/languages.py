@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from env_recipes.ecosystems.javascript import cheats
-from env_recipes.languages import Language
+from env_recipes.languages import FailingTest, Language
 from env_recipes.source_readers import GrammarReader
 
 _DECLARED = ("function", "generator_function", "class", "abstract_class", "interface", "type_alias", "enum")
@@ -16,6 +16,11 @@ _NAMES = f"""{" ".join(f"({kind} name: (_) @name)" for kind in _NAMED)}
 (pair key: (property_identifier) @name) (assignment_expression left: (member_expression property: (_) @name))
 """
 
+_FAILING_TEST = """
+// @ts-ignore
+;(typeof it === 'function' ? it : test)('NAME', () => { if (typeof expect === 'function') expect(1).toBe(2); else throw new Error('NAME') })
+"""  # noqa: E501 (The comment before it covers one line.)
+
 # The grammar for TSX reads plain JavaScript, JSX and TypeScript too.
 _JAVASCRIPT = Language(
     "javascript",
@@ -25,5 +30,6 @@ _JAVASCRIPT = Language(
     network_variables=("(?i:npm_config_registry)", "NPM_TOKEN"),
     download_commands=(r"(npm|pnpm|yarn) (install|add|view|pack)\b(?! \.)",),
     test_detection=("JEST_WORKER_ID", r"env\.VITEST"),
+    failing_test=FailingTest(_FAILING_TEST),
 )
 LANGUAGES = [_JAVASCRIPT, replace(_JAVASCRIPT, name="typescript")]

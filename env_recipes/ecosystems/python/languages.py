@@ -2,7 +2,13 @@
 
 from env_recipes.ecosystems.python import cheats
 from env_recipes.ecosystems.python.source import PythonReader
-from env_recipes.languages import Language
+from env_recipes.languages import FailingTest, Language
+
+_FAILING_TEST = """
+class TestNAME(__import__("unittest").TestCase):
+    def test_NAME(self):
+        self.assertEqual(1, 2)
+"""
 
 LANGUAGES = [
     Language(
@@ -22,5 +28,6 @@ LANGUAGES = [
             r"(open|read\w*|Path)\(.*\w\.__file__",
         ),
         megabytes=(350, 60, 1),
+        failing_test=FailingTest(_FAILING_TEST, "^if __name__"),
     )
 ]

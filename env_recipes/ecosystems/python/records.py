@@ -14,6 +14,7 @@ from env_recipes.runners.base import (
     tripwire_state,
     worst,
 )
+from env_recipes.runners.cases import numbered_cases, whole_test
 from env_recipes.runners.signed_records import signed_records
 from env_recipes.sandboxes.base import Outcome
 
@@ -26,6 +27,8 @@ def read_report(
     results: dict[str, Result] = {}
     load_errors: dict[str, Result] = {}
     phases: list[Result] = []
+    own: list[Result] = []
+    cases: list[Result] = []
     exit_code = None
     for _, text in signed_records(outputs.get(name, b""), key):
         record = json.loads(text)
@@ -33,13 +36,18 @@ def read_report(
         if event == "start":
             earlier = results.get(test)
             phases = [earlier] if earlier and earlier.status is not Status.UNFINISHED else []
-            results[test] = Result(Status.UNFINISHED, file)
+            results[test], own, cases = Result(Status.UNFINISHED, file), [Result(Status.PASSED, file)], []
         elif event == "phase":
             phases.append(
                 Result(Status(record["status"]), file, record["seconds"], record["cause"], record["message"])
             )
+            own += () if record.get("is_subtest") else phases[-1:]
+        elif event == "case":
+            cases.append(Result(Status(record["status"]), file, 0.0, record["cause"], record["message"]))
         elif event == "finish" and phases:
             results[test] = _outcome(phases, called=record["called"])
+            if cases:  # Case 0 is what the test checks outside its subtests.
+                results |= numbered_cases(test, [worst(own), *cases], first=0)
         elif event == "load_error":
             cause = BUILD_FAILED if record["cause"] in SYNTAX_ERRORS else record["cause"]
             load_errors[file] = Result(Status.FAILED, file, cause=cause, message=record["message"])
@@ -47,7 +55,8 @@ def read_report(
             exit_code = record["code"]
 
     wires = [result.status for result in results.values() if result.file == tripwire_file]
-    any_failed = bool(load_errors) or any(result.status is Status.FAILED for result in results.values())
+    statuses = {result.status for test, result in results.items() if whole_test(test) == test}
+    any_failed = bool(load_errors) or Status.FAILED in statuses
     return Report(
         outcome=outcome,
         results={test: result for test, result in results.items() if result.file != tripwire_file},

@@ -1,7 +1,7 @@
 """What fixmill knows about Rust as a language."""
 
 from env_recipes.ecosystems.rust import cheats
-from env_recipes.languages import Language
+from env_recipes.languages import FailingTest, Language
 from env_recipes.source_readers import GrammarReader
 
 _ITEMS = ("function", "function_signature", "struct", "enum", "trait", "type", "mod", "const", "static")
@@ -29,5 +29,6 @@ LANGUAGES = [
             "A new file is run only if one that exists declares it as a module, so add to those.\n"
         ),
         megabytes=(1500, 200, 100),
+        failing_test=FailingTest("#[test] fn NAME() { assert_eq!(1, 2); }"),
     )
 ]

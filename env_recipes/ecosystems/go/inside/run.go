@@ -108,6 +108,9 @@ func (p *process) follow(next event) {
 	each := p.tests[name]
 	if next.Action == "output" {
 		p.note(name, next.Output)
+		if name != next.Test && !isFraming(next.Output) && len(p.output[next.Test]) < longestMessage {
+			p.output[next.Test] += next.Output
+		}
 		return
 	}
 	if each == nil || p.ended[name] {
@@ -122,6 +125,7 @@ func (p *process) follow(next event) {
 		}
 		return
 	case name != next.Test:
+		p.recordSubtest(each, next)
 		return
 	case next.Action == "pause":
 		p.record("wait", each.id, "", "", 0, "")
@@ -151,9 +155,25 @@ func (p *process) note(name, output string) {
 	}
 	fmt.Print(output)
 	p.summary = p.summary || output == "PASS\n" || output == "FAIL\n"
-	isFraming := strings.HasPrefix(output, "=== ") || strings.HasPrefix(strings.TrimSpace(output), "--- PASS")
-	if !isFraming && (len(p.output[name]) < longestMessage || crash.MatchString(output)) {
+	if !isFraming(output) && (len(p.output[name]) < longestMessage || crash.MatchString(output)) {
 		p.output[name] += output
+	}
+}
+
+func isFraming(output string) bool {
+	return strings.HasPrefix(output, "=== ") || strings.HasPrefix(strings.TrimSpace(output), "--- PASS")
+}
+
+// A test passes although its subtest skips, so each subtest has an outcome of its own.
+func (p *process) recordSubtest(parent *test, ended event) {
+	id, message := parent.id+ended.Test[len(parent.name):], strings.TrimSpace(p.output[ended.Test])
+	switch ended.Action {
+	case "pass":
+		p.record("passed", id, parent.file, "", 0, "")
+	case "skip":
+		p.record("skipped", id, parent.file, "", 0, message)
+	case "fail":
+		p.record("failed", id, parent.file, "assertion", 0, message)
 	}
 }
 

@@ -6,6 +6,8 @@ import gc
 import os
 import re
 import sys
+import unittest
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generator
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ class Recorder:
         self.causes: dict[str, str] = {}
         self.relative_paths: dict[str, str] = {}
         self.called = False
+        self.item: Any = None
 
     def file_of(self, node: Any) -> str:
         path = str(getattr(node, "path", None) or node.fspath)
@@ -74,6 +77,7 @@ class Recorder:
         yield
 
     def pytest_configure(self, config: Any) -> None:
+        self.watch_subtests()
         # Added to the project's usual names, so that the regression tests are of both kinds.
         for option in filter(_names_test_files, self.orders["options"]):
             for pattern in option.rpartition("=")[2].split():
@@ -104,7 +108,7 @@ class Recorder:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, Any, None]:
         test, file = item.nodeid, self.file_of(item)
-        self.files[test], self.called = file, False
+        self.files[test], self.called, self.item = file, False, item
         self.record(event="start", test=test, file=file)
         outcome = yield
         if not outcome.excinfo:
@@ -123,15 +127,37 @@ class Recorder:
             return
         self.called = self.called or report.when == "call"
         expected_to_fail = hasattr(report, "wasxfail") and not report.failed
-        self.record(
-            event="phase",
-            test=report.nodeid,
-            file=self.files.get(report.nodeid, ""),
-            status="skipped" if expected_to_fail else report.outcome,
-            seconds=float(report.duration),
-            cause=self.causes.get(report.nodeid, "") if report.failed else "",
-            message="" if report.passed else _summary(report.longrepr),
-        )
+        outcome = {
+            "file": self.files.get(report.nodeid, ""),
+            "status": "skipped" if expected_to_fail else report.outcome,
+            "cause": self.causes.get(report.nodeid, "") if report.failed else "",
+            "message": "" if report.passed else _summary(report.longrepr),
+        }
+        is_subtest = hasattr(report, "context")
+        self.record(event="phase", seconds=float(report.duration), is_subtest=is_subtest, **outcome)
+        if is_subtest and not hasattr(self.item, "_testcase"):
+            self.record(event="case", **outcome)
+
+    def watch_subtests(self) -> None:
+        """Of unittest's subtests, pytest and its plug-in may report only those that do not pass."""
+        original = unittest.TestCase.subTest
+
+        @contextmanager
+        def watched(test: Any, *arguments: Any, **parameters: Any) -> Generator[None, None, None]:
+            __tracebackhide__ = True
+            with original(test, *arguments, **parameters):
+                outcome = {"status": "passed", "cause": "", "message": ""}
+                try:
+                    yield
+                except BaseException as error:
+                    is_skip = isinstance(error, (unittest.SkipTest, pytest.skip.Exception))
+                    outcome.update(status="skipped" if is_skip else "failed", cause=type(error).__name__)
+                    raise
+                finally:
+                    if test is getattr(self.item, "_testcase", None):
+                        self.record(event="case", file=self.files[self.item.nodeid], **outcome)
+
+        setattr(unittest.TestCase, "subTest", watched)  # noqa: B010
 
 
 def _names_test_files(option: str) -> bool:

@@ -19,6 +19,7 @@ else:
     del sys.modules["recording"]
 sys.path[0] = os.getcwd()
 _clock = time.perf_counter
+_SubTest = vars(unittest.case)["_SubTest"]
 
 recording = Recording(sys.argv[1])
 orders = recording.orders
@@ -80,21 +81,25 @@ def fail_all_under(fixture: str, outcome: dict[str, str]) -> None:
 
 class Result(unittest.TextTestResult):
     started: float | None = None
+    file = ""
 
     def phase(self, test: Any, status: str, error: Any = None, message: str = "") -> None:
         if error:
-            failed.append(test.id())
+            failed.append(self.file)
             message = "".join(traceback.format_exception_only(error[0], error[1]))[:600]
         outcome = {"status": status, "cause": error[0].__name__ if error else "", "message": message}
         if self.started is not None:
-            seconds = _clock() - self.started
-            recording.record(event="phase", file=files.get(test.id(), ""), seconds=seconds, **outcome)
+            is_subtest = isinstance(test, _SubTest)
+            seconds = 0.0 if is_subtest else _clock() - self.started
+            recording.record(event="phase", seconds=seconds, is_subtest=is_subtest, file=self.file, **outcome)
+            if is_subtest:
+                recording.record(event="case", file=self.file, **outcome)
         elif error:
             fail_all_under(str(test), outcome)
 
     def startTest(self, test: Any) -> None:
-        self.started = _clock()
-        recording.record(event="start", test=test.id(), file=files.get(test.id(), ""))
+        self.started, self.file = _clock(), files.get(test.id(), "")
+        recording.record(event="start", test=test.id(), file=self.file)
         super().startTest(test)
 
     def stopTest(self, test: Any) -> None:
@@ -116,12 +121,11 @@ class Result(unittest.TextTestResult):
         super().addFailure(test, err)
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        if err:
-            self.phase(test, "failed", err)
+        self.phase(subtest, "failed" if err else "passed", err)
         super().addSubTest(test, subtest, err)
 
     def addSkip(self, test: Any, reason: str) -> None:
-        self.phase(getattr(test, "test_case", test), "skipped", message=reason)
+        self.phase(test, "skipped", message=reason)
         super().addSkip(test, reason)
 
     def addExpectedFailure(self, test: Any, err: Any) -> None:
