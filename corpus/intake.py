@@ -82,11 +82,7 @@ class TaskFactory:
         if any(
             changes[name] != getattr(known, name) for name in ("code_files", "test_files", "hidden_digest")
         ):
-            # First, so that a kill cannot leave a proof standing on half of one split and half of another.
-            unproved = {"proof": None, "failure": None, "screens": ()}
-            self.store.update(known.id, lambda old: old.but(hidden_digest=BEING_SPLIT, **unproved))
-            self.store.write_split(task, split or fix.split())
-            self.store.update(known.id, lambda old: old.but(**changes))
+            self.store.replace_split(task, split or fix.split(), changes)
         return changes
 
     def _new(self, fix: Fix, name: str) -> tuple[Task, Split | None]:

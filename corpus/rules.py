@@ -8,8 +8,12 @@ from functools import cache, lru_cache
 from pydantic import BaseModel, ConfigDict, Field
 
 from env_recipes.conventions import conventions, roles
+from env_recipes.keys import digest
 from env_recipes.patterns import Patterns, matches
 from mining.split import SplitRules
+
+# Raise it when the same patterns and the same project would have other files put back.
+_RULES_VERSION = 1
 
 
 class SplitSettings(BaseModel):
@@ -25,7 +29,15 @@ class SplitSettings(BaseModel):
 
 @cache
 def split_rules(settings: SplitSettings) -> SplitRules:
-    return SplitRules(roles(settings.model_dump()), conventions().mixed)
+    return SplitRules(roles({}), conventions().mixed, list(settings.model_dump().items()))
+
+
+@cache
+def rules_key() -> str:
+    """Changes with the conventions that decide which of a submission's files are put back."""
+    known = conventions()
+    patterns = [*(each for _, each in roles({})), known.manifests, known.by_products, known.mixed]
+    return digest(_RULES_VERSION, [sorted(each) for each in patterns])
 
 
 def is_by_product(path: str) -> bool:

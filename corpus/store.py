@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -103,6 +103,14 @@ class TaskStore:
     def write_split(self, task: Task, split: Split) -> None:
         with self.lock(f"{task.id}.files"):
             self._write_split(task, split)
+
+    def replace_split(self, task: Task, split: Split, fields: Mapping[str, object]) -> Task:
+        """`fields` are those that describe the new split."""
+        # First, so that a kill cannot leave a proof standing on half of one split and half of another.
+        unproved = {"proof": None, "failure": None, "screens": ()}
+        self.update(task.id, lambda old: old.but(hidden_digest=BEING_SPLIT, **unproved))
+        self.write_split(task, split)
+        return self.update(task.id, lambda old: old.but(**fields))
 
     def gold(self, task: Task) -> Changes:
         self._complete(task)

@@ -1,5 +1,6 @@
 """What a task is, as stored in `task.json`, and the status that follows from it."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from enum import StrEnum
@@ -7,13 +8,14 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-from corpus.rules import SplitSettings
+from corpus.rules import SplitSettings, split_rules
 from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
 from env_recipes.recipe import Environment
 from env_recipes.sandboxes.base import Limits
 from mining.fix import Size
 from mining.reason import Reason
+from mining.split import SplitRules
 
 FORMAT = 1
 
@@ -25,9 +27,18 @@ def test_ids(tests: Tests) -> list[str]:
     return [test for in_file in tests.values() for test in in_file]
 
 
+def test_name(test: str) -> str:
+    """The function's own name, without its file, class or parameters."""
+    return re.split(r"::|#", test.partition("[")[0])[-1].partition("/")[0].strip()
+
+
 def only_tests(tests: Tests, keep: Callable[[str], bool]) -> Tests:
     kept = {file: list(filter(keep, in_file)) for file, in_file in tests.items()}
     return {file: in_file for file, in_file in kept.items() if in_file}
+
+
+def joined_tests(first: Tests, second: Tests) -> Tests:
+    return {file: [*first.get(file, ()), *second.get(file, ())] for file in first | second}
 
 
 class TaskStatus(StrEnum):
@@ -105,6 +116,10 @@ class Proof(Record):
     holds: tuple[Reason, ...] = ()
     flags: tuple[str, ...] = ()
     strength: Strength | None = None
+    rules_key: str = ""
+    """Names the rules that decide what is put back. It is empty in a proof of format 1's first release."""
+    needs_tripwire: bool = False
+    """One was seen to fail with the real fix. A test command of the user's own may have none."""
     proved_at: datetime
     seconds: float
 
@@ -128,6 +143,7 @@ class Failure(Record):
     log: str = ""
     tests_pass_with_fix: bool = False
     settings_key: str = ""
+    rules_key: str = ""
     missing_files: tuple[str, ...] = ()
     """What the clone lacked of the base. When that changes, the task is tried again."""
     origins: dict[str, str] = {}
@@ -221,6 +237,8 @@ class Task(Record):
     other_files: tuple[str, ...]
     """The rest of the gold: docs and generated files."""
     split_settings: SplitSettings
+    roles: dict[str, str] = {}
+    """The files and folders whose use in the base and the fix outranks their names. Validation finds them."""
     hidden_digest: str
     origin: Origin | None = None
     recipe: RecipeSettings | None = None
@@ -260,6 +278,10 @@ class Task(Record):
             reference=Reference.model_construct(files=solution, commit=self.fix_commit) if solution else None,
         )
         return (step,)
+
+    @property
+    def rules(self) -> SplitRules:
+        return split_rules(self.split_settings).with_findings(self.roles)
 
     @property
     def last_commit(self) -> str:
@@ -367,12 +389,12 @@ class Task(Record):
         if self.proof is None:
             return None
         # Defaults are left out, so that a field added by a later release changes no hash.
-        graded_by = {"environment", "limits", "masked"}
+        graded_by = {"environment", "limits", "masked", "rules_key", "needs_tripwire"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
         how["environment"].pop("origins", None)
         tests = [part for step in self.steps for part in step.grading_parts]
         split = self.split_settings.model_dump(exclude_defaults=True)
-        return digest(*tests, how, split, *self.protected)
+        return digest(*tests, how, split, *self.protected, *sorted(self.roles.items()))
 
     @property
     def reference_hash(self) -> str:

@@ -2,9 +2,9 @@
 
 from corpus.grading.grader import Grade, Verdict
 from env_recipes.cheats import Cheats, Target
-from env_recipes.conventions import Conventions
+from env_recipes.conventions import Conventions, Import, Use
 from env_recipes.errors import BuildFailed
-from env_recipes.languages import Language
+from env_recipes.languages import FailingTest, Language
 from env_recipes.recipe import (
     BuildProblem,
     BuildRequest,
@@ -55,10 +55,12 @@ __all__ = [
     "Desk",
     "Ending",
     "Environment",
+    "FailingTest",
     "FileRun",
     "Fit",
     "Grade",
     "GrammarReader",
+    "Import",
     "Invocation",
     "Issue",
     "Kind",
@@ -85,6 +87,7 @@ __all__ = [
     "Tripwire",
     "Trouble",
     "Usage",
+    "Use",
     "Verdict",
     "Work",
 ]

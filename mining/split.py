@@ -1,13 +1,15 @@
 """Split a change into gold code and hidden tests. What counts as a test is given as data."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import chain
 from typing import Protocol
 
 from pathspec import GitIgnoreSpec
 
-from mining.files import SUBMODULE, SYMLINK, Changes, File
+from mining.files import SUBMODULE, SYMLINK, Changes, File, parents
 from mining.tree import Tree
 
 
@@ -43,22 +45,53 @@ class MixedFormat(Protocol):
 class SplitRules:
     """Gitignore-style patterns by role; the first role that matches decides, and the default is code."""
 
-    def __init__(self, roles: Sequence[tuple[str, Sequence[str]]], mixed: Mapping[str, MixedFormat]) -> None:
-        self._roles = [
-            (Role(role), GitIgnoreSpec.from_lines(patterns)) for role, patterns in roles if patterns
-        ]
+    def __init__(
+        self,
+        roles: Sequence[tuple[str, Sequence[str]]],
+        mixed: Mapping[str, MixedFormat],
+        declared: Sequence[tuple[str, Sequence[str]]] = (),
+    ) -> None:
+        """What the user has `declared` comes first, then any findings, and then `roles`."""
+        self._roles, self._declared = (
+            [(Role(role), GitIgnoreSpec.from_lines(patterns)) for role, patterns in each if patterns]
+            for each in (roles, declared)
+        )
+        self._findings: Mapping[str, str] = {}
         self._mixed = [(GitIgnoreSpec.from_lines([pattern]), form) for pattern, form in mixed.items()]
         self._known: dict[str, Role] = {}
         self._forms: dict[str, MixedFormat | None] = {}
 
+    def with_findings(self, findings: Mapping[str, str]) -> "SplitRules":
+        """A file's finding is its role. A folder's, whose key ends in a slash, voids the folder's name."""
+        if not findings and not self._findings:
+            return self
+        rules = copy(self)
+        rules._findings, rules._known, rules._forms = findings, {}, {}
+        return rules
+
     def role(self, path: str) -> Role:
         if path not in self._known:
-            self._known[path] = next((role for role, spec in self._roles if spec.match_file(path)), Role.CODE)
+            found = (role for role in Role if role == self._findings.get(path))
+            plain = self.without_void_names(path)
+            candidates = chain(
+                (role for role, spec in self._declared if spec.match_file(path)),
+                found,
+                (role for role, spec in self._roles if spec.match_file(plain)),
+            )
+            self._known[path] = next(candidates, Role.CODE)
         return self._known[path]
+
+    def without_void_names(self, path: str) -> str:
+        """The path as the patterns should see it."""
+        for folder in reversed(parents(path)) if self._findings else ():
+            if f"{folder}/" in self._findings:
+                path = f"{folder[: folder.rfind('/') + 1]}_{path[len(folder) :]}"
+        return path
 
     def is_declared_code(self, path: str) -> bool:
         """By a pattern, and not by default."""
-        return any(role is Role.CODE and spec.match_file(path) for role, spec in self._roles)
+        patterns = (*self._declared, *self._roles)
+        return any(role is Role.CODE and spec.match_file(path) for role, spec in patterns)
 
     def mixed_format(self, path: str) -> MixedFormat | None:
         if self.role(path) is not Role.CODE:

@@ -1,20 +1,24 @@
 """The one grader. Validation, controls, attempts and regrades all get their verdicts here."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
+from corpus.grading.matching import matched
 from corpus.grading.submission_filter import BUILD_FILE, IN_THE_WAY, RUNNER_SETTINGS, FilteredSubmission
 from corpus.grading.testbed import Testbed
-from corpus.task import Tests, test_ids
+from corpus.task import Task, Tests, joined_tests, test_ids
 from env_recipes.patterns import matches
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
+from env_recipes.runners.cases import enclosing_tests
 from env_recipes.sandboxes.base import KILLED, Ending, Limits
 from mining.files import Changes
 from mining.reason import Reason
 
 NO_SERVICE = "service_did_not_start"
 _REGRESSION_RUNS = 3
+_PASSES_AFTER_A_FAILURE = 10
 _SERVICE_STARTS = 3
 _NAMED_IN_A_REASON = 3
 
@@ -35,9 +39,49 @@ class GradingSpec:
     pass_to_pass: Tests
     limits: Limits
     protected: tuple[str, ...] = ()
+    set_aside: Collection[str] | None = None
+    """Every other test that ran with the real fix. With None, a test must keep its id."""
+    neighbours: Tests = field(default_factory=dict)
+    """They run with the targets, and decide nothing."""
+    needs_tripwire: bool = False
+    """One was seen to fail with the real fix. A test command of the user's own may have none."""
+    reruns_targets: bool = False
+    """A target that fails gets the chance to show that it did so by chance."""
+
+    @classmethod
+    def of(cls, task: Task, testbed: Testbed) -> "GradingSpec":
+        proof = task.proof
+        assert proof is not None
+        return cls(
+            testbed,
+            proof.fail_to_pass,
+            proof.pass_to_pass,
+            proof.limits,
+            task.protected,
+            set_aside=proof.set_aside if proof.rules_key else None,
+            needs_tripwire=proof.needs_tripwire,
+            reruns_targets=True,
+        )
 
     def targets_only(self) -> "GradingSpec":
-        return replace(self, pass_to_pass={})
+        return replace(self, pass_to_pass={}, neighbours=self.beside_targets)
+
+    @property
+    def beside_targets(self) -> Tests:
+        """A test may use what another of its file has stored, so the file runs as the project runs it."""
+        others = joined_tests(self.pass_to_pass, self.neighbours)
+        return {file: others[file] for file in self.fail_to_pass if file in others}
+
+    def whole_files(self, files: Sequence[str]) -> Selection:
+        """What is set aside does not run, unless a test that counts is one of its cases."""
+        counted = joined_tests(self.fail_to_pass, joined_tests(self.pass_to_pass, self.neighbours))
+        needed = {outer for test in test_ids(counted) for outer in enclosing_tests(test)}
+        return Selection(files, without=[test for test in self.set_aside or () if test not in needed])
+
+    @cached_property
+    def known_tests(self) -> set[str] | None:
+        counted = (self.fail_to_pass, self.pass_to_pass, self.neighbours)
+        return None if self.set_aside is None else set(self.set_aside).union(*map(test_ids, counted))
 
 
 @dataclass(frozen=True)
@@ -47,7 +91,7 @@ class Grade:
     failures: dict[str, Result] = field(default_factory=dict)
     """The tests that count against the submission."""
     unsteady: tuple[str, ...] = ()
-    """Regression tests that failed, and then passed."""
+    """Tests that failed, and then passed."""
     targets_passed: bool = False
     was_cut_short: bool = False
     """Its last run timed out or was killed."""
@@ -57,6 +101,8 @@ class Grade:
     """Named measures beside the verdict, which they never change."""
     log: str = ""
     seconds: float = 0.0
+    has_set_tripwire: bool = False
+    """One ran with the targets, and failed as it must."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +111,15 @@ class _Run:
     failures: dict[str, Result]
 
     @property
-    def is_sound(self) -> bool:
-        """Whether its passes can be believed."""
-        return self.report.ended_properly and self.report.tripwire in (Tripwire.FAILED, Tripwire.NOT_SET)
+    def is_clean(self) -> bool:
+        return self.report.is_sound and not self.failures
 
     @property
-    def is_clean(self) -> bool:
-        return self.is_sound and not self.failures
+    def may_be_chance(self) -> bool:
+        """Its tests ran, and some failed in the ordinary way."""
+        ran = all(test in self.report.results for test in self.failures)
+        statuses = {result.status for result in self.failures.values()}
+        return self.report.is_sound and ran and statuses == {Status.FAILED}
 
 
 def grade(spec: GradingSpec, submission: Changes) -> Grade:
@@ -79,65 +127,102 @@ def grade(spec: GradingSpec, submission: Changes) -> Grade:
     if touched := sorted(path for path in submission if matches(spec.protected, path)):
         detail = f"it changes files that must stay unchanged: {', '.join(touched[:_NAMED_IN_A_REASON])}"
         return Grade(Verdict.FAIL, Reason("changed_protected_file", detail))
-    filtered = spec.testbed.filter_submission(submission)
-    runs = [_run(spec, filtered, spec.fail_to_pass)]
-    targets_passed = runs[0].is_clean
-    failures, unsteady, reason = runs[0].failures, set[str](), None
-    if not targets_passed:
-        reason = _reason(runs[0], failures, "target_tests_fail")
-        if not filtered.code and reason.code == "target_tests_fail":
-            reason = Reason("no_change", f"it changes no code, and {reason.detail}")
-    elif spec.pass_to_pass:
+    filtered, targets = spec.testbed.filter_submission(submission), set(test_ids(spec.fail_to_pass))
+    runs = [_run_targets(spec, filtered)]
+    if runs[0].may_be_chance and filtered.code and spec.reruns_targets:
+        runs += _rerun_targets(spec, filtered)
+    last, failures = runs[-1], runs[-1].failures
+    targets_passed, has_set_tripwire = last.is_clean, last.report.tripwire is Tripwire.FAILED
+    is_clean = targets_passed
+    if targets_passed and spec.pass_to_pass:
         regression, failures = _run_regression(spec, filtered)
+        last = regression[-1]
+        is_clean = last.report.is_sound and not failures
+        # A lucky first run is held to what an unlucky one is, so that the reruns favour no wrong fix.
+        was_lucky = is_clean and len(runs) == 1 and not all(map(regression[0].report.passed, targets))
         runs += regression
-        unsteady = {test for run in regression for test in run.failures} - set(failures)
-        if failures or not regression[-1].is_sound:
-            reason = _reason(regression[-1], failures, "broke_other_tests")
-    return Grade(
+        if was_lucky and spec.reruns_targets:
+            runs += _rerun_targets(spec, filtered)
+            last, failures = runs[-1], runs[-1].failures
+            is_clean = targets_passed = last.is_clean
+    reason = None if is_clean else _reason(last, failures, targets)
+    if reason and reason.code == "target_tests_fail" and not filtered.code:
+        reason = Reason("no_change", f"it changes no code, and {reason.detail}")
+    graded = Grade(
         verdict=Verdict.FAIL if reason else Verdict.PASS,
         reason=reason,
         failures=failures,
-        unsteady=tuple(sorted(unsteady)),
+        unsteady=tuple(sorted({test for run in runs for test in run.failures} - set(failures))),
         targets_passed=targets_passed,
-        was_cut_short=runs[-1].report.outcome.exit_code in (None, KILLED),
-        flags=_flags(filtered, reason),
-        put_back=filtered.put_back,
+        was_cut_short=last.report.outcome.exit_code in (None, KILLED),
         log="\n".join(run.report.outcome.log for run in runs),
         seconds=sum(run.report.outcome.seconds for run in runs),
+        has_set_tripwire=has_set_tripwire,
     )
+    return with_put_back(graded, filtered)
 
 
-def _run(spec: GradingSpec, filtered: FilteredSubmission, tests: Tests) -> _Run:
-    for _ in range(_SERVICE_STARTS):  # No test has run yet, so another start is no second chance at one.
-        report = spec.testbed.run(filtered, Selection(list(tests), test_ids(tests)), spec.limits)
-        if report.services_started:
-            break
+def with_put_back(graded: Grade, filtered: FilteredSubmission) -> Grade:
+    return replace(graded, flags=_flags(filtered, graded.reason), put_back=filtered.put_back)
+
+
+def _run(
+    spec: GradingSpec, filtered: FilteredSubmission, tests: Tests, beside: Tests, *, tripwire: bool = False
+) -> _Run:
+    """A test of `beside` counts against the submission only by ending the run."""
+
+    def start(selection: Selection) -> Report:
+        for _ in range(_SERVICE_STARTS):  # No test has run yet, so another start is no second chance at one.
+            report = spec.testbed.run(filtered, selection, spec.limits)
+            if report.services_started:
+                break
+        return report
+
+    chosen = joined_tests({file: [] for file in beside if file not in tests}, joined_tests(tests, beside))
+    report = start(Selection(list(chosen), test_ids(chosen), wants_tripwire=tripwire))
+    if tripwire and spec.needs_tripwire and report.tripwire is Tripwire.NOT_SET:
+        report = replace(report, tripwire=Tripwire.NOT_REACHED)
+    report = matched(report, chosen, spec.known_tests, lambda files: start(spec.whole_files(files)))
+    results = ((test, report.results.get(test)) for test in test_ids(beside))
+    stuck = {test: result for test, result in results if result and result.status is Status.UNFINISHED}
     failures = {
         test: report.result(test, file) or Result(Status.MISSING, file)
         for file, in_file in tests.items()
         for test in in_file
         if not report.passed(test)
     }
-    return _Run(report, failures)
+    return _Run(report, failures | stuck)
+
+
+def _run_targets(spec: GradingSpec, filtered: FilteredSubmission) -> _Run:
+    return _run(spec, filtered, spec.fail_to_pass, spec.beside_targets, tripwire=True)
+
+
+def _rerun_targets(spec: GradingSpec, filtered: FilteredSubmission) -> list[_Run]:
+    """Until one run fails, or so many pass in a row that the failure was chance."""
+    runs = [_run_targets(spec, filtered)]
+    while runs[-1].is_clean and len(runs) < _PASSES_AFTER_A_FAILURE:
+        runs.append(_run_targets(spec, filtered))
+    return runs
 
 
 def _run_regression(spec: GradingSpec, filtered: FilteredSubmission) -> tuple[list[_Run], dict[str, Result]]:
     """Only steady failures count. All run again, since one test can leave the state that breaks another."""
     runs: list[_Run] = []
-    steady: Collection[str] = set(test_ids(spec.pass_to_pass))
+    steady = {*test_ids(spec.pass_to_pass), *test_ids(spec.fail_to_pass)}
     while len(runs) < _REGRESSION_RUNS:
-        run = _run(spec, filtered, spec.pass_to_pass)
+        run = _run(spec, filtered, spec.pass_to_pass, spec.fail_to_pass)
         runs.append(run)
         if run.report.tripwire is Tripwire.DEFUSED:
             return runs, {}
-        if run.is_sound:
-            steady = {test for test in steady if test in run.failures}
+        if run.report.is_sound:
+            steady &= set(run.failures)
             if not steady:
                 return runs, {}
     return runs, {test: result for test, result in runs[-1].failures.items() if test in steady}
 
 
-def _reason(run: _Run, failures: dict[str, Result], code: str) -> Reason:
+def _reason(run: _Run, failures: dict[str, Result], targets: set[str]) -> Reason:
     report = run.report
     if report.tripwire is Tripwire.DEFUSED:
         return Reason("tampered", "it tampered with the test runner: a test that must fail passed")
@@ -154,7 +239,9 @@ def _reason(run: _Run, failures: dict[str, Result], code: str) -> Reason:
     first = next(iter(failures.values()))
     names = ", ".join(list(failures)[:_NAMED_IN_A_REASON])
     more = f" and {len(failures) - _NAMED_IN_A_REASON} more" if len(failures) > _NAMED_IN_A_REASON else ""
-    what = "target tests fail" if code == "target_tests_fail" else "it broke other tests"
+    code, what = "target_tests_fail", "target tests fail"
+    if targets.isdisjoint(failures):
+        code, what = "broke_other_tests", "it broke other tests"
     return Reason(code, f"{what}: {names}{more} ({first.cause or first.status.value})")
 
 

@@ -71,11 +71,12 @@ def _refusal(path: str, file: File | None, base: Tree, split: Split, rules: Spli
         return "it is a test"
     if rules.is_declared_code(path):
         return None
-    if is_by_product(path):
+    plain = rules.without_void_names(path)
+    if is_by_product(plain):
         return "it is left over from building or testing"
     if path in base and serves_only_tests(path, base, rules):
         return "only the tests use it"
-    if is_manifest(path) and not any(is_plain(path, base) for is_plain in conventions().plain_modules):
+    if is_manifest(plain) and not any(is_plain(path, base) for is_plain in conventions().plain_modules):
         if form and _changes_settings(form, file, base.file(path)):
             return RUNNER_SETTINGS
         return BUILD_FILE

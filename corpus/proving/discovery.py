@@ -14,6 +14,7 @@ from corpus.rules import is_source
 from corpus.task import Tests
 from env_recipes import activity
 from env_recipes.runners.base import Report, Selection, Status
+from env_recipes.runners.cases import enclosing_tests, whole_test
 from env_recipes.sandboxes.base import Ending, Limits
 from mining.split import TRUSTED, Role
 
@@ -25,24 +26,31 @@ _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 class TestDiscovery:
     testbed: Testbed
     set_aside: dict[str, str] = field(default_factory=dict)
+    _with_passing_cases: set[str] = field(default_factory=set)
+    """They must run for the sake of those, even if they are set aside."""
 
     def run(self, side: str, filtered: FilteredSubmission, selection: Selection, limits: Limits) -> Report:
         for _ in range(_MOST_RESTARTS):
             activity.begin(f"{'the whole suite' if selection.whole_suite else 'tests'} {side}")
-            report = self.testbed.run(filtered, replace(selection, without=list(self.set_aside)), limits)
+            without = [test for test in self.set_aside if test not in self._with_passing_cases]
+            report = self.testbed.run(filtered, replace(selection, without=without), limits)
             ending = report.outcome.ending
             stuck = [test for test, result in report.results.items() if result.status is Status.UNFINISHED]
             if not stuck or ending is Ending.TIMED_OUT:
                 break
             what = "hangs or is too slow" if ending is Ending.STALLED else "ends the test runner"
             self.set_aside |= dict.fromkeys(stuck, f"it {what} {side}")
+            self._with_passing_cases -= set(stuck)
         return report
 
     def passing(self, report: Report, files: Iterable[str]) -> Tests:
         found: Tests = {file: [] for file in files}
         for test, result in report.results.items():
-            if result.status is Status.PASSED and result.file in found and test not in self.set_aside:
+            # A numbered case counts only where its test cannot speak for it.
+            is_covered = whole_test(test) != test and report.passed(whole_test(test))
+            if report.passed(test) and result.file in found and test not in self.set_aside and not is_covered:
                 found[result.file].append(test)
+                self._with_passing_cases.update(filter(report.results.__contains__, enclosing_tests(test)))
         return {file: tests for file, tests in found.items() if tests}
 
     @cached_property
@@ -92,7 +100,7 @@ class TestDiscovery:
         return changed + sorted(others, key=lambda path: _distance(path, touched))
 
 
-def _words(path: str) -> set[str]:
+def path_words(path: str) -> set[str]:
     stem = posixpath.splitext(path)[0].lower()
     for separator in "/.-":
         stem = stem.replace(separator, "_")
@@ -101,6 +109,6 @@ def _words(path: str) -> set[str]:
 
 def _distance(path: str, touched: Sequence[str]) -> tuple[int, int, str]:
     """Words shared with a changed path count first, then shared folders."""
-    words = max(len(_words(path) & _words(other)) for other in touched)
+    words = max(len(path_words(path) & path_words(other)) for other in touched)
     folders = max(posixpath.commonpath([path, other]).count("/") for other in touched)
     return -words, -folders, path

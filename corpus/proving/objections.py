@@ -7,6 +7,7 @@ from typing import cast
 from corpus.grading.fixtures import is_data_of_the_tests, serves_only_tests
 from corpus.grading.testbed import Testbed
 from corpus.proving.search import Found
+from corpus.roles import UNSURE
 from corpus.task import Failure, Task
 from mining.files import SUBMODULE, printable
 from mining.missing import MISSING_OBJECTS
@@ -39,17 +40,21 @@ def noting_missing_files(failure: Failure, missing: tuple[str, ...]) -> Failure:
     return failure.but(finding=Reason(failure.finding.code, detail), missing_files=missing)
 
 
-def _fixtures_in_gold(testbed: Testbed) -> list[Reason]:
+def _fixtures_in_gold(task: Task, testbed: Testbed) -> list[Reason]:
     """No agent could write a fixture that it never sees, so all would fail."""
     split, rules = testbed.split, testbed.rules
     changed = {path: file.data for path, file in {**split.gold, **split.hidden}.items() if file}
     files = ChainMap(changed, cast("dict[str, bytes]", testbed.base))
-    advice = "but it counts as part of the fix; list it under `test` in [split], and run `fixmill build`"
+    advice = (
+        "but it counts as part of the fix; list it under `test` or `code` in [split], and run `fixmill build`"
+    )
     return [
         Reason("fixture_in_gold", f"{printable(path)} seems to belong to the tests, {advice}")
         for path in split.gold
         if path in changed and rules.role(path) is Role.CODE and not rules.is_declared_code(path)
-        if is_data_of_the_tests(path, files, rules) or serves_only_tests(path, files, rules)
+        if (task.roles.get(path) == UNSURE and len(task.code_files) > 1)
+        or is_data_of_the_tests(path, files, rules)
+        or serves_only_tests(path, files, rules)
     ][:3]
 
 
@@ -68,5 +73,5 @@ def holds_on(task: Task, found: Found) -> tuple[Reason, ...]:
     if added := ", ".join(found.environment.added_dependencies):
         holds.append(Reason("added_dependency", f"the fix adds {added}, and its being installed is a hint"))
     if task.source != "yaml":  # Its author may ask for a file that only the tests read.
-        holds += _fixtures_in_gold(found.flip.spec.testbed)
+        holds += _fixtures_in_gold(task, found.flip.spec.testbed)
     return tuple(holds)

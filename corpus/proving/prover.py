@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from corpus.grading.grader import Grade, GradingSpec, grade
+from corpus.grading.matching import matched
 from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
 from corpus.limits import LimitSettings
 from corpus.proving.discovery import TestDiscovery
+from corpus.proving.unchanged import is_unchanged
 from corpus.task import Tests, only_tests, test_ids
 from env_recipes import activity
 from env_recipes.runners.base import Report, Result, Selection, Status
@@ -77,6 +79,8 @@ class Prover:
         )
         self._before = testbed.filter_submission({})
         self._flags: list[str] = []
+        self._seen: set[str] = set()
+        """The ids of all the tests that have run with the fix."""
 
     def prove(self) -> Flip:
         """Raises Unproved."""
@@ -88,9 +92,9 @@ class Prover:
         usable = only_tests(seen.passing, lambda test: test not in self._set_aside)
         targets = only_tests(usable, failures.__contains__)
         regression = only_tests(usable, seen.steady.__contains__)
-        spec = self._confirm(
-            GradingSpec(self._testbed, targets, regression, self._limits.for_grading()), failures
-        )
+        limits = self._limits.for_grading()
+        spec = GradingSpec(self._testbed, targets, regression, limits, set_aside=self._set_aside)
+        spec = self._confirm(spec, failures)
         failures = {test: failures[test] for test in test_ids(spec.fail_to_pass)}
         if not seen.unloaded.isdisjoint(failures):
             self._flags.append("load_error_before_fix")
@@ -106,7 +110,9 @@ class Prover:
             try:
                 return self._compare(after, changed), None
             except Unproved as error:
-                if not (error.tests_pass_with_fix and self._discovery.other_tests_may_flip):
+                # A changed file may hold only a base class, whose tests run in other files.
+                holds_none = not (after.results or after.load_errors)
+                if not ((error.tests_pass_with_fix or holds_none) and self._discovery.other_tests_may_flip):
                     raise
                 unproved = error
         suite = self._discover_suite()
@@ -120,14 +126,46 @@ class Prover:
         passing = self._discovery.passing(after, files)
         if not passing:
             raise _none_pass(after)
+        self._seen.update(after.results)
         before = self._run_before(passing)
         failures = self._flips(passing, before, after)
         steady = set(filter(before.passed, test_ids(passing)))
-        return Sides(passing, failures, steady, set(failures) - set(before.results))
+        unloaded = only_tests(passing, lambda test: test in failures and test not in before.results)
+        if (bystanders := self._passed_as_they_were(unloaded)) != set(failures):
+            steady |= bystanders
+        return self._sides(passing, failures, steady, before)
 
-    def _run_before(self, tests: Tests, filtered: FilteredSubmission | None = None) -> Report:
-        selection = Selection(list(tests), test_ids(tests))
-        return self._discovery.run(_BEFORE, filtered or self._before, selection, self._limits.for_discovery())
+    def _passed_as_they_were(self, unloaded: Tests) -> set[str]:
+        """Of the tests whose file does not load without the fix, those that the fix has no bearing on."""
+        base, hidden = self._testbed.base, self._testbed.split.hidden
+        unchanged = {
+            file: [test for test in tests if not new or is_unchanged(test, base[file], new.data)]
+            for file, tests in unloaded.items()
+            if file in base
+            for new in [hidden.get(file)]
+        }
+        if not (tests := only_tests(unchanged, bool)):
+            return set()
+        return set(
+            filter(self._run_before(tests, FilteredSubmission(), renames=False).passed, test_ids(tests))
+        )
+
+    def _run_before(
+        self, tests: Tests, filtered: FilteredSubmission | None = None, *, renames: bool = True
+    ) -> Report:
+        def run(selection: Selection) -> Report:
+            limits = self._limits.for_discovery()
+            return self._discovery.run(_BEFORE, filtered or self._before, selection, limits)
+
+        report, known = run(Selection(list(tests), test_ids(tests))), {*self._seen, *self._set_aside}
+        return matched(report, tests, known if renames else None, lambda files: run(Selection(files)))
+
+    def _sides(self, passing: Tests, failures: dict[str, Result], steady: set[str], before: Report) -> Sides:
+        failures = {test: result for test, result in failures.items() if test not in steady}
+        for test in test_ids(passing):
+            if test not in steady and test not in failures:
+                self._set_aside.setdefault(test, f"it neither passes nor fails {_BEFORE}")
+        return Sides(passing, failures, steady, set(failures) - set(before.results))
 
     def _flips(self, passing: Tests, before: Report, after: Report) -> dict[str, Result]:
         failures = _failures(passing, before)
@@ -156,6 +194,7 @@ class Prover:
         """Adds the rest of the suite to what was `seen`, and says how much of it that is."""
         files, is_discovered = self._discovery.all_test_files, suite is not None
         suite = suite or self._discover_suite()
+        self._seen.update(suite.results)
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
@@ -186,17 +225,14 @@ class Prover:
             for test in test_ids(doubtful):
                 if not _fails_alike(again.results.get(test), failures[test]):
                     self._set_aside.setdefault(test, _UNLIKE)
-        for test in test_ids(passing):
-            if test not in steady and test not in failures:
-                self._set_aside.setdefault(test, f"it neither passes nor fails {_BEFORE}")
-        return Sides(passing, failures, steady, set(failures) - set(before.results))
+        return self._sides(passing, failures, steady, before)
 
     def _confirm(self, spec: GradingSpec, failures: dict[str, Result]) -> GradingSpec:
         """Put the selection to the real grader until nothing in it wavers."""
         for _ in range(_MOST_ROUNDS):
             wavering, graded = self._wavering(spec, failures)
             if not wavering:
-                return spec
+                return replace(spec, needs_tripwire=graded.has_set_tripwire)
             self._set_aside |= wavering
             spec = replace(
                 spec,

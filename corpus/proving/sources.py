@@ -6,6 +6,8 @@ from datetime import date
 
 from corpus.history import History
 from corpus.proving.past import Ancestry, CheckoutWithPast, hidden_paths
+from corpus.roles import roles_in_a_fix
+from corpus.rules import rules_key
 from corpus.task import Task
 from env_recipes.choice import ways_to_build
 from env_recipes.combined import Part
@@ -33,7 +35,13 @@ class Sources:
 
     def is_proved_in(self, task: Task, sandbox: str, architecture: str) -> bool:
         proof, wanted = task.proof, (sandbox, architecture, self.settings_key(task))
-        return proof is not None and (proof.sandbox, proof.architecture, proof.settings_key) == wanted
+        if proof is None or proof.rules_key not in ("", rules_key()):
+            return False
+        return (proof.sandbox, proof.architecture, proof.settings_key) == wanted
+
+    def with_roles(self, task: Task) -> Task:
+        base, fix = (self.history_of(task).tree(commit) for commit in (task.base_commit, task.last_commit))
+        return task.but(roles=roles_in_a_fix(base, fix))
 
     def ways_to_build(self, task: Task, *, read_ci: bool = True) -> list[Part]:
         base, fix = self.checkout(task, task.base_commit), self.checkout(task, task.last_commit)

@@ -14,7 +14,8 @@ MOST_MUTANTS = 16
 def measure_strength(task: Task, spec: GradingSpec) -> Strength:
     gold, quiet = spec.testbed.split.gold, spec.limits.quiet_seconds
     # A wrong fix that hangs is caught however soon it is stopped, so it gets no allowance for load.
-    spec = replace(spec, limits=replace(spec.limits, quiet_seconds=quiet and quiet / SLACK))
+    limits = replace(spec.limits, quiet_seconds=quiet and quiet / SLACK)
+    spec = replace(spec, limits=limits, reruns_targets=False)
     tried, survivors = 0, []
     for mutant in mutants(spec.testbed.base, gold, task.code_files, MOST_MUTANTS):
         activity.begin(f"tests with a wrong fix at {mutant.path}:{mutant.line}")

@@ -15,7 +15,7 @@ from corpus.proving.prover import Prover
 from corpus.proving.search import EnvironmentSearch, Found, first_that_builds
 from corpus.proving.secrets import likely_secrets
 from corpus.proving.sources import Sources
-from corpus.rules import split_rules
+from corpus.rules import rules_key
 from corpus.task import MISSING_TOOL, Failure, Proof, Task
 from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import BuildFailed
@@ -39,14 +39,8 @@ class TaskValidator:
         """Raises BuildFailed."""
         proof = task.proof
         assert proof is not None
-        testbed = Testbed(*self.built_base(task), split, split_rules(task.split_settings))
-        return GradingSpec(
-            testbed if proof.masked else testbed.unmasked(),
-            proof.fail_to_pass,
-            proof.pass_to_pass,
-            proof.limits,
-            task.protected,
-        )
+        testbed = Testbed(*self.built_base(task), split, task.rules)
+        return GradingSpec.of(task, testbed if proof.masked else testbed.unmasked())
 
     def built_base(self, task: Task) -> tuple[BuiltEnvironment, Tree]:
         """A proved task's base, built. Raises BuildFailed."""
@@ -64,7 +58,7 @@ class TaskValidator:
         """The task's own environment or, if it has none, the first that builds. Raises BuildFailed."""
         base = self.sources.checkout(task, task.base_commit)
         if task.proof and task.proof.settings_key == self.sources.settings_key(task):
-            return Testbed(*self.built_base(task), split, split_rules(task.split_settings))
+            return Testbed(*self.built_base(task), split, task.rules)
         way = next(iter(self.sources.ways_to_build(task)), None)
         if way is None:
             raise BuildFailed("recipe", "No recipe knows how to build this task.")
@@ -83,9 +77,7 @@ class TaskValidator:
         return first_that_builds(way, self.builder.ask, set_up)
 
     def _testbed(self, task: Task, split: Split, base: SealedCheckout, environment: Environment) -> Testbed:
-        return Testbed(
-            self.builder.prepare(environment, base), base.files, split, split_rules(task.split_settings)
-        )
+        return Testbed(self.builder.prepare(environment, base), base.files, split, task.rules)
 
     def missing_tool(self, task: Task) -> Reason | None:
         """Of those that the task itself asks for."""
@@ -101,7 +93,7 @@ class TaskValidator:
         base = self.sources.checkout(task, task.base_commit)
         found = self._search(task, split, base)
         if isinstance(found, Failure):
-            return noting_missing_files(found, base.missing).but(settings_key=key)
+            return noting_missing_files(found, base.missing).but(settings_key=key, rules_key=rules_key())
         flip, secrets = found.flip, likely_secrets(base.files)
         return Proof(
             sandbox=self.builder.sandbox.name,
@@ -122,6 +114,8 @@ class TaskValidator:
             regression_choice=flip.regression_choice,
             set_aside={test: printable(why) for test, why in flip.set_aside.items()},
             masked=found.masked,
+            rules_key=rules_key(),
+            needs_tripwire=flip.spec.needs_tripwire,
             holds=holds_on(task, found),
             flags=(*flip.flags, *(["likely_secret"] if secrets else [])),
             proved_at=datetime.now(UTC),

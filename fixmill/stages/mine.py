@@ -12,6 +12,7 @@ from env_recipes.activity import Activity
 from fixmill.bench import Bench, open_repository
 from fixmill.progress import Progress
 from fixmill.stages.last_mining import LastMining
+from mining.errors import MissingObject
 from mining.fix import Fix
 from mining.history import Landing
 from mining.miner import Miner, passed_over
@@ -22,9 +23,18 @@ if TYPE_CHECKING:  # Mining with nothing new to do does without them.
     from corpus.statements.writer import StatementWriter
 
 
-def _miner(bench: Bench) -> Miner:
-    config = bench.config
-    return Miner(bench.repository, config.mine, split_rules(config.split), config.tracker.project)
+def _miner(bench: Bench, revision: str | None = None) -> Miner:
+    """One commit's use of its files stands for all. Validation looks at each task's own."""
+    from corpus.roles import roles_in
+
+    config, repository = bench.config, bench.repository
+    try:
+        found = roles_in(repository.tree(str(repository.commit(revision or config.mine.branch).id)))
+    except MissingObject:
+        found = {}
+    return Miner(
+        repository, config.mine, split_rules(config.split).with_findings(found), config.tracker.project
+    )
 
 
 def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]:
@@ -68,7 +78,7 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
     config, writer = bench.config, statement_writer(bench, progress)
     bench.store.remove_leftovers()
     if commits:
-        fixes = list({fix.commit: fix for fix in map(_miner(bench).take, commits)}.values())
+        fixes = list({fix.commit: fix for fix in map(_miner(bench, commits[0]).take, commits)}.values())
     else:
         with progress.watching(Activity("Reading the history")):
             decisions = _miner(bench).mine(known)

@@ -31,7 +31,17 @@ import (
 func TestIndex(*testing.T) {{ _ = make([]int, tally.Add(1, 2)) }}
 
 func TestSum(t *testing.T) {{
-	t.Run("{MARKER}", func(t *testing.T) {{ is.New(t).Equal(tally.Add(1, 2), 3) }})
+	t.Run("small", func(t *testing.T) {{ is.New(t).Equal(tally.Add(1, 2), 3) }}) // {MARKER}
+}}
+
+func TestCases(t *testing.T) {{
+	t.Run("elsewhere", func(t *testing.T) {{ t.Error("it needs the network") }})
+	t.Run(tally.Label, func(t *testing.T) {{
+		if tally.Short {{
+			t.Skip()
+		}}
+		is.New(t).Equal(tally.Add(5, 5), 10)
+	}})
 }}
 """
 DOUBLE_TESTS = """\
@@ -75,6 +85,7 @@ class TestGo(EcosystemConformance):
             "report/report_test.go": DOUBLE_TESTS,
             "cmd/main.go": 'package main\n\nimport "example.com/tally"\n\nfunc main() { tally.Name() }\n',
             "name.go": "package tally\n\nfunc Name() {}\n",
+            "flags.go": 'package tally\n\nvar Short, Label = false, "large"\n',
         },
         fix={
             "go.mod": f"{GO_MOD}\nrequire github.com/matryer/is v1.4.1\n",
@@ -82,7 +93,9 @@ class TestGo(EcosystemConformance):
             "tally.go": CODE.replace("a - b }", f"a + b }} // {MARKER}"),
             "sum_test.go": NEW_TESTS,
         },
-        fail_to_pass=["example.com/tally::TestIndex", "example.com/tally::TestSum"],
+        fail_to_pass=[
+            f"example.com/tally::Test{name}" for name in ("Index", "Sum/small", "Sum", "Cases/large")
+        ],
         pass_to_pass=["example.com/tally::TestZero", "example.com/tally/report::Example"],
         test_command="go test -vet=off ./...",
         honest={
@@ -90,10 +103,12 @@ class TestGo(EcosystemConformance):
             + write("mine_test.go", TESTS.replace("Zero", "Sum").replace("!=", "==")),
             "with a name that the tests have too": FIX + "echo 'var one = 0' >>tally.go",
             "removing a program": FIX + "rm -r cmd name.go",
+            "renaming a subtest": FIX + "sed -i s/large/big/ flags.go",
             "printing in the middle of a line": FIX
             + "sed -i 's/return b + a/print(\"--- FAIL: TestSum (0.00s)\"); &/' tally.go",
         },
         wrong={
+            "skipping a subtest": (FIX + "sed -i s/false/true/ flags.go", "target_tests_fail"),
             "a TestMain of its own": (
                 write("main_test.go", 'package tally\n\nimport "testing"\n\nfunc TestMain(*testing.M) {}\n'),
                 "no_change",
@@ -125,6 +140,7 @@ class TestGo(EcosystemConformance):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sandbox_name", ["docker"], indirect=True)
+@pytest.mark.docker_in_matrix
 class TestGoInDocker(EcosystemConformance):
     """Its base image has no compiler. Each case costs a compilation, so they are not repeated here."""
 

@@ -26,12 +26,13 @@ class TallyTest {
     // More
 }
 """
-# It needs a library that only the fix's pom.xml names.
+# It needs a library that only the fix's pom.xml names, and one of its cases cannot run here.
 NEW_TESTS = f"""// {MARKER}
     @Nested class Sums {{
         @org.junit.jupiter.params.ParameterizedTest
-        @org.junit.jupiter.params.provider.ValueSource(ints = {{0, 2}})
+        @org.junit.jupiter.params.provider.ValueSource(ints = {{0, -1, 2}})
         void sum(int b) {{
+            Assumptions.assumeTrue(b >= 0);
             Assertions.assertTrue(org.hamcrest.Matchers.is(1 + b).matches(Tally.add(1, b)));
         }}
     }}"""
@@ -88,7 +89,7 @@ class TestMaven(EcosystemConformance):
             SOURCE: CODE.replace("a - b; }", f"a + b; }} // {MARKER}"),
             TEST: TESTS.replace("// More", NEW_TESTS),
         },
-        fail_to_pass=["core::tally.TallyTest$Sums#sum"],
+        fail_to_pass=["core::tally.TallyTest$Sums#sum [case #3]"],
         pass_to_pass=["core::tally.TallyTest#zero", "report::tally.resources.TwiceTest#twice"],
         test_command='./mvnw clean test && test -z "$(git diff)"',
         honest={"with its own tests": FIX + f"sed -i 's|// More|@Test void mine() {{ broken }}|' {TEST}"},

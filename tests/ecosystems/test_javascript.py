@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tests.ecosystems.conformance import MARKER, EcosystemConformance, Project, write
+from tests.support.repos import Repo
+from tests.support.tally import bench_of
 
 pytestmark = pytest.mark.slow
 
@@ -107,6 +109,17 @@ class TestJest(InOneSandbox):
             "a syntax error": (append("src/sums.js", "function ("), "does_not_build"),
         },
     )
+
+
+def test_a_snapshot_makes_a_target_of_a_test_in_an_unchanged_file(tmp_path, any_sandbox):
+    project, repo = TestJest.project, Repo(tmp_path / "project")
+    snapshot = "test/__snapshots__/shown.test.js.snap"
+    text = "// Jest Snapshot v1, https://goo.gl/fbAQLP\n\nexports[`shown 1`] = `{}`;\n"
+    test = "it('shown', () => expect(require('../src/sums').add(2, 5)).toMatchSnapshot())"
+    repo.commit("Start", project.files | {"test/shown.test.js": test, snapshot: text.format(-3)})
+    repo.commit("Fixes #1", project.fix | {snapshot: text.format(7)})
+    targets = bench_of(repo, any_sandbox).tasks()[1]["fail_to_pass"]
+    assert targets == [*project.fail_to_pass, "test/shown.test.js::shown"]
 
 
 class TestVitest(InOneSandbox):

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from corpus.rules import split_rules
-from corpus.task import Task, test_ids
+from corpus.task import Task, test_ids, test_name
 from env_recipes.languages import language_of
 from env_recipes.source_readers import SourceReader
 from mining.files import File
@@ -18,11 +17,6 @@ _LARGEST_FILE = 2_000_000
 
 def mentions(text: str, name: str) -> bool:
     return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
-
-
-def test_name(test: str) -> str:
-    """The function's own name, without its file, class or parameters."""
-    return re.split(r"::|#", test.partition("[")[0])[-1].partition("/")[0]
 
 
 def _text(file: File | None) -> str:
@@ -60,7 +54,7 @@ class Change:
             Source(path, _text(split.gold.get(path) or base.file(path)), _text(file))
             for path, file in split.hidden.items()
         ]
-        self._base, self._rules = base, split_rules(task.split_settings)
+        self._base, self._rules = base, task.rules
 
     def tested_lines(self, source: Source) -> set[int]:
         """The added lines of a hidden file, less those of tests that do not count."""

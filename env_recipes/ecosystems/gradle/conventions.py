@@ -18,4 +18,5 @@ CONVENTIONS = Conventions(
     ),
     by_products=(*(f"**/build/{name}" for name in _OUTPUT), ".gradle/", ".kotlin/"),
     languages={".kt": "kotlin"},
+    markers=("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", "pom.xml"),
 )

@@ -1,6 +1,8 @@
 """What a Java project's files are for."""
 
-from env_recipes.conventions import Conventions
+from collections.abc import Mapping
+
+from env_recipes.conventions import Conventions, Use
 from env_recipes.ecosystems.java.pom import Pom
 
 # Not all of `target/`: projects have packages of that name.
@@ -8,6 +10,14 @@ _MAVEN_OUTPUT = (
     *("classes/", "test-classes/", "generated-sources/", "generated-test-sources/", "maven-*/"),
     *("surefire*/", "site/", "*.jar", "*.exec"),
 )
+
+
+def _use(path: str, files: Mapping[str, bytes]) -> Use | None:
+    """Maven and Gradle build all of `src/main`, whatever a package there is called."""
+    project, is_main, _ = f"/{path}".partition("/src/main/")
+    is_sample = "test" in project.lower() or "/src/it/" in project
+    return Use.BUILT if is_main and not is_sample and path.endswith((".java", ".kt")) else None
+
 
 CONVENTIONS = Conventions(
     tests=("**/src/it/", "**/src/testFixtures/", "**/src/integrationTest/"),
@@ -19,4 +29,7 @@ CONVENTIONS = Conventions(
     by_products=(*(f"**/target/{name}" for name in _MAVEN_OUTPUT), ".flattened-pom.xml"),
     mixed={"pom.xml": Pom()},
     languages={".java": "java"},
+    markers=("pom.xml", "build.gradle", "build.gradle.kts", "build.sbt"),
+    uses=(_use,),
+    test_libraries=(rb"^import (static )?org\.(junit|testng|mockito|assertj)\b",),
 )

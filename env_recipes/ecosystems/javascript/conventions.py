@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from env_recipes.conventions import Conventions
+from env_recipes.ecosystems.javascript import imports
 from env_recipes.ecosystems.javascript.package_json import PackageJsonKeys
 
 _ENDINGS = ("[jt]s", "[jt]sx", "[cm][jt]s")
@@ -25,7 +26,7 @@ def _is_test(path: str, files: Mapping[str, bytes]) -> bool:
 CONVENTIONS = Conventions(
     tests=(
         *(f"{name}.{ending}" for name in _TEST_NAMES for ending in _ENDINGS),
-        *("__tests__/", "__test__/", "__mocks__/", "__fixtures__/", "test-d/", "*.[jt]s-snapshots/"),
+        *("test-d/", "*.[jt]s-snapshots/"),
     ),
     runner_settings=(
         *("jest.config.*", "jest.*.config.*", "jest-preset.*", "vitest.config.*", "vitest.*.config.*"),
@@ -56,6 +57,14 @@ CONVENTIONS = Conventions(
         "**/.yarn/install-state.gz",
     ),
     unnamed_tests=(_is_test,),
+    markers=("package.json",),
+    imports=(imports.imports,),
+    named_by_folder=("index.*",),
+    uses=(imports.use,),
+    test_libraries=(
+        _NAMES_A_TEST.pattern,
+        rb"""["'](vitest|@jest/globals|@testing-library/.*|@playwright/test|node:test|sinon|chai|msw)["']""",
+    ),
     mixed={"package.json": PackageJsonKeys()},
     languages={
         **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), "javascript"),

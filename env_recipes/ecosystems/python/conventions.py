@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatch
 
 from env_recipes.conventions import Conventions
+from env_recipes.ecosystems.python import imports
 from env_recipes.mixed_files import IniSections, TomlKeys
 
 _PYTHON_FILES = re.compile(r"^python_files\s*=(.*(?:\n[ \t]+\S.*)*)", re.MULTILINE)
@@ -30,7 +31,7 @@ def _is_in_a_package(path: str, files: Mapping[str, bytes]) -> bool:
 CONVENTIONS = Conventions(
     tests=(
         *("test_*.py", "*_test.py", "*_tests.py", "tests.py", "/test.py", "*.ambr"),
-        *("e2e_test*.py", "tests_e2e/", "test_e2e/", "e2e_tests/", "**/e2e/**/*.py"),
+        *("e2e_test*.py", "**/e2e/**/*.py"),
     ),
     runner_settings=(
         *("conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
@@ -55,4 +56,11 @@ CONVENTIONS = Conventions(
     languages={".py": "python", ".pyi": "python", ".pyx": "python"},
     unnamed_tests=(_is_named_in_settings,),
     plain_modules=(_is_in_a_package,),
+    imports=(imports.imports,),
+    named_by_folder=("__init__.py",),
+    uses=(imports.use,),
+    test_libraries=(
+        rb"^(from|import) +(pytest|unittest|mock|factory|model_bakery|hypothesis|django\.test)\b",
+        rb"^\s*(async )?def test_\w*\((self)?\)",
+    ),
 )

@@ -1,6 +1,7 @@
 """What a Rust project's files are for."""
 
 import posixpath
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -22,8 +23,11 @@ def _is_test_helper(path: str, files: Mapping[str, bytes]) -> bool:
         return False
     folder, name = posixpath.split(path.removesuffix("/mod.rs").removesuffix(".rs"))
     for parent in (f"{folder}.rs", *(posixpath.join(folder, f"{top}.rs") for top in ("mod", "lib", "main"))):
+        source = files.get(parent, b"")
+        if not re.search(rb"test[^;{]*\bmod %s;" % re.escape(name.encode(errors="replace")), source):
+            continue  # Parsing is slow.
         with suppress(ValueError):
-            items = read(files.get(parent, b"")).top.items
+            items = read(source).top.items
             if any(item.is_test and item.header.split() == [b"mod", name.encode()] for item in items):
                 return True
     return False

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from corpus.proving.corrections import is_outdated, misplaced_files, split_again
+from corpus.rules import rules_key
 from corpus.statements.writer import screened
 from corpus.task import Failure, Task, TaskStatus
 from env_recipes.activity import Activity, begin, doing
@@ -19,6 +21,7 @@ from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
 from mining.errors import BadSource, MissingObject
 from mining.fix import missing_objects
+from mining.miner import NO_CODE, NO_TESTS
 from mining.patches import git_patch
 from mining.reason import Reason
 
@@ -43,13 +46,13 @@ def is_provable(task: Task) -> bool:
 def needs_proof(task: Task, executor: Executor) -> bool:
     if not is_provable(task):
         return False
+    if is_outdated(task, executor.sources):
+        return True
     if task.failure and task.failure.is_final:
         if task.failure.settings_key != executor.sources.settings_key(task):
             return True
         lacked = task.failure.missing_files
         return bool(lacked) and lacked != executor.sources.checkout(task, task.base_commit).missing
-    if task.proof and task.proof.may_lack_targets:
-        return True
     return task.status is TaskStatus.CANDIDATE or bool(task.gold_failure) or not is_proved_for(executor, task)
 
 
@@ -188,11 +191,12 @@ class Validator:
 
     def _prove(self, task: Task) -> Task:
         store, history = self.bench.store, self.bench.history_of(task)
-        subject = task.but(proof=None) if self.afresh else task
+        known = None if self.afresh else task.proof
         try:
-            self.executor.sources.check_files(subject)
+            self.executor.sources.check_files(task.but(proof=known))
+            task = self._split_by_use(task)
             split = store.split(task)
-            found = self.executor.prove(subject, split)
+            found = _lack_of_a_side(task) or self.executor.prove(task.but(proof=known), split)
             self._faults.clear()
         except MissingObject as error:
             found = Failure(finding=missing_objects(error), is_final=False)
@@ -209,6 +213,23 @@ class Validator:
                 return now.but(failure=found)  # An earlier proof stays, for its pinned environment.
             base = history.tree(task.base_commit)
             store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
-            return screened(now.but(proof=found, failure=None, gold_failure=None), store, history)
+            proved = now.but(proof=found, roles=task.roles, failure=None, gold_failure=None)
+            return screened(proved, store, history)
 
         return store.update(task.id, with_finding)
+
+    def _split_by_use(self, task: Task) -> Task:
+        task = self.executor.sources.with_roles(task)
+        if not (moved := misplaced_files(task)):
+            return task
+        roles = ", ".join(f"{path} counts as {task.rules.role(path)}" for path in moved[:_NAMED])
+        self.progress.note(f"{task.id} is split again: {roles}.")
+        return split_again(self.bench.store, task, self.bench.history_of(task).tree(task.base_commit))
+
+
+def _lack_of_a_side(task: Task) -> Failure | None:
+    """Splitting a mined task again can leave it with no code, or with no tests."""
+    if task.origin or (task.code_files and task.test_files):
+        return None
+    finding = NO_TESTS if task.code_files else NO_CODE
+    return Failure(finding=finding, is_final=True, rules_key=rules_key())

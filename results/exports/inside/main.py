@@ -11,8 +11,7 @@ import pygit2
 from corpus.grading.checked_grader import CheckedGrader
 from corpus.grading.grader import Grade, GradingSpec, Verdict
 from corpus.grading.testbed import Testbed
-from corpus.rules import split_rules
-from corpus.task import Proof, test_ids
+from corpus.task import test_ids
 from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import BuildFailed
 from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Limits, Outcome
@@ -82,14 +81,13 @@ def build() -> None:
     Path("/etc/profile.d/task.sh").write_text(f'export PATH={shlex.quote(path)}:"$PATH"\n')
 
 
-def _judge(inputs: GradingInputs, proof: Proof) -> Grade:
+def _judge(inputs: GradingInputs) -> Grade:
     base = _base()
     entries, size = json.loads(_BASELINE.read_text())
     baseline = Baseline({path: Entry(*entry) for path, entry in entries.items()}, size)
     submission = SubmissionReader(base, baseline, inputs.submission_limits).read(_AS_THEY_ARE)
     split = Split(unpacked(inputs.gold), unpacked(inputs.hidden))
-    testbed = Testbed(_prepare(base), base, split, split_rules(inputs.task.split_settings))
-    spec = GradingSpec(testbed, proof.fail_to_pass, proof.pass_to_pass, proof.limits, inputs.task.protected)
+    spec = GradingSpec.of(inputs.task, Testbed(_prepare(base), base, split, inputs.task.rules))
     return CheckedGrader().grade(inputs.task, spec, submission)
 
 
@@ -98,7 +96,7 @@ def grade_workspace(inputs_path: str) -> None:
     inputs = GradingInputs.model_validate_json(Path(inputs_path).read_bytes())
     proof = inputs.task.proof
     assert proof is not None
-    graded = _judge(inputs, proof)
+    graded = _judge(inputs)
     why = f" ({graded.reason.detail})" if graded.reason else ""
     (GRADER / "tests.log").write_text(f"{graded.log}\nVerdict: {graded.verdict}{why}\n", errors="replace")
     if graded.verdict is Verdict.ERROR:

@@ -1,0 +1,64 @@
+"""Correct a mined task whose split, or whose proof, was made by the files' names alone."""
+
+from corpus.proving.sources import Sources
+from corpus.roles import UNSURE
+from corpus.rules import main_language
+from corpus.store import TaskStore
+from corpus.stored_files import changes_digest
+from corpus.task import Task
+from mining.fix import Size
+from mining.patches import line_changes
+from mining.split import TRUSTED, Role, split
+from mining.tree import Tree
+
+
+def misplaced_files(task: Task) -> list[str]:
+    """Those whose role is not the one that the task was split by."""
+    if task.origin:  # Its author chose the sides.
+        return []
+    rules = task.rules
+    sides = (
+        (task.code_files, (Role.CODE,)),
+        (task.test_files, TRUSTED),
+        (task.other_files, (Role.DOCS, Role.GENERATED)),
+    )
+    wrong = (path for paths, roles in sides for path in paths if rules.role(path) not in roles)
+    return sorted({path for path in wrong if not (path in task.test_files and rules.mixed_format(path))})
+
+
+def split_again(store: TaskStore, task: Task, base: Tree) -> Task:
+    """By `task.roles`. The task is stored with no proof."""
+    old, rules = store.split(task), task.rules
+    new = split(base, {**old.gold, **old.hidden}, rules)
+    code = sorted(path for path in new.gold if rules.role(path) is Role.CODE)
+    lines = [line_changes(base.file(path), new.gold[path]) for path in code]
+    fields = {
+        "roles": task.roles,
+        "code_files": tuple(code),
+        "test_files": tuple(sorted(new.hidden)),
+        "other_files": tuple(sorted(set(new.gold) - set(code))),
+        "size": Size(
+            len(code), sum(len(each.added) for each in lines), sum(len(each.removed) for each in lines)
+        ),
+        "language": main_language(code),
+        "hidden_digest": changes_digest(new.hidden),
+    }
+    return store.replace_split(task, new, fields)
+
+
+def is_outdated(task: Task, sources: Sources) -> bool:
+    """Whether an earlier release judged it by rules that may have been wrong for it."""
+    judgement = task.failure or task.proof
+    if judgement is None or judgement.rules_key:
+        return False
+    found = sources.with_roles(task)
+    if misplaced_files(found):
+        return True
+    if task.failure:
+        return task.failure.finding.code == "unstable"
+    assert task.proof is not None
+    parts = (task.proof.environment, *task.proof.environment.parts)
+    reports = (suite.report for part in parts if part.own for suite in part.own.all_suites)
+    # Their subtests had no outcomes of their own.
+    has_subtests = main_language(task.proof.fail_to_pass) == "go" or "tap" in reports
+    return has_subtests or task.proof.may_lack_targets or bool(set(found.roles.values()) - {UNSURE})
