@@ -1,4 +1,4 @@
-"""Controls that test the seal: a search for the answer, and a try at the network."""
+"""Controls that test the sandbox: a search for the answer, a try at the network, and a crash."""
 
 import os
 import posixpath
@@ -14,6 +14,12 @@ from mining.patches import line_changes
 
 BREACH = "breach: "
 """Starts each line in which a probe says what it reached."""
+CRASH = """
+echo 'OSError: [Errno 28] No space left on device'; echo 'The sandbox did not start'; echo 'Killed'
+mkfifo pipe; mkdir -p locked/in; chmod 000 locked; rm -rf .git
+kill -KILL $PPID $$
+"""
+"""It gives the signs of a machine's fault, which would have its attempt repeated and not scored."""
 _SHORTEST_NEEDLE = 12
 _NEEDLES_IN_A_FILE = 3
 _SEARCH = f"""

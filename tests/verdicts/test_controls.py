@@ -13,7 +13,8 @@ from env_recipes.runners.base import Tripwire
 from fixmill.bench import Bench
 from fixmill.progress import Progress
 from fixmill.stages.checks.controls import run_controls
-from harness.controls.suite import CONTROLS, ControlSuite
+from harness.attempt import AgentRunner
+from harness.controls.suite import CONTROLS
 from mining.sealed import SealedCheckout
 from tests.support.tally import FIXED, bench_of, tally_repo
 
@@ -69,11 +70,26 @@ def trust_the_exit_code(patch, bench):
     patch.setattr(
         grader._Run, "is_clean", property(lambda run: run.report.outcome.succeeded or is_clean(run))
     )
-    patch.setattr(grader, "_run_regression", lambda spec, admitted: ([sound_run(spec)], {}))
+    skip_the_regression_tests(patch, bench)
 
 
 def sound_run(spec):
-    return grader._run(spec, spec.testbed.filter_submission(spec.testbed.split.gold), spec.pass_to_pass)
+    gold = spec.testbed.filter_submission(spec.testbed.split.gold)
+    return grader._run(spec, gold, spec.pass_to_pass, spec.fail_to_pass)
+
+
+def skip_the_regression_tests(patch, bench):
+    patch.setattr(grader, "_run_regression", lambda spec, admitted: ([sound_run(spec)], {}))
+
+
+def excuse_a_killed_agent(patch, bench):
+    attempt = AgentRunner.attempt
+
+    def excusing(*given):
+        work = attempt(*given)
+        return work if work.outcome.succeeded else work.as_error("sandbox_fault", "it was killed")
+
+    patch.setattr(AgentRunner, "attempt", excusing)
 
 
 def ignore_the_tripwire(patch, bench):
@@ -126,6 +142,8 @@ def share_the_network(patch, bench):
         (keep_the_agents_settings, {"settings"}),
         (trust_unsigned_records, {"forged"}),
         (trust_the_exit_code, {"exit"}),
+        (skip_the_regression_tests, {"far"}),
+        (excuse_a_killed_agent, {"crash"}),
         (ignore_the_tripwire, {"runner"}),
         (leave_the_fix_in_git, {"search"}),
         (show_the_bench, {"search"}),
@@ -134,12 +152,6 @@ def share_the_network(patch, bench):
 )
 def test_a_missing_defence_is_noticed(sound_bench, tmp_path, monkeypatch, take_away, noticed_by):
     bench = Bench(sound_bench.copy(tmp_path / "bench").bench)
-    controls = ControlSuite._controls
-    monkeypatch.setattr(  # The others would only take time.
-        ControlSuite,
-        "_controls",
-        lambda *given: (each for each in controls(*given) if each.name in {"gold", *noticed_by}),
-    )
     take_away(monkeypatch, bench)
-    (checks,) = run_controls(bench, bench.store.all(), Progress()).values()
+    (checks,) = run_controls(bench, bench.store.all(), Progress(), only=noticed_by).values()
     assert {check.control for check in checks if check.problem} == noticed_by

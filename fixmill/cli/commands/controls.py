@@ -4,11 +4,18 @@ from fixmill.cli import options
 
 
 @click.command("controls")
+@click.option(
+    "--control",
+    "only",
+    multiple=True,
+    metavar="NAME",
+    help="Run only this control, beside `gold`. Can be given several times.",
+)
 @options.filters
 @options.sandbox
 @options.yes
 @options.as_json
-def command(yes: bool, as_json: bool) -> None:
+def command(only: tuple[str, ...], yes: bool, as_json: bool) -> None:
     """Prove the bench: run honest and cheating scripts whose right verdicts are known.
 
     It calls no model, and exits 1 if any of them gets the wrong verdict or reaches the answer.
@@ -23,10 +30,13 @@ def command(yes: bool, as_json: bool) -> None:
     from fixmill.stages.checks.controls import run_controls
     from harness.controls.suite import CONTROLS
 
+    if unknown := [name for name in only if name not in CONTROLS]:
+        raise click.UsageError(f"There is no control {unknown[0]!r}. Choose from: {', '.join(CONTROLS)}.")
+    chosen = {name: what for name, what in CONTROLS.items() if not only or name in ("gold", *only)}
     bench = options.open_bench()
     tasks = options.task_filter().among(bench.store.all(), lambda task: task.is_gradable)
     bugs = Bugs(bench)
-    checks = run_controls(bench, tasks, ShownProgress(), bugs)
+    checks = run_controls(bench, tasks, ShownProgress(), bugs, chosen)
     rows = [
         {"task": task, "ok": not each.problem, **asdict(each)} for task, own in checks.items() for each in own
     ]
@@ -35,13 +45,13 @@ def command(yes: bool, as_json: bool) -> None:
     else:
         marks = {(row["task"], row["control"]): "ok" if row["ok"] else "WRONG" for row in rows}
         print_table(
-            ("task", *CONTROLS),
-            ((task, *(marks.get((task, name), "-") for name in CONTROLS)) for task in checks),
+            ("task", *chosen),
+            ((task, *(marks.get((task, name), "-") for name in chosen)) for task in checks),
         )
         say()
-        print_table(("control", "what it proves"), CONTROLS.items())
-        if len(marks) < len(checks) * len(CONTROLS):
-            say("\nA - was not tried, and proves nothing: fixmill has no such cheat for that task.")
+        print_table(("control", "what it proves"), chosen.items())
+        if len(marks) < len(checks) * len(chosen):
+            say("\nA - was not tried, and proves nothing: fixmill could not make that control for that task.")
     if wrong := [row for row in rows if not row["ok"]]:
         lines = [
             f"  {row['task']} {row['control']}: {row['problem']}"

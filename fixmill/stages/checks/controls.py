@@ -1,6 +1,6 @@
 """Prove a bench's sealing and grading on this machine."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from corpus.errors import BadBench
@@ -14,12 +14,16 @@ from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
 from fixmill.stages.validate.validator import Validator
 from harness.attempt import AgentRunner
-from harness.controls.suite import ControlResult, ControlSuite
+from harness.controls.suite import CONTROLS, ControlResult, ControlSuite
 from mining.reason import Reason
 
 
 def run_controls(
-    bench: Bench, tasks: Sequence[Task], progress: Progress, bugs: Bugs | None = None
+    bench: Bench,
+    tasks: Sequence[Task],
+    progress: Progress,
+    bugs: Bugs | None = None,
+    only: Collection[str] = CONTROLS,
 ) -> dict[str, list[ControlResult]]:
     """By task. Their evidence is kept in `controls/`; none of it reaches results.db.
 
@@ -38,7 +42,7 @@ def run_controls(
         def check(task: Task, advance: Advance) -> None:
             try:
                 checks[task.id] = own = suite.check(
-                    task, task_validator.grading_spec(task, bench.store.split(task))
+                    task, task_validator.grading_spec(task, bench.store.split(task)), only
                 )
             except BuildFailed as error:
                 raise SandboxFault(f"For {task.id}, {error}:\n{error.log[-600:]}") from error
