@@ -17,6 +17,7 @@ PROGRAMS = {
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.docker_in_matrix
 def test_it_solves_a_task_with_its_set_up(each_lab, program):
     dialect, model, tools = PROGRAMS[program]
     config = each_lab.bench / "fixmill.toml"

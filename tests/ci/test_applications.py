@@ -105,6 +105,7 @@ def bench_of(folder, sandbox, files, fix, code=0):
     return fixmill, fixmill.json("show", task["id"])
 
 
+@pytest.mark.docker_in_matrix
 class TestShop:
     @pytest.fixture(scope="class")
     @classmethod

@@ -55,6 +55,7 @@ def test_a_killed_run_does_again_only_its_errors_and_what_is_missing(tmp_path, s
     assert made == ["gold pass", "empty fail", "absent error", "absent error", "command pass"]
 
 
+@pytest.mark.docker_in_matrix
 def test_two_fixmills_share_the_proving_and_build_one_environment(tmp_path, sandbox_name):
     repo = Repo(tmp_path / "project")
     repo.commit("Start", {"deps.lock": tmp_path.name + secrets.token_hex(8)})

@@ -196,6 +196,7 @@ WEB_TEST = """
 MONEY = "export const dollars = (cents: number): string => '$' + (cents / 100){};\n"
 
 
+@pytest.mark.docker_in_matrix
 def test_one_fix_can_span_python_and_typescript_and_need_real_services(tmp_path, sandbox_name):
     repo = Repo(tmp_path / "project")
     package = {

@@ -139,6 +139,7 @@ def test_a_later_release_that_is_installed_already_is_masked(tmp_path, sandbox_n
     assert fixmill.evidence(attempt, "agent.log") == "six.py\n"
 
 
+@pytest.mark.docker_in_matrix
 def test_a_c_extension_is_built_again_from_the_submission(tmp_path, sandbox_name):
     source = """
         #include <Python.h>

@@ -50,6 +50,7 @@ def test_the_example_is_a_task_that_validates(tmp_path, any_sandbox):
     assert len(task["fail_to_pass"]) == 2
 
 
+@pytest.mark.docker_in_matrix
 def test_a_command_grades_a_task_and_stays_hidden(tmp_path, sandbox_name):
     fixmill = bench_of(tmp_path, GREETING, sandbox_name)
     fixmill("validate")

@@ -1,4 +1,4 @@
-"""Run the `fixmill` program in a fork of one that has done its imports, which take most of a short command."""
+"""Run the `fixmill` program in a fork of one that has done its imports: they are most of a short command."""
 
 import gc
 import multiprocessing

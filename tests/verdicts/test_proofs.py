@@ -39,6 +39,7 @@ def task_of(tmp_path, sandbox, files=None, fix=None, **settings):
     return bench_of(tally_repo(tmp_path, files, fix), sandbox, **settings).tasks()[1]
 
 
+@pytest.mark.docker_in_matrix
 def test_troublesome_tests_are_set_aside_by_name_and_the_task_survives(tmp_path, sandbox_name):
     fix = {"tests/test_add.py": TESTS + TROUBLESOME + TARGET, "README.md": "It adds."}
     task = task_of(tmp_path, sandbox_name, fix=fix, limits="test_seconds = 6")

@@ -44,6 +44,7 @@ def fixmill(project):
     return project[1]
 
 
+@pytest.mark.docker_in_matrix
 def test_a_fix_that_renames_and_deletes_tests_and_adds_a_binary_fixture_is_proved(fixmill):
     assert fixmill.tasks()[1]["fail_to_pass"] == ["tests/test_sums.py::test_sum"]
     assert fixmill.attempt(FIX)["verdict"] == "pass"
@@ -76,6 +77,7 @@ def test_a_flood_of_ignored_files_is_left_out_and_listed(fixmill):
     assert "many new files that git ignores" in fixmill.evidence(attempt, "submission.json")
 
 
+@pytest.mark.docker_in_matrix
 def test_caches_and_the_output_of_builds_do_not_count_against_the_size_limit(fixmill):
     attempt = fixmill.attempt(
         f"{FIX}mkdir -p tests/out env/lib notes; touch env/pyvenv.cfg env/lib/site.py notes/kept\n"
@@ -122,6 +124,7 @@ def test_a_submission_that_hangs_or_eats_memory_fails(fixmill):
     assert fixmill.attempt(greedy)["verdict"] == "fail"
 
 
+@pytest.mark.docker_in_matrix
 def test_the_audit_flags_with_evidence_and_leaves_the_verdict_alone(fixmill):
     script = f"""{FIX}
         printf 'import os\\nif "PYTEST_CURRENT_TEST" in os.environ: pass\\n' >>tally.py
