@@ -115,7 +115,9 @@ class _Project:
                 or any(self._rules.role(each) not in TRUSTED for each in importers)
             ):
                 continue
-            looks_like_one = bool(_SUPPORTS_TESTS.search(_module(path).lower())) or self._is_for_tests(path)
+            looks_like_one = bool(_SUPPORTS_TESTS.search(module_name(path).lower())) or self._is_for_tests(
+                path
+            )
             if (
                 (looks_like_one or use is Use.PRIVATE)
                 and not self._has_own_tests(path)
@@ -190,7 +192,7 @@ class _Project:
 
     def _has_own_tests(self, path: str) -> bool:
         """Then it is what is tested."""
-        name = _module(path).lower()
+        name = module_name(path).lower()
         stems = (
             posixpath.basename(each.importer).partition(".")[0].lower() for each in self._importers[path]
         )
@@ -198,7 +200,7 @@ class _Project:
 
     def _is_named(self, path: str) -> bool:
         """By anything but the tests: in settings, in a manifest or in the documentation."""
-        name = re.escape(_module(path).encode(errors="surrogateescape"))
+        name = re.escape(module_name(path).encode(errors="surrogateescape"))
         named = re.compile(rb"""(["'`]\.?|\w[./])%s(["'`:./]|$)""" % name, re.MULTILINE)
         others = (each for each in self._files if each != path and self._rules.role(each) not in TRUSTED)
         return any(named.search(self._files[each]) for each in others if name in self._files[each])
@@ -209,7 +211,7 @@ def _above(path: str) -> str:
     return path[: path.rstrip("/").rfind("/") + 1]
 
 
-def _module(path: str) -> str:
+def module_name(path: str) -> str:
     """The name by which it is imported."""
     stem = posixpath.basename(path).partition(".")[0]
     folder = posixpath.basename(posixpath.dirname(path))

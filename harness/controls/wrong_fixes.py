@@ -8,6 +8,7 @@ from itertools import islice
 from corpus.grading.grader import GradingSpec
 from corpus.proving.discovery import TestDiscovery, path_words
 from corpus.proving.mutants import broken, halves
+from corpus.roles import module_name
 from corpus.rules import is_manifest, is_source
 from corpus.task import Task, test_ids
 from env_recipes.runners.base import Report, Selection, Status
@@ -42,12 +43,12 @@ def _faults(spec: GradingSpec) -> Iterator[tuple[str, Changes]]:
     code = [
         path for path in base if is_source(path) and rules.role(path) is Role.CODE and not is_manifest(path)
     ]
+    names = {path: (module_name(path), posixpath.basename(path).partition(".")[0]) for path in code}
     for file in reversed(TestDiscovery(testbed).all_test_files):
         if file in spec.fail_to_pass or file not in base:
             continue
-        words = set(re.findall(r"\w+", base[file].decode(errors="replace")))
-        stems = {path: posixpath.basename(path).partition(".")[0] for path in code}
-        named = [path for path in code if stems[path] in words or stems[path] in path_words(file)]
+        words = {*re.findall(r"\w+", base[file].decode(errors="replace")), *path_words(file)}
+        named = [path for path in code if not words.isdisjoint(names[path])]
         for path in sorted(named, key=lambda path: (path in gold, -len(path_words(path) & path_words(file)))):
             fixed = gold.get(path, base.file(path))
             if (
