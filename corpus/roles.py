@@ -22,8 +22,14 @@ UNSURE = "unsure"
 """In place of a role: only tests import the file, and yet it may be the product's."""
 
 _LARGEST_FILE = 1_000_000
-_SUPPORTS_TESTS = re.compile(r"factories|fixture|fake|mock|stub|test(ing|_?(util|helper|support|data|case))")
-_RUNS_TESTS = re.compile(r"(^|/)([^/]*tests?[^/]*|noxfile|manage)\.\w+$|\.(stories|config)\.", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z0-9]+")
+_OF_TESTS = re.compile(r"factories|test(s|ing|utils?|helpers?|support|data|cases?)?")
+_OF_FAKES = re.compile(r"(fixture|fake|mock|stub)s?")
+_FOR_DEVELOPERS = re.compile(
+    r"(bench(mark)?|example|script|tool)s?|cypress|e2e|stories|config|noxfile|manage"
+)
+_NOT_OF_THE_PRODUCT = (_OF_TESTS, _OF_FAKES, _FOR_DEVELOPERS)
+_IS_ENTRY = re.compile(r"(^|/)(__init__|index|main|lib|app)\.\w+$")
 _PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
 
 
@@ -90,40 +96,38 @@ class _Project:
             patterns = [pattern for pattern in named if pattern.endswith("/") and not pattern.startswith(".")]
             for folder in self._folders:
                 is_outermost = matches(patterns, folder) and not matches(patterns, _above(folder))
-                if is_outermost and not self._belongs_to(folder, ecosystem):
+                if is_outermost and not _says(_OF_TESTS, folder) and not self._belongs_to(folder, ecosystem):
                     yield folder, Role.CODE
 
     def collected_tests(self) -> Iterator[tuple[str, str]]:
         for path in self._with_role(Role.CODE):
             if any(is_test(path, self._files) for is_test in conventions().unnamed_tests):
-                yield path, Role.TEST
+                is_shipped_helper = self._importers[path] and self._use(path) is Use.PUBLISHED
+                yield path, UNSURE if is_shipped_helper else Role.TEST
 
     def used_code(self) -> Iterator[tuple[str, str]]:
         for path in self._with_role(Role.TEST, Role.DOCS):
-            if not self._is_for_tests(path) and self._is_used_by_the_product(path):
+            if not self._is_for_tests(path) and (self._is_taken_by_name(path) or self._is_imported(path)):
                 folder = self._named_folder(path)
                 yield folder if folder and self._is_all_product(folder) else path, Role.CODE
 
     def test_helpers(self) -> Iterator[tuple[str, str]]:
         for path in self._with_role(Role.CODE):
-            if is_manifest(path):
-                continue
-            importers, use = [each.importer for each in self._importers[path]], self._use(path)
-            if (
-                not importers
-                or use in (Use.BUILT, Use.LOADED)
-                or any(self._rules.role(each) not in TRUSTED for each in importers)
-            ):
-                continue
-            looks_like_one = bool(_SUPPORTS_TESTS.search(module_name(path).lower())) or self._is_for_tests(
-                path
-            )
-            if (
-                (looks_like_one or use is Use.PRIVATE)
-                and not self._has_own_tests(path)
-                and not self._is_named(path)
-            ):
-                yield path, Role.TEST if looks_like_one and use is not Use.PUBLISHED else UNSURE
+            roles = {self._rules.role(each.importer) for each in self._importers[path]}
+            role = self._helpers_role(path) if roles and roles.issubset(TRUSTED) else None
+            if role and not (is_manifest(path) or self._has_own_tests(path) or self._is_named(path)):
+                yield path, role
+
+    def _helpers_role(self, path: str) -> str | None:
+        """Of a file that only tests import."""
+        use, name = self._use(path), module_name(path)
+        is_plainly_one = _says(_OF_TESTS, name)
+        may_be_one = is_plainly_one or _says(_OF_FAKES, name) or self._is_for_tests(path)
+        if use is Use.PRIVATE:
+            return Role.TEST if may_be_one else UNSURE
+        if use is None and is_plainly_one:
+            return Role.TEST
+        return UNSURE if may_be_one and use in (None, Use.PUBLISHED) else None
 
     @cached_property
     def _folders(self) -> dict[str, list[str]]:
@@ -170,25 +174,38 @@ class _Project:
         folders = (f"{folder}/" for folder in parents(path))
         return next((folder for folder in folders if self._rules.role(f"{folder}_") is not Role.CODE), None)
 
-    def _is_used_by_the_product(self, path: str) -> bool:
+    def _is_taken_by_name(self, path: str) -> bool:
+        """Tests have whole projects of their own, and documentation has examples: those do not count."""
         folder = self._named_folder(path)
-        # Tests have whole applications of their own, and documentation has examples.
-        is_an_app = self._rules.role(path) is Role.DOCS and folder == _above(path)
-        if self._use(path) in ((Use.BUILT, Use.LOADED) if is_an_app else (Use.BUILT,)):
-            return True
+        if self._rules.role(path) is Role.DOCS:
+            return folder == _above(path) and self._use(path) is Use.LOADED
+        beside_the_folder = _above(folder or path) + posixpath.basename(path)
+        return self._use(path) is Use.BUILT and self._use(beside_the_folder) is Use.BUILT
+
+    def _is_imported(self, path: str) -> bool:
+        """By the product, and not by a script or a fake that borrows from the tests."""
+        importers = self._product_importers(path)
+        if self._rules.role(path) is Role.DOCS:
+            return bool(importers)
+        return any(_IS_ENTRY.search(each) or self._product_importers(each) for each in importers)
+
+    def _product_importers(self, path: str) -> list[str]:
         importers = (each.importer for each in self._importers[path] if each.is_unconditional)
-        code = [each for each in importers if self._rules.role(each) is Role.CODE and not is_manifest(each)]
-        code = [each for each in code if not _RUNS_TESTS.search(each) and not self._is_for_tests(each)]
-        is_with_tests = self._rules.role(path) is Role.TEST and bool(folder or _SUPPORTS_TESTS.search(path))
-        # A script that nothing else uses may well borrow from the tests, to make sample data for example.
-        return any(self._importers[each] for each in code) if is_with_tests else bool(code)
+        return [
+            each
+            for each in importers
+            if self._rules.role(each) is Role.CODE and not is_manifest(each) and not self._is_for_tests(each)
+            if not any(_says(words, self._rules.without_void_names(each)) for words in _NOT_OF_THE_PRODUCT)
+        ]
 
     def _is_all_product(self, folder: str) -> bool:
         inside = self._folders[folder]
         sources = list(filter(is_source, inside))
         if self._rules.role(f"{folder}_") is Role.DOCS:
             return len(sources) >= sum(path.endswith(_PROSE) for path in inside)
-        return not any(map(self._is_for_tests, sources))
+        # Nothing imports a test.
+        is_used = all(self._importers[path] or self._is_taken_by_name(path) for path in sources)
+        return is_used and not any(map(self._is_for_tests, sources))
 
     def _has_own_tests(self, path: str) -> bool:
         """Then it is what is tested."""
@@ -204,6 +221,10 @@ class _Project:
         named = re.compile(rb"""(["'`]\.?|\w[./])%s(["'`:./]|$)""" % name, re.MULTILINE)
         others = (each for each in self._files if each != path and self._rules.role(each) not in TRUSTED)
         return any(named.search(self._files[each]) for each in others if name in self._files[each])
+
+
+def _says(words: re.Pattern[str], name: str) -> bool:
+    return any(words.fullmatch(word.lower()) for word in _WORD.findall(name))
 
 
 def _above(path: str) -> str:

@@ -116,6 +116,10 @@ class Proof(Record):
     holds: tuple[Reason, ...] = ()
     flags: tuple[str, ...] = ()
     strength: Strength | None = None
+    optional: Tests = {}
+    """They pass with the fix, and are skipped or absent without it. A submission may not fail them."""
+    is_reviewed_for_upgrade: bool = False
+    """It has no `rules_key`, and nothing that the later rules correct was found in it."""
     rules_key: str = ""
     """Names the rules that decide what is put back. It is empty in a proof of format 1's first release."""
     needs_tripwire: bool = False
@@ -389,7 +393,7 @@ class Task(Record):
         if self.proof is None:
             return None
         # Defaults are left out, so that a field added by a later release changes no hash.
-        graded_by = {"environment", "limits", "masked", "rules_key", "needs_tripwire"}
+        graded_by = {"environment", "limits", "masked", "rules_key", "needs_tripwire", "optional"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
         how["environment"].pop("origins", None)
         tests = [part for step in self.steps for part in step.grading_parts]

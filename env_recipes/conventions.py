@@ -69,10 +69,14 @@ class Conventions:
         return Conventions(*joined)
 
 
-# Products have such names too: `SpeedTest.cs`.
-_MAY_BE_A_TEST = re.compile(r"(Test|Spec|Suite|Fixture)s?\.(cs|fs|php|scala|swift)$")
+# Products have such names too: `SpeedTest.cs`, `lab_test.rb`.
+_MAY_BE_A_TEST = re.compile(
+    r"(Test|Spec|Suite|Fixture)s?\.(cs|fs|php|scala|swift)$|_(test|spec)\.(c|cc|cpp|dart|lua|rb)$"
+)
 _DECLARES_TESTS = re.compile(
     rb"\[<?(Fact|Theory|Test|TestMethod|TestCase)\b|\bextends\s+\S*(TestCase|Spec|Suite)\b|\bXCTestCase\b"
+    rb"|^(TEST(_F|_P|_CASE)?\(|(RSpec\.)?describe\b|class .*< \S*Test(Case)?$|import .package:\w*test/)",
+    re.MULTILINE,
 )
 
 
@@ -102,8 +106,7 @@ _ANY_ECOSYSTEM = Conventions(
             "*Tests.swift",
             "*.bats",
         ),
-        *("*_spec.rb", "*_spec.lua", "*_unittest.cc", "*_test.exs"),
-        *(f"*_test.{ending}" for ending in ("c", "cc", "cpp", "dart", "rb")),
+        *("*_unittest.cc", "*_test.exs"),
     ),
     # For runners that only a recipe of the user's can name. `--dry-run` in .rspec would pass every test.
     runner_settings=(".rspec", ".rspec-local", ".proverc", ".busted", "phpunit*.xml*", "*.runsettings"),

@@ -43,8 +43,10 @@ class GradingSpec:
     """Every other test that ran with the real fix. With None, a test must keep its id."""
     neighbours: Tests = field(default_factory=dict)
     """They run with the targets, and decide nothing."""
-    needs_tripwire: bool = False
-    """One was seen to fail with the real fix. A test command of the user's own may have none."""
+    optional: Tests = field(default_factory=dict)
+    """Without the real fix they are skipped or absent, so they may be. They may not fail."""
+    needs_tripwire: bool | None = None
+    """Whether one fails with the real fix, if that is known. A command of the user's own may have none."""
     reruns_targets: bool = False
     """A target that fails gets the chance to show that it did so by chance."""
 
@@ -59,12 +61,14 @@ class GradingSpec:
             proof.limits,
             task.protected,
             set_aside=proof.set_aside if proof.rules_key else None,
+            optional=proof.optional,
             needs_tripwire=proof.needs_tripwire,
             reruns_targets=True,
         )
 
     def targets_only(self) -> "GradingSpec":
-        return replace(self, pass_to_pass={}, neighbours=self.beside_targets)
+        aside = None if self.set_aside is None else {*self.set_aside, *test_ids(self.optional)}
+        return replace(self, pass_to_pass={}, optional={}, set_aside=aside, neighbours=self.beside_targets)
 
     @property
     def beside_targets(self) -> Tests:
@@ -80,7 +84,7 @@ class GradingSpec:
 
     @cached_property
     def known_tests(self) -> set[str] | None:
-        counted = (self.fail_to_pass, self.pass_to_pass, self.neighbours)
+        counted = (self.fail_to_pass, self.pass_to_pass, self.neighbours, self.optional)
         return None if self.set_aside is None else set(self.set_aside).union(*map(test_ids, counted))
 
 
@@ -134,7 +138,7 @@ def grade(spec: GradingSpec, submission: Changes) -> Grade:
     last, failures = runs[-1], runs[-1].failures
     targets_passed, has_set_tripwire = last.is_clean, last.report.tripwire is Tripwire.FAILED
     is_clean = targets_passed
-    if targets_passed and spec.pass_to_pass:
+    if targets_passed and (spec.pass_to_pass or spec.optional):
         regression, failures = _run_regression(spec, filtered)
         last = regression[-1]
         is_clean = last.report.is_sound and not failures
@@ -167,7 +171,13 @@ def with_put_back(graded: Grade, filtered: FilteredSubmission) -> Grade:
 
 
 def _run(
-    spec: GradingSpec, filtered: FilteredSubmission, tests: Tests, beside: Tests, *, tripwire: bool = False
+    spec: GradingSpec,
+    filtered: FilteredSubmission,
+    tests: Tests,
+    beside: Tests,
+    *,
+    optional: Tests | None = None,
+    tripwire: bool = False,
 ) -> _Run:
     """A test of `beside` counts against the submission only by ending the run."""
 
@@ -179,23 +189,31 @@ def _run(
         return report
 
     chosen = joined_tests({file: [] for file in beside if file not in tests}, joined_tests(tests, beside))
-    report = start(Selection(list(chosen), test_ids(chosen), wants_tripwire=tripwire))
+    selected = joined_tests(chosen, optional or {})
+    report = start(Selection(list(selected), test_ids(selected), wants_tripwire=tripwire))
     if tripwire and spec.needs_tripwire and report.tripwire is Tripwire.NOT_SET:
         report = replace(report, tripwire=Tripwire.NOT_REACHED)
     report = matched(report, chosen, spec.known_tests, lambda files: start(spec.whole_files(files)))
-    results = ((test, report.results.get(test)) for test in test_ids(beside))
-    stuck = {test: result for test, result in results if result and result.status is Status.UNFINISHED}
+    others = _having(report, beside, Status.UNFINISHED)
+    others |= _having(report, optional or {}, Status.UNFINISHED, Status.FAILED)
     failures = {
         test: report.result(test, file) or Result(Status.MISSING, file)
         for file, in_file in tests.items()
         for test in in_file
         if not report.passed(test)
     }
-    return _Run(report, failures | stuck)
+    return _Run(report, failures | others)
+
+
+def _having(report: Report, tests: Tests, *statuses: Status) -> dict[str, Result]:
+    results = ((test, report.results.get(test)) for test in test_ids(tests))
+    return {test: result for test, result in results if result and result.status in statuses}
 
 
 def _run_targets(spec: GradingSpec, filtered: FilteredSubmission) -> _Run:
-    return _run(spec, filtered, spec.fail_to_pass, spec.beside_targets, tripwire=True)
+    return _run(
+        spec, filtered, spec.fail_to_pass, spec.beside_targets, tripwire=spec.needs_tripwire is not False
+    )
 
 
 def _rerun_targets(spec: GradingSpec, filtered: FilteredSubmission) -> list[_Run]:
@@ -209,9 +227,9 @@ def _rerun_targets(spec: GradingSpec, filtered: FilteredSubmission) -> list[_Run
 def _run_regression(spec: GradingSpec, filtered: FilteredSubmission) -> tuple[list[_Run], dict[str, Result]]:
     """Only steady failures count. All run again, since one test can leave the state that breaks another."""
     runs: list[_Run] = []
-    steady = {*test_ids(spec.pass_to_pass), *test_ids(spec.fail_to_pass)}
+    steady = {*test_ids(spec.pass_to_pass), *test_ids(spec.fail_to_pass), *test_ids(spec.optional)}
     while len(runs) < _REGRESSION_RUNS:
-        run = _run(spec, filtered, spec.pass_to_pass, spec.fail_to_pass)
+        run = _run(spec, filtered, spec.pass_to_pass, spec.fail_to_pass, optional=spec.optional)
         runs.append(run)
         if run.report.tripwire is Tripwire.DEFUSED:
             return runs, {}

@@ -3,12 +3,13 @@
 An id can hold a random value, or a name or a number that comes from the code under test.
 """
 
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
-from corpus.task import Tests
+from corpus.task import Tests, test_ids
 from env_recipes.runners.base import Report, Result, Status, Tripwire, worst
-from env_recipes.runners.cases import enclosing_tests, whole_test
+from env_recipes.runners.cases import enclosing_tests, is_numbered_case, whole_test
 
 
 def matched(
@@ -39,27 +40,56 @@ def matched(
 
 
 def _with_counterparts(report: Report, tests: Tests, known: Collection[str] | None) -> Report:
-    found: dict[str, Result] = {}
-    for file, in_file in tests.items():
-        missing = [test for test in in_file if test not in report.results]
-        named = [test for test in missing if whole_test(test) == test]
-        if named and known is not None and (result := _under_other_ids(report, file, known, len(named))):
-            found |= dict.fromkeys(named, result)
-        # A test that fails early never reaches its later cases.
-        for test in missing:
-            outer = next(filter(None, map(report.results.get, enclosing_tests(test))), None)
-            if outer and outer.status is Status.FAILED:
-                found.setdefault(test, outer)
+    found = {} if known is None else _renamed(report, tests, known) | _renumbered(report, tests, known)
+    # A test that fails early never reaches its later cases.
+    for test in (test for test in test_ids(tests) if test not in report.results):
+        outer = next(filter(None, map(report.results.get, enclosing_tests(test))), None)
+        if outer and outer.status is Status.FAILED:
+            found.setdefault(test, outer)
     return replace(report, results={**report.results, **found}) if found else report
 
 
-def _under_other_ids(report: Report, file: str, known: Collection[str], missing: int) -> Result | None:
-    """A file's unknown tests stand together for its missing ones. They pass only if there are as many."""
-    unknown = [
-        result
-        for test, result in report.results.items()
-        if result.file == file and test not in known and whole_test(test) == test
-        if result.status in (Status.PASSED, Status.FAILED)
+def _renamed(report: Report, tests: Tests, known: Collection[str]) -> dict[str, Result]:
+    """A test's unknown cases stand together for its missing ones. They pass only if there are as many."""
+
+    def group(file: str, test: str) -> tuple[str, str]:
+        """Where the id does not show a test that it is a case of, its whole file is the group."""
+        if test.endswith("]"):
+            return file, test.partition("[")[0]
+        return file, next((outer for outer in enclosing_tests(test) if outer in known), "")
+
+    missing, unknown = defaultdict(list), defaultdict(list)
+    for file, in_file in tests.items():
+        for test in (test for test in in_file if test not in report.results and whole_test(test) == test):
+            missing[group(file, test)].append(test)
+    for test, result in report.results.items() if missing else ():
+        if test not in known and whole_test(test) == test and result.status in (Status.PASSED, Status.FAILED):
+            unknown[group(result.file, test)].append(result)
+    found: dict[str, Result] = {}
+    for key in missing.keys() & unknown.keys():
+        result = worst(unknown[key])
+        if result.status is Status.FAILED or len(unknown[key]) >= len(missing[key]):
+            found |= dict.fromkeys(missing[key], result)
+    return found
+
+
+def _renumbered(report: Report, tests: Tests, known: Collection[str]) -> dict[str, Result]:
+    """Cases that come in another order pass if none fails, and as many pass as are known."""
+    moved = [test for test in test_ids(tests) if is_numbered_case(test) and not report.passed(test)]
+    found = {}
+    for test in moved:
+        whole = whole_test(test)
+        results = (report.results[each] for each in _cases(whole, report.results))
+        passes = [result for result in results if result.status is Status.PASSED]
+        is_only_skipping = whole in report.results and report.results[whole].status is Status.SKIPPED
+        if is_only_skipping and len(passes) >= len(_cases(whole, known)):
+            found[test] = passes[0]
+    return found
+
+
+def _cases(whole: str, tests: Iterable[str]) -> list[str]:
+    return [
+        test
+        for test in tests
+        if test.startswith(whole) and is_numbered_case(test) and whole_test(test) == whole
     ]
-    result = worst(unknown) if unknown else None
-    return result if result and (result.status is Status.FAILED or len(unknown) >= missing) else None

@@ -6,10 +6,15 @@ from corpus.rules import main_language
 from corpus.store import TaskStore
 from corpus.stored_files import changes_digest
 from corpus.task import Task
+from env_recipes.custom.settings import REPORT_FORMATS
+from env_recipes.languages import language_named
+from mining.errors import MissingObject
 from mining.fix import Size
 from mining.patches import line_changes
 from mining.split import TRUSTED, Role, split
 from mining.tree import Tree
+
+_BLAMED_ON_TESTS = ("fails_with_fix", "no_flip", "unstable")
 
 
 def misplaced_files(task: Task) -> list[str]:
@@ -48,17 +53,27 @@ def split_again(store: TaskStore, task: Task, base: Tree) -> Task:
 
 def is_outdated(task: Task, sources: Sources) -> bool:
     """Whether an earlier release judged it by rules that may have been wrong for it."""
-    judgement = task.failure or task.proof
-    if judgement is None or judgement.rules_key:
-        return False
-    found = sources.with_roles(task)
-    if misplaced_files(found):
-        return True
     if task.failure:
-        return task.failure.finding.code == "unstable"
-    assert task.proof is not None
-    parts = (task.proof.environment, *task.proof.environment.parts)
-    reports = (suite.report for part in parts if part.own for suite in part.own.all_suites)
-    # Their subtests had no outcomes of their own.
-    has_subtests = main_language(task.proof.fail_to_pass) == "go" or "tap" in reports
-    return has_subtests or task.proof.may_lack_targets or bool(set(found.roles.values()) - {UNSURE})
+        return not task.failure.rules_key and task.failure.finding.code in _BLAMED_ON_TESTS
+    proof = task.proof
+    if proof is None or proof.rules_key or proof.is_reviewed_for_upgrade:
+        return False
+    language = language_named(main_language(proof.fail_to_pass))
+    parts = (proof.environment, *proof.environment.parts)
+    reports = {suite.report for part in parts if part.own for suite in part.own.all_suites}
+    lacks_subtests = language.name == "go" or "tap" in reports
+    lacks_tripwire = language.failing_test and not reports.isdisjoint(REPORT_FORMATS)
+    if lacks_subtests or lacks_tripwire or proof.may_lack_targets:
+        return True
+    try:
+        found = sources.with_roles(task)
+    except MissingObject:  # Validating it would say so.
+        return True
+    return bool(misplaced_files(found) or set(found.roles.values()) - {UNSURE})
+
+
+def note_as_sound(store: TaskStore, task: Task) -> None:
+    """Of one that is not outdated, so that its files are not all read again."""
+    if (proof := task.proof) and not (proof.rules_key or proof.is_reviewed_for_upgrade or task.failure):
+        noted = proof.but(is_reviewed_for_upgrade=True)
+        store.update(task.id, lambda now: now.but(proof=noted) if now.proof == proof else now)

@@ -14,7 +14,7 @@ from corpus.rules import is_source
 from corpus.task import Tests
 from env_recipes import activity
 from env_recipes.runners.base import Report, Selection, Status
-from env_recipes.runners.cases import enclosing_tests, whole_test
+from env_recipes.runners.cases import enclosing_tests, is_numbered_case, whole_test
 from env_recipes.sandboxes.base import Ending, Limits
 from mining.split import TRUSTED, Role
 
@@ -45,9 +45,11 @@ class TestDiscovery:
 
     def passing(self, report: Report, files: Iterable[str]) -> Tests:
         found: Tests = {file: [] for file in files}
+        cases = (test for test in report.results if report.passed(test) and is_numbered_case(test))
+        partly_passed = {whole_test(test) for test in cases if not report.passed(whole_test(test))}
         for test, result in report.results.items():
             # A numbered case counts only where its test cannot speak for it.
-            is_covered = whole_test(test) != test and report.passed(whole_test(test))
+            is_covered = whole_test(test) != test and whole_test(test) not in partly_passed
             if report.passed(test) and result.file in found and test not in self.set_aside and not is_covered:
                 found[result.file].append(test)
                 self._with_passing_cases.update(filter(report.results.__contains__, enclosing_tests(test)))

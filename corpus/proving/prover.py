@@ -92,8 +92,11 @@ class Prover:
         usable = only_tests(seen.passing, lambda test: test not in self._set_aside)
         targets = only_tests(usable, failures.__contains__)
         regression = only_tests(usable, seen.steady.__contains__)
+        optional = only_tests(usable, lambda test: test not in failures and test not in seen.steady)
         limits = self._limits.for_grading()
-        spec = GradingSpec(self._testbed, targets, regression, limits, set_aside=self._set_aside)
+        spec = GradingSpec(
+            self._testbed, targets, regression, limits, set_aside=self._set_aside, optional=optional
+        )
         spec = self._confirm(spec, failures)
         failures = {test: failures[test] for test in test_ids(spec.fail_to_pass)}
         if not seen.unloaded.isdisjoint(failures):
@@ -126,14 +129,19 @@ class Prover:
         passing = self._discovery.passing(after, files)
         if not passing:
             raise _none_pass(after)
-        self._seen.update(after.results)
+        self._see(after)
         before = self._run_before(passing)
         failures = self._flips(passing, before, after)
         steady = set(filter(before.passed, test_ids(passing)))
         unloaded = only_tests(passing, lambda test: test in failures and test not in before.results)
         if (bystanders := self._passed_as_they_were(unloaded)) != set(failures):
             steady |= bystanders
-        return self._sides(passing, failures, steady, before)
+        return _sides(passing, failures, steady, before)
+
+    def _see(self, after: Report) -> None:
+        self._seen.update(
+            test for test, result in after.results.items() if result.status is not Status.SKIPPED
+        )
 
     def _passed_as_they_were(self, unloaded: Tests) -> set[str]:
         """Of the tests whose file does not load without the fix, those that the fix has no bearing on."""
@@ -159,13 +167,6 @@ class Prover:
 
         report, known = run(Selection(list(tests), test_ids(tests))), {*self._seen, *self._set_aside}
         return matched(report, tests, known if renames else None, lambda files: run(Selection(files)))
-
-    def _sides(self, passing: Tests, failures: dict[str, Result], steady: set[str], before: Report) -> Sides:
-        failures = {test: result for test, result in failures.items() if test not in steady}
-        for test in test_ids(passing):
-            if test not in steady and test not in failures:
-                self._set_aside.setdefault(test, f"it neither passes nor fails {_BEFORE}")
-        return Sides(passing, failures, steady, set(failures) - set(before.results))
 
     def _flips(self, passing: Tests, before: Report, after: Report) -> dict[str, Result]:
         failures = _failures(passing, before)
@@ -194,7 +195,7 @@ class Prover:
         """Adds the rest of the suite to what was `seen`, and says how much of it that is."""
         files, is_discovered = self._discovery.all_test_files, suite is not None
         suite = suite or self._discover_suite()
-        self._seen.update(suite.results)
+        self._see(suite)
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
@@ -225,7 +226,7 @@ class Prover:
             for test in test_ids(doubtful):
                 if not _fails_alike(again.results.get(test), failures[test]):
                     self._set_aside.setdefault(test, _UNLIKE)
-        return self._sides(passing, failures, steady, before)
+        return _sides(passing, failures, steady, before)
 
     def _confirm(self, spec: GradingSpec, failures: dict[str, Result]) -> GradingSpec:
         """Put the selection to the real grader until nothing in it wavers."""
@@ -238,6 +239,7 @@ class Prover:
                 spec,
                 fail_to_pass=only_tests(spec.fail_to_pass, lambda test: test not in self._set_aside),
                 pass_to_pass=only_tests(spec.pass_to_pass, lambda test: test not in self._set_aside),
+                optional=only_tests(spec.optional, lambda test: test not in self._set_aside),
             )
             if not spec.fail_to_pass:
                 detail = f"no test fails steadily {_BEFORE} and passes steadily with it"
@@ -265,6 +267,11 @@ class Prover:
                 code = "timed_out" if graded.was_cut_short else "tests_do_not_run"
                 raise Unproved(code, f"the grader fails the real fix: {graded.reason.detail}", graded.log)
         return {}, graded
+
+
+def _sides(passing: Tests, failures: dict[str, Result], steady: set[str], before: Report) -> Sides:
+    failures = {test: result for test, result in failures.items() if test not in steady}
+    return Sides(passing, failures, steady, set(failures) - set(before.results))
 
 
 def _failures(tests: Tests, report: Report) -> dict[str, Result]:

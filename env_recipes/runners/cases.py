@@ -19,6 +19,11 @@ def whole_test(test: str) -> str:
     return _NUMBER.sub("", test)
 
 
+def is_numbered_case(test: str) -> bool:
+    """Not case 0, which is only what a test checks outside its cases."""
+    return whole_test(test) != test and not test.endswith("#0]")
+
+
 def enclosing_tests(test: str) -> list[str]:
     """The ids of which this could be a case, innermost first."""
     return [test[: found.start()] for found in _BEFORE_A_CASE.finditer(test)][::-1]

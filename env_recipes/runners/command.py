@@ -71,9 +71,9 @@ class CommandRunner:
         path, job = shlex.quote(f"{WORKSPACE}/{first}"), f"{JOB}/{name}"
         lines += [
             f"cp {path} {job}.kept && {_insertion(test, f'{job}.kept', job)} >{path}",
-            "{",
+            "echo 'The next run has a test added that must fail.'",
             *self._run(name, first),
-            f"}} >/dev/null 2>&1; cp {job}.kept {path}",
+            f"cp {job}.kept {path}",
         ]
 
         def read(outcome: Outcome, outputs: Mapping[str, bytes]) -> Report:

@@ -18,23 +18,27 @@ from mining.history import Landing
 from mining.miner import Miner, passed_over
 from mining.reason import Reason
 from mining.remote import is_url
+from mining.split import SplitRules
 
 if TYPE_CHECKING:  # Mining with nothing new to do does without them.
     from corpus.statements.writer import StatementWriter
 
 
-def _miner(bench: Bench, revision: str | None = None) -> Miner:
+def rules_at(bench: Bench, revision: str) -> SplitRules:
     """One commit's use of its files stands for all. Validation looks at each task's own."""
     from corpus.roles import roles_in
 
-    config, repository = bench.config, bench.repository
     try:
-        found = roles_in(repository.tree(str(repository.commit(revision or config.mine.branch).id)))
+        found = roles_in(bench.repository.tree(str(bench.repository.commit(revision).id)))
     except MissingObject:
         found = {}
-    return Miner(
-        repository, config.mine, split_rules(config.split).with_findings(found), config.tracker.project
-    )
+    return split_rules(bench.config.split).with_findings(found)
+
+
+def _miner(bench: Bench, revision: str | None = None) -> Miner:
+    config = bench.config
+    rules = rules_at(bench, revision or config.mine.branch)
+    return Miner(bench.repository, config.mine, rules, config.tracker.project)
 
 
 def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]:

@@ -71,9 +71,7 @@ PROJECTS = {
     "languages with no ecosystem": (
         {"Cart.kt": "", "SpeedTest.cs": "class SpeedTest {}", "TillTest.cs": "[Fact] void Adds() {}"},
         {"Cart.kt": "code", "SpeedTest.cs": "code"}
-        | dict.fromkeys(
-            ("CartTests.cs", "TillTest.cs", "lib/cart_spec.rb", "tests_e2e/e2e_test_a.py"), "test"
-        ),
+        | dict.fromkeys(("CartTests.cs", "TillTest.cs", "tests_e2e/e2e_test_a.py"), "test"),
     ),
     "factories": (DJANGO | FACTORIES, {"pricing/factories.py": "test", "pricing/models.py": "code"}),
     "factories that the code uses": (
@@ -108,6 +106,51 @@ PROJECTS = {
         WEB
         | {"src/render.tsx": "import r from '@testing-library/react'", "src/a.test.tsx": "import '@/render'"},
         {"src/render.tsx": "test"},
+    ),
+    "fakes that import fixtures": (
+        WEB
+        | {"a.test.ts": "import './mocks/server'", "mocks/server.ts": "import './handlers'"}
+        | {"mocks/handlers.ts": "import '../__fixtures__/user'", "__fixtures__/user.ts": ""},
+        {"__fixtures__/user.ts": "test"},
+    ),
+    "a harness that imports helpers": (
+        GO
+        | {"a_test.go": 'import "example.com/shop/harness"', "testutil/a.go": ""}
+        | {"harness/a.go": 'import "example.com/shop/testutil"'},
+        {"testutil/a.go": "test"},
+    ),
+    "one imported file among tests": (
+        {"index.js": "require('./test/data')", "test/data.js": "", "test/adds.js": "require('tape')"},
+        {"test/data.js": "code", "test/adds.js": "test"},
+    ),
+    "a sample project among fixtures": (
+        {"fixtures/app/src/main/java/A.java": "", "attestation/src/main/java/test/B.java": ""},
+        {"fixtures/app/src/main/java/A.java": "test", "attestation/src/main/java/test/B.java": "code"},
+    ),
+    "a script among Gradle's test resources": (
+        {"build.gradle": "", "src/functionalTest/resources/a.js": ""},
+        {"src/functionalTest/resources/a.js": "test"},
+    ),
+    "a Rust module named test": (
+        {"src/lib.rs": "pub mod test;\n#[cfg(test)]\nmod tests;", "src/test/mod.rs": "", "src/tests.rs": ""},
+        {"src/test/mod.rs": "code", "src/tests.rs": "test"},
+    ),
+    "a reusable Django app": (DJANGO | FACTORIES | {"setup.py": ""}, {"pricing/factories.py": UNSURE}),
+    "names that only hold a helper's": (
+        {
+            "stubgen.py": "",
+            "slack.py": "class A:\n def test_it(self): pass",
+            "tests/a.py": "import stubgen, slack",
+        },
+        {"stubgen.py": "code", "slack.py": "code"},
+    ),
+    "a Go helper that is shipped": (
+        GO | {"stest/a.go": 'import "testing"', "a_test.go": 'import "example.com/shop/stest"'},
+        {"stest/a.go": UNSURE},
+    ),
+    "Ruby": (
+        {"app/lab_test.rb": "class LabTest < ApplicationRecord", "lib/cart_spec.rb": "RSpec.describe Cart"},
+        {"app/lab_test.rb": "code", "lib/cart_spec.rb": "test"},
     ),
     "Go fakes": (
         GO | {"internal/fakes/a.go": "", "a_test.go": 'import "example.com/shop/internal/fakes"'},

@@ -275,7 +275,7 @@ def test_a_junit_case_that_an_attribute_marks_as_not_run_is_no_pass(attributes, 
 
 def test_tap_skips_and_todos_are_not_passes():
     report = b"TAP version 14\n    ok 1 - inner\nok 1 - a\nok 2 - b # SKIP later\nnot ok 3 c # TODO\n1..3\n"
-    assert [result.status for result in read_tap([report], "f").values()] == ["passed", "skipped", "skipped"]
+    assert [result.status for result in read_tap([report], "f").values()] == ["passed"] * 2 + ["skipped"] * 2
 
 
 def test_tap_that_stops_short_of_its_plan_is_refused():

@@ -8,6 +8,7 @@ import pytest
 from corpus.grading import testbed
 from corpus.grading.grader import grade
 from corpus.grading.matching import matched
+from corpus.proving import discovery
 from corpus.proving.unchanged import is_unchanged
 from env_recipes.runners.base import Report, Result, Status, Tripwire
 from env_recipes.runners.reports import read_tap
@@ -16,7 +17,7 @@ from fixmill.bench import Bench
 from mining.files import File
 from tests.support.repos import Repo
 from tests.support.shell_project import SHELL_RECIPE, bench_with, shell_project
-from tests.support.tally import CODE, FIX, FIXED, TESTS, bench_of, tally_repo
+from tests.support.tally import CODE, FIX, FIXED, TARGET, TESTS, bench_of, tally_repo
 
 NODE = {"package.json": json.dumps({"scripts": {"test": "node --test"}})}
 VARYING = """
@@ -161,10 +162,46 @@ def test_a_tests_text_is_found_in_any_language(test, text):
     ],
 )
 def test_tests_under_other_ids_pass_only_if_as_many_do_and_none_fails(found, status):
+    assert matched_statuses(["a", "b"], found, ["known"]) == [status, status]
+
+
+def matched_statuses(wanted, found, known=()):
     results = {test: Result(Status(each), "file") for test, each in found.items()}
     report = Report(Outcome(Ending.EXITED, 0, "", 0), results, Tripwire.FAILED, ended_properly=True)
-    result = matched(report, {"file": ["a", "b"]}, {"a", "b", "known"}, lambda files: report).results.get("a")
-    assert (result and result.status) == status
+    results = matched(report, {"file": wanted}, {*wanted, *known}, lambda files: report).results
+    return [results[test].status if test in results else None for test in wanted]
+
+
+def test_a_case_stands_in_only_for_another_of_its_own_test():
+    found = {"locale[fr]": "passed", "limit[new]": "passed", "network[new]": "failed"}
+    assert matched_statuses(["format[EUR]", "limit[old]"], found) == [None, "passed"]
+    assert matched_statuses(["a::Format/EUR"], {"a::Locale/fr": "passed"}, ["a::Format", "a::Locale"]) == [
+        None
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cases", "last"), [("passed passed skipped", "passed"), ("passed skipped skipped", "skipped")]
+)
+def test_numbered_cases_may_come_in_another_order(cases, last):
+    found = {f"a [case #{number}]": each for number, each in enumerate(cases.split(), 1)} | {"a": "skipped"}
+    assert matched_statuses(["a [case #1]", "a [case #3]"], found) == ["passed", last]
+
+
+def test_a_test_whose_every_subtest_is_skipped_proves_nothing():
+    found = {"a": "skipped", "a [case #0]": "passed", "a [case #1]": "skipped"}
+    results = {test: Result(Status(each), "file") for test, each in found.items()}
+    report = Report(Outcome(Ending.EXITED, 0, "", 0), results, Tripwire.NOT_SET, ended_properly=True)
+    assert discovery.TestDiscovery(None).passing(report, ["file"]) == {}
+
+
+def test_a_test_that_exists_only_with_the_fix_may_be_absent_but_may_not_fail(tmp_path, any_sandbox):
+    tests = "\nimport pytest\n@pytest.mark.parametrize('name', tally.UNITS)\n"
+    tests += "def test_unit(name):\n    assert tally.UNITS[name]\n"
+    fix = {"tally.py": f"{FIXED}UNITS = dict(m=1, km=1000)\n", "tests/test_add.py": TESTS + TARGET + tests}
+    fixmill = bench_of(tally_repo(tmp_path, {"tally.py": f"{CODE}UNITS = dict(m=1)\n"}, fix), any_sandbox)
+    assert fixmill.attempt(FIX)["verdict"] == "pass"
+    assert fixmill.attempt(f"{FIX}sed -i s/m=1/m=1,km=0/ tally.py")["reason_code"] == "broke_other_tests"
 
 
 def test_a_fix_to_a_base_class_that_holds_no_test_of_its_own_is_a_task(tmp_path, any_sandbox):

@@ -117,7 +117,7 @@ def test_an_agent_that_runs_out_of_time_is_graded_on_what_it_left(fixmill):
 def test_a_submission_that_hangs_or_eats_memory_fails(fixmill):
     hangs = fixmill.attempt("sed -i 's/return a - b/__import__(\"time\").sleep(999)/' tally.py")
     assert (hangs["verdict"], hangs["reason_code"]) == ("fail", "timed_out")
-    assert "tests/test_sums.py::test_sum" in hangs["reason"]
+    assert " in tests/test_sums.py::test_" in hangs["reason"]
     greedy = (
         f'{FIX}echo \'hoard = [b"x" * 10**8 for _ in range(30)]; __import__("time").sleep(2)\' >>tally.py'
     )

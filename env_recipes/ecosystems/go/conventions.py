@@ -19,6 +19,8 @@ def _is_test_helper(path: str, files: Mapping[str, bytes]) -> bool:
     folder = posixpath.dirname(path)
     if not (folder and path.endswith(".go") and _IMPORTS_TESTING.search(files[path])):
         return False
+    if re.search(rb"^package main\b", files[path], re.MULTILINE):
+        return False
     sources = [each for each in files if each.endswith(".go")]
     if any(each.endswith("_test.go") and posixpath.dirname(each) == folder for each in sources):
         return False

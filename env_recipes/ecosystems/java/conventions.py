@@ -14,9 +14,7 @@ _MAVEN_OUTPUT = (
 
 def _use(path: str, files: Mapping[str, bytes]) -> Use | None:
     """Maven and Gradle build all of `src/main`, whatever a package there is called."""
-    project, is_main, _ = f"/{path}".partition("/src/main/")
-    is_sample = "test" in project.lower() or "/src/it/" in project
-    return Use.BUILT if is_main and not is_sample and path.endswith((".java", ".kt")) else None
+    return Use.BUILT if "/src/main/" in f"/{path}" and path.endswith((".java", ".kt")) else None
 
 
 CONVENTIONS = Conventions(

@@ -61,6 +61,6 @@ CONVENTIONS = Conventions(
     uses=(imports.use,),
     test_libraries=(
         rb"^(from|import) +(pytest|unittest|mock|factory|model_bakery|hypothesis|django\.test)\b",
-        rb"^\s*(async )?def test_\w*\((self)?\)",
+        rb"^(class Test[A-Z_]\w*:|def test_\w*\(\):)",
     ),
 )

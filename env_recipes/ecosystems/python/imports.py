@@ -16,7 +16,7 @@ _LOADED_BY_DJANGO = re.compile(
     r"(^|/)((models|admin|apps|urls|views|signals|tasks|checks|middleware|settings|[aw]sgi)(\.py$|/)"
     r"|(management|migrations|templatetags)/)"
 )
-_BUILDS = re.compile(rb"^\[(build-system|tool\.poetry)\]", re.MULTILINE)
+_BUILDS = re.compile(rb"^\[(build-system|project|tool\.poetry)\]", re.MULTILINE)
 _IS_NO_PACKAGE = re.compile(rb"^(package|package-mode)\s*=\s*false", re.MULTILINE)
 
 
@@ -52,17 +52,24 @@ def use(path: str, files: Mapping[str, bytes]) -> Use | None:
     if not path.endswith(".py"):
         return None
     for folder in folders_above(path):
+        settings, has_setup = (
+            files.get(join(folder, "pyproject.toml"), b""),
+            join(folder, "setup.py") in files,
+        )
+        is_package = has_setup or bool(_BUILDS.search(settings) and not _IS_NO_PACKAGE.search(settings))
         if join(folder, "manage.py") in files:
-            is_in_an_app = any(join(each, "__init__.py") in files for each in folders_above(path))
-            is_program = posixpath.dirname(path) == folder or b"__main__" in files[path]
-            if path.endswith("/__init__.py") and f"{posixpath.dirname(path)}/models.py" in files:
+            if _is_loaded_by_django(path, folder, files):
                 return Use.LOADED
-            return (
-                Use.LOADED if is_program or (is_in_an_app and _LOADED_BY_DJANGO.search(path)) else Use.PRIVATE
-            )
-        settings = files.get(join(folder, "pyproject.toml"), b"")
-        if join(folder, "setup.py") in files or (
-            _BUILDS.search(settings) and not _IS_NO_PACKAGE.search(settings)
-        ):
+            # Sites have a pyproject.toml too, and reusable apps a manage.py.
+            return Use.PUBLISHED if is_package and (has_setup or b"classifiers" in settings) else Use.PRIVATE
+        if is_package:
             return Use.PUBLISHED
     return None
+
+
+def _is_loaded_by_django(path: str, site: str, files: Mapping[str, bytes]) -> bool:
+    folder, name = posixpath.split(path)
+    is_an_app = name == "__init__.py" and join(folder, "models.py") in files
+    is_in_a_package = any(join(each, "__init__.py") in files for each in folders_above(path))
+    is_program = folder == site or b"__main__" in files.get(path, b"")
+    return is_an_app or is_program or bool(is_in_a_package and _LOADED_BY_DJANGO.search(path))

@@ -2,13 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from env_recipes.conventions import Conventions
+from env_recipes.conventions import Conventions, Import
 from env_recipes.ecosystems.rust.manifest import CargoToml
 from env_recipes.ecosystems.rust.merging import RustSource
 from env_recipes.ecosystems.rust.source import read
+
+_DECLARES_MODULE = re.compile(r"^((?:#\[.*\]\s*|//.*\n)*)(?:pub\S* )?mod (\w+);", re.MULTILINE)
 
 
 def _other_form(path: str) -> str | None:
@@ -33,6 +35,14 @@ def _is_test_helper(path: str, files: Mapping[str, bytes]) -> bool:
     return False
 
 
+def _imports(files: Mapping[str, bytes]) -> Iterator[Import]:
+    for path in (path for path in files if path.endswith(".rs")):
+        folder = re.sub(r"(^|/)(mod|lib|main)$", "", path.removesuffix(".rs"))
+        for attributes, name in _DECLARES_MODULE.findall(files[path].decode(errors="replace")):
+            places = (posixpath.join(folder, each) for each in (f"{name}.rs", f"{name}/mod.rs"))
+            yield from (Import(path, place, "cfg" not in attributes) for place in places if place in files)
+
+
 CONVENTIONS = Conventions(
     tests=("tests.rs", "*_tests.rs", "testutil*.rs", "test_util*.rs", "test_helper*.rs", "test_support.rs"),
     runner_settings=("**/.cargo/config", "**/.cargo/config.toml", "**/.config/nextest.toml"),
@@ -43,4 +53,7 @@ CONVENTIONS = Conventions(
     languages={".rs": "rust"},
     unnamed_tests=(_is_test_helper,),
     synonyms=(_other_form,),
+    markers=("Cargo.toml",),
+    imports=(_imports,),
+    test_libraries=(rb"^#!?\[(cfg\(test\)\]\s*$(?!\s*mod)|(\w+::)?test\b)",),
 )

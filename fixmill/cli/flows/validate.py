@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from corpus.proving.corrections import note_as_sound
 from corpus.task import Task
 from env_recipes.activity import Activity
 from env_recipes.advice import remedy_for
@@ -18,7 +19,7 @@ from fixmill.errors import WorkLeftOver
 from fixmill.executor import open_executor
 from fixmill.stages.validate.pilot import validate_after_a_pilot
 from fixmill.stages.validate.plan import plan_validation
-from fixmill.stages.validate.validator import Goal, Validator, needs_proof, without_lost
+from fixmill.stages.validate.validator import Goal, Validator, is_provable, needs_proof, without_lost
 from mining.missing import MISSING_OBJECTS
 
 _LOG_LINES = 12
@@ -39,7 +40,8 @@ def validate_and_sum_up(
     progress = ShownProgress()
     tasks = without_lost(bench, tasks, progress)
     with open_executor(bench, progress) as executor:
-        todo = [task for task in tasks if again or needs_proof(task, executor)]
+        with progress.watching(Activity("Looking for tasks to prove")):
+            todo = [task for task in tasks if again or needs_proof(task, executor)]
         with progress.watching(Activity(f"Planning {counted(len(todo[: goal.target]), 'task')}")):
             estimate = plan_validation(bench, todo[: goal.target])
         if only_plan:
@@ -52,6 +54,9 @@ def validate_and_sum_up(
             )
         if estimate.seconds > _LONG_SECONDS and goal == Goal():
             progress.note(f"{plan_text(estimate)}\nCtrl-C keeps what is proved; --target N stops sooner.")
+        due = {task.id for task in todo}
+        for task in (task for task in tasks if task.id not in due and is_provable(task)):
+            note_as_sound(bench.store, task)
         validator = Validator(bench, executor, progress, afresh=again)
         tried = validate_after_a_pilot(validator, todo, goal)
         if strength:
