@@ -151,6 +151,7 @@ def test_a_proof_that_set_a_flip_aside_is_corrected_by_the_next_validate(tmp_pat
     stored = json.loads(path.read_text())
     (far,) = stored["proof"]["fail_to_pass"].pop("tests/test_total.py")
     stored["proof"]["set_aside"] = {far: "it does not pass without the fix"}
+    del stored["proof"]["rules_key"]
     path.write_text(json.dumps(stored))
     assert fixmill.attempt("sed -i '2s/-/+/' tally.py")["verdict"] == "pass"
     assert "`fixmill regrade` updates its attempts" in fixmill("validate").stderr
