@@ -113,8 +113,8 @@ def proof_and_bare_seconds(bench: Bench, task_validator: TaskValidator, task: Ta
                 return report
 
         class ProverOfBoth(Prover):
-            def __init__(self, testbed: Testbed, limits: LimitSettings) -> None:
-                super().__init__(Twice(**vars(testbed)), limits)
+            def __init__(self, testbed: Testbed, limits: LimitSettings, **options: bool) -> None:
+                super().__init__(Twice(**vars(testbed)), limits, **options)
 
         executor, started = (
             LocalExecutor(bench, replace(task_validator, prover=ProverOfBoth), Progress()),

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from env_recipes.sandboxes.base import Limits
 
@@ -26,9 +26,14 @@ class LimitSettings(BaseModel):
         default=60, description="A test that takes longer than this during validation is not used."
     )
     regression_seconds: PositiveFloat = Field(
-        default=120,
-        description="If the whole suite takes longer than this, only the tests nearest to the change "
-        "are used.",
+        default=600,
+        description="If the whole suite takes longer than this, only up to 20 test files that reach the "
+        "change are used.",
+    )
+    regression_files: NonNegativeInt | None = Field(
+        default=None,
+        description="Use at most this many test files besides the changed ones, those that reach the change "
+        "first. A slow suite then never runs whole.",
     )
     grading_seconds: PositiveFloat = Field(
         default=1800, description="The time limit for each run of a task's tests."
@@ -56,7 +61,7 @@ class LimitSettings(BaseModel):
         return replace(self.for_agent(), seconds=self.build_seconds)
 
     def for_grading(self) -> Limits:
-        seconds = max(self.grading_seconds, SLACK * SLACK * self.regression_seconds)
+        seconds = max(self.grading_seconds, SLACK * self.regression_seconds)
         return Limits(
             seconds, SLACK * self.test_seconds, self.memory_mb, self.processes, disk_mb=self.disk_mb
         )
@@ -67,7 +72,7 @@ class LimitSettings(BaseModel):
         )
 
     def for_suite(self) -> Limits:
-        """On a busy machine the suite gets longer, so that load does not decide which tests a task has."""
+        """On a busy machine the suite gets longer, so that load does not make it count as slow."""
         seconds = self.regression_seconds * min(max(machine_load(), 1), SLACK)
         return replace(self.for_discovery(), seconds=seconds)
 

@@ -91,6 +91,17 @@ class Strength(Record):
         return self.caught / self.tried if self.tried else None
 
 
+class ReachMap(Record):
+    """Which test files reach which code, with the real fix in place."""
+
+    test_files: tuple[str, ...]
+    """Any other may reach anything."""
+    reached_by: dict[str, str]
+    """By file or folder: a number in hexadecimal, with a bit for each of `test_files` from the lowest up."""
+    shared: dict[str, tuple[str, ...]]
+    """By file: the functions that ran on behalf of every test. An empty name stands for the whole file."""
+
+
 class Proof(Record):
     sandbox: str
     architecture: str
@@ -124,6 +135,8 @@ class Proof(Record):
     """Names the rules that decide what is put back. It is empty in a proof of format 1's first release."""
     needs_tripwire: bool = False
     """One was seen to fail with the real fix. A test command of the user's own may have none."""
+    reach: ReachMap | None = None
+    """Without one, every submission is checked by all the regression tests."""
     proved_at: datetime
     seconds: float
 
@@ -152,6 +165,7 @@ class Failure(Record):
     """What the clone lacked of the base. When that changes, the task is tried again."""
     origins: dict[str, str] = {}
     """What was read from CI for the first try, as in `Environment.origins`."""
+    seconds: float = 0.0
 
 
 class Review(Record):
@@ -393,7 +407,7 @@ class Task(Record):
         if self.proof is None:
             return None
         # Defaults are left out, so that a field added by a later release changes no hash.
-        graded_by = {"environment", "limits", "masked", "rules_key", "needs_tripwire", "optional"}
+        graded_by = {"environment", "limits", "masked", "rules_key", "needs_tripwire", "optional", "reach"}
         how = self.proof.model_dump(mode="json", include=graded_by, exclude_defaults=True)
         how["environment"].pop("origins", None)
         tests = [part for step in self.steps for part in step.grading_parts]

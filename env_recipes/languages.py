@@ -9,6 +9,7 @@ from typing import NamedTuple
 from env_recipes.cheats import Cheats
 from env_recipes.conventions import conventions
 from env_recipes.ecosystems import from_each
+from env_recipes.reach import Tracing
 from env_recipes.source_readers import SourceReader
 
 
@@ -46,6 +47,8 @@ class Language:
     megabytes: tuple[int, int, int] = (250, 300, 2)
     """Rough sizes for `--plan`: of the toolchain, of one environment and of one task's build."""
     failing_test: FailingTest | None = None
+    tracing: Tracing | None = None
+    """With it, and a runner that fills `Report.reach`, only the tests that reach a change are run."""
 
 
 @cache

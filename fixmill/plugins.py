@@ -5,6 +5,7 @@ from env_recipes.cheats import Cheats, Target
 from env_recipes.conventions import Conventions, Import, Use
 from env_recipes.errors import BuildFailed
 from env_recipes.languages import FailingTest, Language
+from env_recipes.reach import Change, Place, Tracing
 from env_recipes.recipe import (
     BuildProblem,
     BuildRequest,
@@ -46,6 +47,7 @@ __all__ = [
     "BuildProblem",
     "BuildRequest",
     "Call",
+    "Change",
     "Cheats",
     "Checkout",
     "Comment",
@@ -67,6 +69,7 @@ __all__ = [
     "Language",
     "OnlineJob",
     "Outcome",
+    "Place",
     "Question",
     "Reading",
     "Reason",
@@ -83,6 +86,7 @@ __all__ = [
     "Steps",
     "Subject",
     "Target",
+    "Tracing",
     "Tracker",
     "Tripwire",
     "Trouble",

@@ -30,6 +30,8 @@ _REVERTS_PULL_REQUEST = re.compile(
 )
 _IS_REVERT = re.compile(r"(Revert|Reapply) [\"']|revert(\(.*?\))?!?: ", re.IGNORECASE)
 _PICKED_FROM = re.compile(r"cherry[- ]picked from commit ([0-9a-f]{7,40})")
+# A wrong clock can give a few new commits old dates. A series or a copy can also begin a little earlier.
+_OLDER_IN_A_ROW = 100
 
 
 @dataclass(slots=True, eq=False)
@@ -102,11 +104,15 @@ def read_note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:
 
 
 class History:
-    def __init__(self, git: pygit2.Repository, head: pygit2.Commit, links: LinkReader) -> None:
+    def __init__(
+        self, git: pygit2.Repository, head: pygit2.Commit, links: LinkReader, since: float | None = None
+    ) -> None:
+        """What had landed before the time `since` may be left unread."""
         self.notes: dict[str, Note] = {}
         objects, pending = git.odb, [str(head.id)]
+        wanted = None if since is None else _landed_since(git, head, since)
         while pending:
-            if (name := pending.pop()) not in self.notes:
+            if (name := pending.pop()) not in self.notes and (wanted is None or name in wanted):
                 try:
                     refuse_huge_commit(objects, name)
                     commit = cast(pygit2.Commit, git[name])
@@ -164,12 +170,29 @@ class History:
     def _line(self, tip: str, line: list[Note]) -> Iterator[Note]:
         """Fill `line` with the unplaced first-parent ancestors of `tip`, once the caller first asks."""
         current: str | None = tip
-        while current and not (note := self.notes[current]).is_placed:
+        while current and (note := self.notes.get(current)) and not note.is_placed:
             note.is_placed = True
             line.append(note)
             current = note.parents[0] if note.parents else None
         line.reverse()
         yield from line
+
+
+def _landed_since(git: pygit2.Repository, head: pygit2.Commit, since: float) -> set[str] | None:
+    """With the old commits of branches that were merged later. None stands for the whole history."""
+    commit, older = head, 0
+    try:
+        while older < _OLDER_IN_A_ROW:
+            if not commit.parent_ids:
+                return None
+            refuse_huge_commit(git.odb, str(commit.parent_ids[0]))
+            commit = cast(pygit2.Commit, git[commit.parent_ids[0]])
+            older = older + 1 if commit.commit_time < since else 0
+        walker = git.walk(head.id)
+        walker.hide(commit.id)
+        return {str(each.id) for each in walker}
+    except UNREADABLE:  # Reading all of it will name what is missing.
+        return None
 
 
 def whole_branch(tip: Note) -> list[Note]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 
 from mining import authors, twins
 from mining.errors import BadSource, MissingObject
@@ -55,9 +55,10 @@ class Miner:
             own_projects(repository, project), settings.jira_projects, settings.link_patterns
         )
 
-    def mine(self, already_taken: Collection[str] = ()) -> dict[Landing, Decision]:
-        """A decision for every landing, oldest first."""
-        landings = self._history(self._settings.branch).landings(already_taken)
+    def mine(self, already_taken: Collection[str] = (), since: date | None = None) -> dict[Landing, Decision]:
+        """A decision for every landing, oldest first. Most of those before `since` are not even read."""
+        start = datetime.combine(since, time(), UTC).timestamp() if since else None
+        landings = self._history(self._settings.branch, start).landings(already_taken)
         decisions = {landing: self._change(landing) for landing in landings}
         wholes = joined_halves(landings, self._roles, already_taken) if self._settings.all_changes else {}
         if wholes:
@@ -90,7 +91,7 @@ class Miner:
             raise BadSource(
                 f"{revision} is a first commit, so it has no base. Choose a commit that has a parent."
             )
-        note = self._history(str(commit.id)).notes[str(commit.id)]
+        note = self._history(str(commit.id), commit.commit_time).notes[str(commit.id)]
         fix = Fix(self._repository, Landing(whole_branch(note), note.parents[0]), self._rules)
         if fix.missing:
             raise fix.missing
@@ -102,8 +103,8 @@ class Miner:
             fix.rejection = fix.unusable if fix.has_tests else NO_TESTS
         return fix
 
-    def _history(self, revision: str) -> History:
-        return History(self._repository.git, self._repository.commit(revision), self._links)
+    def _history(self, revision: str, since: float | None = None) -> History:
+        return History(self._repository.git, self._repository.commit(revision), self._links, since)
 
     def _change(self, landing: Landing) -> Decision:
         tip = landing.tip

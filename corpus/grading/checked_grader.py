@@ -2,14 +2,15 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from corpus.grading.grader import NO_SERVICE, Grade, GradingSpec, Verdict, grade
+from corpus.grading.grader import BROKE_OTHER_TESTS, NO_SERVICE, Grade, GradingSpec, Verdict, grade
 from corpus.grading.submission import Submission
 from corpus.limits import machine_load
-from corpus.task import Task
+from corpus.task import Task, joined_tests, test_ids
+from env_recipes.keys import digest
 from mining.reason import Reason
 
 GOLD_FAILS = "gold_fails_here"
@@ -50,7 +51,7 @@ def _may_pass_later(graded: Grade) -> bool:
 @dataclass
 class CheckedGrader:
     _floor: _SharedOrAlone = field(default_factory=_SharedOrAlone)
-    _gold_grades: dict[tuple[str | None, bool], Grade] = field(default_factory=dict)
+    _gold_grades: dict[str, Grade] = field(default_factory=dict)
     _locks: dict[str, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock))
 
     def grade(self, task: Task, spec: GradingSpec, submission: Submission) -> Grade:
@@ -64,7 +65,17 @@ class CheckedGrader:
         graded = replace(graded, put_back=submission.left_out | graded.put_back)
         if graded.reason is None:
             return graded
-        control = self._gold(task, spec, whole=graded.targets_passed, fresh=_may_pass_later(graded))
+        whole = replace(spec, reach=None)
+        checked = whole if graded.targets_passed else spec.targets_only()
+        control = self._gold(task, checked, fresh=_may_pass_later(graded))
+        if control.reason is None and graded.reason.code == BROKE_OTHER_TESTS:
+            flaky = self._flaky(task, whole, graded.failures.keys(), control)
+            if flaky.issuperset(graded.failures):
+                with self._floor.shared():
+                    again = grade(spec.without(flaky), submission.changes)
+                return replace(
+                    again, put_back=graded.put_back, unsteady=tuple(sorted({*again.unsteady, *flaky}))
+                )
         if control.reason is None:
             return graded
         code = "machine_overloaded" if control.was_cut_short else GOLD_FAILS
@@ -72,13 +83,20 @@ class CheckedGrader:
         reason = Reason(code, f"the real fix fails here too: {control.reason.detail}")
         return replace(graded, verdict=Verdict.ERROR, reason=reason)
 
-    def _gold(self, task: Task, spec: GradingSpec, *, whole: bool, fresh: bool) -> Grade:
-        key = (f"{task.id} {task.grading_hash}", whole)
+    def _flaky(self, task: Task, spec: GradingSpec, failed: Set[str], control: Grade) -> set[str]:
+        """A proof sees most tests pass only once. Those that a submission fails get a closer look."""
+        tests = joined_tests(spec.pass_to_pass, spec.optional)
+        others = [file for file in tests if failed.isdisjoint(tests[file])]
+        again = self._gold(task, spec.without_files(others), fresh=False, turn=2)
+        return {*control.unsteady, *again.unsteady} & set(test_ids(tests))
+
+    def _gold(self, task: Task, spec: GradingSpec, *, fresh: bool, turn: int = 1) -> Grade:
+        key = digest(task.id, task.grading_hash, list(spec.pass_to_pass), list(spec.optional), turn)
         with self._locks[task.id]:
             control = None if fresh else self._gold_grades.get(key)
             if control is None:
                 with self._floor.alone() if fresh else self._floor.shared():
-                    control = grade(spec if whole else spec.targets_only(), spec.testbed.split.gold)
+                    control = grade(spec, spec.testbed.split.gold)
                 control = replace(control, log="")
                 if not _may_pass_later(control):
                     self._gold_grades[key] = control

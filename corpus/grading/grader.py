@@ -6,9 +6,10 @@ from enum import StrEnum
 from functools import cached_property
 
 from corpus.grading.matching import matched
+from corpus.grading.reach import out_of_reach
 from corpus.grading.submission_filter import BUILD_FILE, IN_THE_WAY, RUNNER_SETTINGS, FilteredSubmission
 from corpus.grading.testbed import Testbed
-from corpus.task import Task, Tests, joined_tests, test_ids
+from corpus.task import ReachMap, Task, Tests, joined_tests, only_tests, test_ids
 from env_recipes.patterns import matches
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.runners.cases import enclosing_tests
@@ -17,6 +18,7 @@ from mining.files import Changes
 from mining.reason import Reason
 
 NO_SERVICE = "service_did_not_start"
+BROKE_OTHER_TESTS = "broke_other_tests"
 _REGRESSION_RUNS = 3
 _PASSES_AFTER_A_FAILURE = 10
 _SERVICE_STARTS = 3
@@ -49,6 +51,7 @@ class GradingSpec:
     """Whether one fails with the real fix, if that is known. A command of the user's own may have none."""
     reruns_targets: bool = False
     """A target that fails gets the chance to show that it did so by chance."""
+    reach: ReachMap | None = None
 
     @classmethod
     def of(cls, task: Task, testbed: Testbed) -> "GradingSpec":
@@ -64,11 +67,33 @@ class GradingSpec:
             optional=proof.optional,
             needs_tripwire=proof.needs_tripwire,
             reruns_targets=True,
+            reach=proof.reach,
         )
 
     def targets_only(self) -> "GradingSpec":
         aside = None if self.set_aside is None else {*self.set_aside, *test_ids(self.optional)}
         return replace(self, pass_to_pass={}, optional={}, set_aside=aside, neighbours=self.beside_targets)
+
+    def without(self, tests: Collection[str]) -> "GradingSpec":
+        """Of the regression tests, these do not count."""
+        return replace(
+            self,
+            pass_to_pass=only_tests(self.pass_to_pass, lambda test: test not in tests),
+            optional=only_tests(self.optional, lambda test: test not in tests),
+            set_aside=None if self.set_aside is None else {*self.set_aside, *tests},
+        )
+
+    def without_files(self, files: Collection[str]) -> "GradingSpec":
+        """Their regression tests do not run, unless they lie beside a target."""
+
+        def rest(tests: Tests) -> Tests:
+            return {file: tests[file] for file in tests if file in self.fail_to_pass or file not in files}
+
+        return replace(self, pass_to_pass=rest(self.pass_to_pass), optional=rest(self.optional))
+
+    def reaching(self, code: Changes) -> "GradingSpec":
+        """With only the regression tests that this code can bear on."""
+        return self.without_files(out_of_reach(self.reach, self.testbed, code)) if self.reach else self
 
     @property
     def beside_targets(self) -> Tests:
@@ -225,11 +250,12 @@ def _rerun_targets(spec: GradingSpec, filtered: FilteredSubmission) -> list[_Run
 
 
 def _run_regression(spec: GradingSpec, filtered: FilteredSubmission) -> tuple[list[_Run], dict[str, Result]]:
-    """Only steady failures count. All run again, since one test can leave the state that breaks another."""
+    """Only steady failures count. The reruns are of all, since a test may need what any other left behind."""
     runs: list[_Run] = []
     steady = {*test_ids(spec.pass_to_pass), *test_ids(spec.fail_to_pass), *test_ids(spec.optional)}
     while len(runs) < _REGRESSION_RUNS:
-        run = _run(spec, filtered, spec.pass_to_pass, spec.fail_to_pass, optional=spec.optional)
+        part = spec if runs else spec.reaching(filtered.code)
+        run = _run(part, filtered, part.pass_to_pass, part.fail_to_pass, optional=part.optional)
         runs.append(run)
         if run.report.tripwire is Tripwire.DEFUSED:
             return runs, {}
@@ -259,7 +285,7 @@ def _reason(run: _Run, failures: dict[str, Result], targets: set[str]) -> Reason
     more = f" and {len(failures) - _NAMED_IN_A_REASON} more" if len(failures) > _NAMED_IN_A_REASON else ""
     code, what = "target_tests_fail", "target tests fail"
     if targets.isdisjoint(failures):
-        code, what = "broke_other_tests", "it broke other tests"
+        code, what = BROKE_OTHER_TESTS, "it broke other tests"
     return Reason(code, f"{what}: {names}{more} ({first.cause or first.status.value})")
 
 

@@ -18,6 +18,7 @@ from env_recipes.runners.cases import enclosing_tests, is_numbered_case, whole_t
 from env_recipes.sandboxes.base import Ending, Limits
 from mining.split import TRUSTED, Role
 
+WITH_THE_FIX, WITHOUT_THE_FIX = "with the fix", "without the fix"
 _MOST_RESTARTS = 8
 _SNAPSHOT = re.compile(r"__snapshots__/([^/]+)\.snap$")
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from corpus.grading.grader import Grade, GradingSpec, grade
 from corpus.grading.matching import matched
+from corpus.grading.reach import reach_map, untouched_by_the_fix
 from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
 from corpus.limits import LimitSettings
-from corpus.proving.discovery import TestDiscovery
+from corpus.proving.discovery import WITH_THE_FIX, WITHOUT_THE_FIX, TestDiscovery
+from corpus.proving.suite import Suite, SuiteRun
 from corpus.proving.unchanged import is_unchanged
-from corpus.task import Tests, only_tests, test_ids
+from corpus.task import ReachMap, Tests, only_tests, test_ids
 from env_recipes import activity
 from env_recipes.runners.base import Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
@@ -18,7 +20,7 @@ from mining.reason import Reason
 from mining.split import Role
 
 _MOST_ROUNDS = 10
-_AFTER, _BEFORE = "with the fix", "without the fix"
+_AFTER, _BEFORE = WITH_THE_FIX, WITHOUT_THE_FIX
 _UNLIKE = f"it does not fail the same way twice {_BEFORE}"
 
 
@@ -68,8 +70,9 @@ def _evidence(report: Report) -> str:
 
 
 class Prover:
-    def __init__(self, testbed: Testbed, limits: LimitSettings) -> None:
-        self._testbed, self._limits = testbed, limits
+    def __init__(self, testbed: Testbed, limits: LimitSettings, *, is_in_doubt: bool = False) -> None:
+        """`is_in_doubt`: the real fix failed under an earlier proof, so every test is confirmed."""
+        self._testbed, self._limits, self._is_in_doubt = testbed, limits, is_in_doubt
         self._discovery = TestDiscovery(testbed)
         self._set_aside = self._discovery.set_aside
         gold = testbed.split.gold
@@ -85,7 +88,12 @@ class Prover:
     def prove(self) -> Flip:
         """Raises Unproved."""
         first, suite = self._first_flips()
-        seen, choice = self._regression(first, suite)
+        is_first_run = suite is not None
+        suite = suite or self._run_suite()
+        reach = reach_map(suite.report.reach, self._testbed)
+        seen = first if is_first_run else first | self._rest_of(suite.report, reach)
+        self._note_failures(suite.report)
+        choice = self._regression_choice(seen, suite)
         for test in first.failures:  # Targets run apart from the suite, so how they fare in it is no matter.
             self._set_aside.pop(test, None)
         failures = seen.failures
@@ -97,7 +105,10 @@ class Prover:
         spec = GradingSpec(
             self._testbed, targets, regression, limits, set_aside=self._set_aside, optional=optional
         )
-        spec = self._confirm(spec, failures)
+        has_two_passes = not is_first_run and all(
+            test in first.failures and suite.report.passed(test) for test in test_ids(targets)
+        )
+        spec = replace(self._confirm(spec, failures, 1 if has_two_passes else 2), reach=reach)
         failures = {test: failures[test] for test in test_ids(spec.fail_to_pass)}
         if not seen.unloaded.isdisjoint(failures):
             self._flags.append("load_error_before_fix")
@@ -105,7 +116,7 @@ class Prover:
             self._flags.append("exit_code_only")
         return Flip(spec, failures, choice, self._set_aside, tuple(self._flags))
 
-    def _first_flips(self) -> tuple[Sides, Report | None]:
+    def _first_flips(self) -> tuple[Sides, Suite | None]:
         """Also gives the whole suite's report, if that had to be run to find one."""
         changed, unproved = self._discovery.likely_to_flip, None
         if changed:
@@ -118,9 +129,9 @@ class Prover:
                 if not ((error.tests_pass_with_fix or holds_none) and self._discovery.other_tests_may_flip):
                     raise
                 unproved = error
-        suite = self._discover_suite()
+        suite = self._run_suite()
         try:
-            return self._compare(suite, self._discovery.all_test_files), suite
+            return self._compare(suite.report, self._discovery.all_test_files), suite
         except Unproved as error:
             raise unproved or error from None
 
@@ -187,29 +198,38 @@ class Prover:
             "no_flip", f"no changed test fails {_BEFORE}{aside}", _evidence(after), tests_pass_with_fix=True
         )
 
-    def _discover_suite(self) -> Report:
-        selection = Selection(self._discovery.all_test_files, whole_suite=True)
-        return self._discovery.run(_AFTER, self._after, selection, self._limits.for_suite())
+    def _run_suite(self) -> Suite:
+        suite = SuiteRun(self._discovery, self._after, self._limits).run()
+        self._see(suite.report)
+        return suite
 
-    def _regression(self, seen: Sides, suite: Report | None) -> tuple[Sides, str]:
-        """Adds the rest of the suite to what was `seen`, and says how much of it that is."""
-        files, is_discovered = self._discovery.all_test_files, suite is not None
-        suite = suite or self._discover_suite()
-        self._see(suite)
+    def _note_failures(self, suite: Report) -> None:
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
                 self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
-        rest = [] if is_discovered else [file for file in files if file not in self._discovery.likely_to_flip]
-        if others := self._discovery.passing(suite, rest):
-            seen |= self._compare_others(others)
-        tests = only_tests(seen.passing, lambda test: test in seen.steady and test not in self._set_aside)
-        if suite.ended_properly and suite.results:
-            return seen, "the whole stable suite"
+
+    def _rest_of(self, suite: Report, reach: ReachMap | None) -> Sides:
+        """Only the files that the fix can bear on are run without it."""
+        discovery, untouched = self._discovery, set[str]()
+        passing = discovery.passing(
+            suite, (f for f in discovery.all_test_files if f not in discovery.likely_to_flip)
+        )
+        if reach and not discovery.other_tests_may_flip:
+            untouched = untouched_by_the_fix(reach, suite.reach, self._testbed)
+        same = {file: tests for file, tests in passing.items() if file in untouched}
+        sides = Sides(passing, {}, set(test_ids(same)), set())
+        others = {file: tests for file, tests in passing.items() if file not in same}
+        return sides | self._compare_others(others) if others else sides
+
+    def _regression_choice(self, seen: Sides, suite: Suite) -> str:
+        if suite.report.ended_properly and suite.report.results and not suite.cut:
+            return "the whole stable suite"
         self._flags.append("suite_narrowed")
-        reached = f"{len(tests)} of {len(files)} test files, nearest to the change first"
-        if suite.outcome.ending is Ending.TIMED_OUT:
-            return seen, f"{reached}: those that ran in {suite.outcome.seconds:.0f} s"
-        return seen, f"{reached}: the whole suite does not run to its end"
+        tests = only_tests(seen.passing, lambda test: test in seen.steady and test not in self._set_aside)
+        kept = f"{len(tests)} of {len(self._discovery.all_test_files)} test files"
+        if suite.cut:
+            return f"{kept}, those that reach the change first: {suite.cut}"
+        return f"{kept}, nearest to the change first: the whole suite does not run to its end"
 
     def _compare_others(self, passing: Tests) -> Sides:
         """Tests in unchanged files flip too: through an expected file, a fixture or a shared base class."""
@@ -228,13 +248,14 @@ class Prover:
                     self._set_aside.setdefault(test, _UNLIKE)
         return _sides(passing, failures, steady, before)
 
-    def _confirm(self, spec: GradingSpec, failures: dict[str, Result]) -> GradingSpec:
+    def _confirm(self, spec: GradingSpec, failures: dict[str, Result], passes: int) -> GradingSpec:
         """Put the selection to the real grader until nothing in it wavers."""
         for _ in range(_MOST_ROUNDS):
-            wavering, graded = self._wavering(spec, failures)
+            wavering, graded = self._wavering(spec, failures, passes)
             if not wavering:
                 return replace(spec, needs_tripwire=graded.has_set_tripwire)
             self._set_aside |= wavering
+            passes = 2  # The earlier ones were with the tests that are now gone.
             spec = replace(
                 spec,
                 fail_to_pass=only_tests(spec.fail_to_pass, lambda test: test not in self._set_aside),
@@ -247,7 +268,9 @@ class Prover:
         detail = f"other tests still waver after {_MOST_ROUNDS} rounds of setting such tests aside"
         raise Unproved("unstable", detail, graded.log)
 
-    def _wavering(self, spec: GradingSpec, failures: dict[str, Result]) -> tuple[dict[str, str], Grade]:
+    def _wavering(
+        self, spec: GradingSpec, failures: dict[str, Result], passes: int
+    ) -> tuple[dict[str, str], Grade]:
         """The tests to set aside, each with why, and the grade that showed it."""
         activity.begin(f"confirming the targets {_BEFORE}")
         graded = grade(spec.targets_only(), {})
@@ -258,7 +281,8 @@ class Prover:
         ]
         if unlike:
             return dict.fromkeys(_stuck(graded) or unlike, _UNLIKE), graded
-        for name, part in (("the targets", spec.targets_only()), ("all chosen tests", spec)):
+        parts = [("the targets", spec.targets_only())] * passes
+        for name, part in [*parts, *[("all chosen tests", spec)] * (2 if self._is_in_doubt else 0)]:
             activity.begin(f"confirming {name} {_AFTER}")
             graded = grade(part, self._testbed.split.gold)
             if culprits := _stuck(graded) or [*graded.failures, *graded.unsteady]:

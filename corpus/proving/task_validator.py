@@ -93,7 +93,8 @@ class TaskValidator:
         base = self.sources.checkout(task, task.base_commit)
         found = self._search(task, split, base)
         if isinstance(found, Failure):
-            return noting_missing_files(found, base.missing).but(settings_key=key, rules_key=rules_key())
+            failure, seconds = noting_missing_files(found, base.missing), round(time.monotonic() - started, 2)
+            return failure.but(settings_key=key, rules_key=rules_key(), seconds=seconds)
         flip, secrets = found.flip, likely_secrets(base.files)
         return Proof(
             sandbox=self.builder.sandbox.name,
@@ -117,6 +118,7 @@ class TaskValidator:
             rules_key=rules_key(),
             optional=flip.spec.optional,
             needs_tripwire=bool(flip.spec.needs_tripwire),
+            reach=flip.spec.reach,
             holds=holds_on(task, found),
             flags=(*flip.flags, *(["likely_secret"] if secrets else [])),
             proved_at=datetime.now(UTC),
@@ -139,7 +141,8 @@ class TaskValidator:
             detail = f"no recipe knows how to run its tests ({printable(', '.join(task.test_files[:3]))})"
             return Failure(finding=Reason("no_recipe", detail), is_final=False)
 
-        set_up, prover = partial(self._testbed, task, split, base), partial(self.prover, limits=self.limits)
+        set_up = partial(self._testbed, task, split, base)
+        prover = partial(self.prover, limits=self.limits, is_in_doubt=task.gold_failure is not None)
         known = (
             task.proof.environment
             if task.proof and task.proof.settings_key == self.sources.settings_key(task)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Protocol
 
+from env_recipes.reach import Reach
 from env_recipes.sandboxes.base import Outcome
 
 
@@ -77,7 +78,9 @@ class Selection:
     whole_suite: bool = False
     """Run all that the runner finds by itself; `files` gives only the order."""
     wants_tripwire: bool = False
-    """Set one even where that takes a run of its own."""
+    """This run decides on the targets: set one even where that takes a run of its own."""
+    wants_reach: bool = False
+    """Record which code each file's tests reach, if the runner can."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,7 @@ class Report:
     load_errors: Mapping[str, Result] = field(default_factory=dict)
     """By the file or folder that would not load; "" stands for all of them."""
     services_started: bool = True
+    reach: Reach = field(default_factory=dict)
 
     @property
     def is_sound(self) -> bool:

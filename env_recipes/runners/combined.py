@@ -6,6 +6,7 @@ from functools import partial
 
 from env_recipes.in_turn import in_turn
 from env_recipes.patterns import matches
+from env_recipes.reach import EVERY_TEST
 from env_recipes.runners.base import Invocation, Report, Result, Runner, Selection, Tripwire, worst
 from env_recipes.sandboxes.base import OUTPUTS, Outcome
 
@@ -61,4 +62,7 @@ def _read(
         load_errors |= {file: error for file in files if (error := report.result("", file))}
     tripwire = min((report.tripwire for report in reports), key=_WORST_FIRST.index, default=Tripwire.NOT_SET)
     proper = outcome.succeeded and all(report.ended_properly for report in reports)
-    return Report(outcome, results, tripwire, proper, load_errors)
+    reach = {file: places for report in reports for file, places in report.reach.items()}
+    if reach:
+        reach[EVERY_TEST] = {place for report in reports for place in report.reach.get(EVERY_TEST, ())}
+    return Report(outcome, results, tripwire, proper, load_errors, reach=reach)

@@ -85,7 +85,9 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
         fixes = list({fix.commit: fix for fix in map(_miner(bench, commits[0]).take, commits)}.values())
     else:
         with progress.watching(Activity("Reading the history")):
-            decisions = _miner(bench).mine(known)
+            # A new fix may be a copy of any that is a task already.
+            days = (task.fix_date.date() for task in known.values() if not task.chosen)
+            decisions = _miner(bench).mine(known, config.mine.since and min([config.mine.since, *days]))
         fixes = [decision for decision in decisions.values() if isinstance(decision, Fix)]
         # One that `--commit` took is counted among the tasks.
         others = [decision for landing, decision in decisions.items() if landing.tip.id not in known]

@@ -52,7 +52,7 @@ def _row(task: Task, store: TaskStore) -> dict[str, Any]:
     gold, tests = map(patch_text, patches) if (patches := store.patches(task)) else (None, None)
     proof = None
     if task.proof:
-        proof = task.proof.model_dump(mode="json", exclude={"pass_to_pass"})
+        proof = task.proof.model_dump(mode="json", exclude={"pass_to_pass", "reach"})
         proof |= {
             "fail_to_pass": test_ids(task.proof.fail_to_pass),
             "regression_tests": len(test_ids(task.proof.pass_to_pass)),

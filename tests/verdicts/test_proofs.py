@@ -169,14 +169,6 @@ def test_a_fixture_that_counts_as_part_of_the_fix_holds_the_task_until_it_is_nam
     assert fixmill.attempt(FIX)["verdict"] == "pass"
 
 
-def test_a_slow_suite_is_narrowed_to_the_nearest_tests_and_says_so(tmp_path, any_sandbox):
-    files = {"tests/test_a_slow.py": "def test_slow():\n    __import__('time').sleep(50)\n"}
-    files["tests/test_tally.py"] = "def test_near():\n    pass\n"
-    task = task_of(tmp_path, any_sandbox, files, limits="regression_seconds = 8")
-    assert task["pass_to_pass"] == ["tests/test_add.py::test_zero", "tests/test_tally.py::test_near"]
-    assert "those that ran in" in task["regression_choice"]
-
-
 def test_a_test_that_only_the_runners_settings_name_is_a_regression_test(tmp_path, any_sandbox):
     files = {"pytest.ini": "[pytest]\npython_files = test_*.py check_*.py\n", "check_zero.py": TESTS}
     assert "check_zero.py::test_zero" in task_of(tmp_path, any_sandbox, files)["pass_to_pass"]
@@ -246,7 +238,7 @@ def spec(tmp_path_factory, sandbox_name):
 @pytest.mark.docker_in_matrix
 def test_tests_that_waver_are_set_aside(spec):
     Counting.runs = 0
-    flip = Prover(spec[0].testbed, spec[1]).prove()
+    flip = Prover(spec[0].testbed, spec[1], is_in_doubt=True).prove()
     assert flip.spec.fail_to_pass == {"tests/test_add.py": ["tests/test_add.py::test_sum"]}
     assert not any("alternate" in test for tests in flip.spec.pass_to_pass.values() for test in tests)
     assert {test.rpartition("::")[2] for test in flip.set_aside} == {

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from env_recipes.reach import Place, recorded_reach
 from env_recipes.runners.base import (
     BUILD_FAILED,
     Report,
@@ -82,6 +83,7 @@ class Run:
         load_errors: dict[str, Result] = {}
         planted: set[str] = set()
         endings: dict[str, str | None] = {}
+        reach: dict[str, set[Place]] = {}
         for stream, event, test, file, cause, milliseconds, message in records:
             endings.setdefault(stream, None)
             if event == "start":
@@ -96,6 +98,8 @@ class Run:
                 planted.add(test)
             elif event == "load_error":
                 load_errors[file] = _load_error(file, cause, message)
+            elif event == "reach":
+                reach.setdefault(file, set()).update(map(Place, filter(None, message.split("\n"))))
             elif event == "close":  # Its cause is the exit code that must follow, if the stream knows it.
                 endings[stream] = cause
 
@@ -111,6 +115,7 @@ class Run:
             tripwire=self._tripwire(wires, planted),
             ended_properly=not running and set(endings.values()) - {""} == {str(outcome.exit_code)},
             load_errors=load_errors,
+            reach=recorded_reach(reach),
         )
 
     def _tripwire(self, wires: Mapping[str, Status], planted: set[str]) -> Tripwire:

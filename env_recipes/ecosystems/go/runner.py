@@ -46,7 +46,10 @@ class GoTest:
         # A subtest is run by its test.
         tests = selection.tests and list(dict.fromkeys(_SUBTEST.sub(r"\1", test) for test in selection.tests))
         run = Run(replace(selection, tests=tests))
-        files, script = {"orders": run.orders(*run.selected(), ("compiled", COMPILED))}, []
+        orders = run.selected()
+        orders += [("compiled", COMPILED)] if selection.wants_tripwire else []
+        orders += [("reach", "wanted")] if selection.wants_reach else []
+        files, script = {"orders": run.orders(*orders)}, []
         for number, (folder, sums) in enumerate(self.sums.items()):
             files[f"{number}.sum"] = f"\n{sums}".encode()
             script.append(f"cat {JOB}/{number}.sum >>{shlex.quote(join(folder, 'go.sum'))}")

@@ -1,8 +1,10 @@
 """What fixmill knows about Python as a language."""
 
 from env_recipes.ecosystems.python import cheats
+from env_recipes.ecosystems.python.changes import changed_functions
 from env_recipes.ecosystems.python.source import PythonReader
 from env_recipes.languages import FailingTest, Language
+from env_recipes.reach import Tracing
 
 _FAILING_TEST = """
 class TestNAME(__import__("unittest").TestCase):
@@ -29,5 +31,6 @@ LANGUAGES = [
         ),
         megabytes=(350, 60, 1),
         failing_test=FailingTest(_FAILING_TEST, "^if __name__"),
+        tracing=Tracing(changed_functions),
     )
 ]

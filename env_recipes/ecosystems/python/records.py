@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
+from env_recipes.reach import Place, recorded_reach
 from env_recipes.runners.base import (
     BUILD_FAILED,
     SYNTAX_ERRORS,
@@ -29,6 +30,7 @@ def read_report(
     phases: list[Result] = []
     own: list[Result] = []
     cases: list[Result] = []
+    reach: dict[str, list[Place]] = {}
     exit_code = None
     for _, text in signed_records(outputs.get(name, b""), key):
         record = json.loads(text)
@@ -51,6 +53,8 @@ def read_report(
         elif event == "load_error":
             cause = BUILD_FAILED if record["cause"] in SYNTAX_ERRORS else record["cause"]
             load_errors[file] = Result(Status.FAILED, file, cause=cause, message=record["message"])
+        elif event == "reach":
+            reach[file] = [Place(*place) for place in record["places"]]
         elif event == "exit":
             exit_code = record["code"]
 
@@ -63,6 +67,7 @@ def read_report(
         tripwire=tripwire_state(wires) if tripwire_file else Tripwire.NOT_SET,
         ended_properly=outcome.exit_code == exit_code == (_TESTS_FAILED if any_failed else 0),
         load_errors=load_errors,
+        reach=recorded_reach(reach),
     )
 
 

@@ -111,12 +111,13 @@ class PythonRunner:
             "tests": selection.tests,
             "without": list(selection.without),
             "whole_suite": selection.whole_suite,
+            "wants_reach": selection.wants_reach,
         }
         launcher = "record_pytest.py" if self._suite.framework == "pytest" else "record_unittest.py"
         folder = shlex.quote(self._suite.folder or ".")
         # pytest captures the usual descriptors.
         python = "FIXMILL_HEARTBEAT=9 python 9>&2" if self._migrates else "python"
-        files = inside("python", launcher, "recording.py") | {name: json.dumps(orders).encode()}
+        files = inside("python", launcher, "recording.py", "tracing.py") | {name: json.dumps(orders).encode()}
         return f"cd {folder} && {python} -u {JOB}/{launcher} {JOB}/{name}", files
 
     def _read(

@@ -1,8 +1,9 @@
 """What `build` and `validate` do alike, once they know their tasks."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import asdict
+from functools import partial
 
 from corpus.proving.corrections import note_as_sound
 from corpus.task import Task
@@ -23,7 +24,7 @@ from fixmill.stages.validate.validator import Goal, Validator, is_provable, need
 from mining.missing import MISSING_OBJECTS
 
 _LOG_LINES = 12
-_LONG_SECONDS = 1800
+_LONG_SECONDS, _WORTH_A_PLAN_SECONDS = 1800, 300
 
 
 def validate_and_sum_up(
@@ -43,7 +44,7 @@ def validate_and_sum_up(
         with progress.watching(Activity("Looking for tasks to prove")):
             todo = [task for task in tasks if again or needs_proof(task, executor)]
         with progress.watching(Activity(f"Planning {counted(len(todo[: goal.target]), 'task')}")):
-            estimate = plan_validation(bench, todo[: goal.target])
+            estimate = plan_validation(bench, todo, goal.target)
         if only_plan:
             return print_json(asdict(estimate)) if as_json else say(plan_text(estimate))
         if estimate.disk_mb > estimate.free_mb and not yes and not bench.config.sandbox.scheduler:
@@ -57,7 +58,8 @@ def validate_and_sum_up(
         due = {task.id for task in todo}
         for task in (task for task in tasks if task.id not in due and is_provable(task)):
             note_as_sound(bench.store, task)
-        validator = Validator(bench, executor, progress, afresh=again)
+        revise = None if estimate.seconds_are_measured else partial(_note_plan, bench, todo, goal, progress)
+        validator = Validator(bench, executor, progress, afresh=again, after_first_tasks=revise)
         tried = validate_after_a_pilot(validator, todo, goal)
         if strength:
             validator.measure_strength([bench.store.get(task.id) for task in tasks])
@@ -72,6 +74,15 @@ def validate_and_sum_up(
     if problems := ([validator.bugs.summary()] if validator.bugs.met else []) + _unproved(others):
         raise WorkLeftOver("\n\n".join(problems))
     return None
+
+
+def _note_plan(
+    bench: Bench, todo: Sequence[Task], goal: Goal, progress: ShownProgress, tried: Set[str]
+) -> None:
+    estimate = plan_validation(bench, [task for task in todo if task.id not in tried], goal.target)
+    if estimate.seconds > _WORTH_A_PLAN_SECONDS:
+        usable = f"Ctrl-C keeps what is proved, and `{command_line('run')}` can use each task at once."
+        progress.note(f"{plan_text(estimate)}\n{usable}")
 
 
 def refuse_if_unproved(tasks: Sequence[Task]) -> None:

@@ -6,14 +6,30 @@ from env_recipes.advice import ADD_A_RECIPE
 from fixmill.cli.output import counted
 from fixmill.stages.validate.plan import ValidationPlan
 
+_SLOW_TASK_SECONDS = 300
+
+
+def _time(plan: ValidationPlan) -> str:
+    total = timedelta(seconds=plan.seconds)
+    if not plan.seconds_are_measured and plan.provisionings:
+        return f"Time: about {total}, at a guess."
+    if not plan.seconds_are_measured:
+        return (
+            "Time: not known until a few tasks are measured. Each takes one or two runs of the whole suite."
+        )
+    time = (
+        f"Time: about {total}, at the {plan.seconds_a_task:,} s a task of the {plan.measured_tasks:,} so far."
+    )
+    advice = " If that is too long, `regression_files` under [limits] runs only a part of the suite."
+    return f"{time}{advice}" if plan.seconds_a_task > _SLOW_TASK_SECONDS else time
+
 
 def plan_text(plan: ValidationPlan) -> str:
-    basis = "from this bench's earlier tasks" if plan.seconds_are_measured else "at a guess"
     lines = [
         f"{counted(plan.tasks, 'task')} to validate, in about {counted(plan.environments, 'environment')}.",
         f"Disk: about {plan.disk_mb:,} MB if nothing {'more ' if plan.provisionings else ''}is cached, "
         f"of {plan.free_mb:,} MB free.",
-        f"Time: about {timedelta(seconds=plan.seconds)}, {basis}.",
+        _time(plan),
     ]
     if plan.provisionings:
         whole, *later = plan.provisionings

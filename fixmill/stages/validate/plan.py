@@ -1,5 +1,6 @@
 """Estimate what validating some tasks will take, before any of it is spent."""
 
+import math
 import shutil
 import statistics
 from collections import Counter
@@ -8,20 +9,20 @@ from dataclasses import dataclass
 from itertools import compress
 
 from corpus.rules import is_manifest, split_rules
-from corpus.task import Task
+from corpus.task import Task, TaskStatus
 from env_recipes.keys import digest
 from env_recipes.languages import language_named
 from fixmill.bench import Bench
 from fixmill.bugs import is_bug
 from fixmill.jobs import default_jobs
 from fixmill.stages.validate.provision_plan import provision_plan
+from fixmill.stages.validate.validator import across_folders
 from mining.errors import MissingObject
 from mining.split import Role
 from mining.tree import Tree
 
 _SECONDS_A_TASK = 60
-# A project that needs provisioning has a suite that fills its time limit, each time that a proof runs it.
-_SUITE_RUNS, _SECONDS_OF_OTHER_RUNS = 3, 240
+_SECONDS_A_PROVISIONED_TASK = 600
 _FEWEST_PROOFS_TO_GO_BY = 3
 
 
@@ -38,10 +39,13 @@ class ValidationPlan:
     """How many layers are still to be provisioned: first whole systems, then those that lie on them."""
     without_recipe: int = 0
     """Tasks that nothing can build yet. No other figure counts them."""
+    measured_tasks: int = 0
+    seconds_a_task: int = 0
 
 
-def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
-    sources = bench.sources()
+def plan_validation(bench: Bench, wanted: Sequence[Task], target: int | None = None) -> ValidationPlan:
+    sources, known = bench.sources(), bench.store.all()
+    wanted = wanted if target is None else _enough_for(target, wanted, known)
 
     def has_recipe(task: Task) -> bool | None:
         try:
@@ -69,14 +73,15 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
         )
     megabytes += sum(language_named(language).megabytes[1] for language in environments.values())
     megabytes += sum(language_named(language).megabytes[0] for language in set(environments.values()))
-    measured = [task.proof.seconds for task in bench.store.all() if task.proof]
-    each = statistics.median(measured) if measured else _SECONDS_A_TASK
+    measured = sorted(
+        tried.seconds for task in known if (tried := task.failure or task.proof) and tried.seconds
+    )
+    # The slowest paid for the toolchain, which no later task does. A mean, as each new environment counts.
+    each = statistics.fmean(measured[:-1] or measured) if measured else _SECONDS_A_TASK
     if provisioned.environments:
         # Provisioning is counted apart, and the quickest proof is the least likely to include any.
         measured = measured if len(measured) >= _FEWEST_PROOFS_TO_GO_BY else []
-        each = min(
-            measured, default=_SUITE_RUNS * bench.config.limits.regression_seconds + _SECONDS_OF_OTHER_RUNS
-        )
+        each = min(measured, default=_SECONDS_A_PROVISIONED_TASK)
     seconds = each * len(tasks) + 60 * sum(layer.minutes for layer in layers)
     depths = Counter(layer.depth for layer in layers)
     jobs = bench.config.sandbox.jobs or default_jobs()
@@ -89,7 +94,17 @@ def plan_validation(bench: Bench, wanted: Sequence[Task]) -> ValidationPlan:
         seconds_are_measured=bool(measured),
         provisionings=tuple(depths[depth] for depth in range(max(depths, default=-1) + 1)),
         without_recipe=found.count(False),
+        measured_tasks=len(measured),
+        seconds_a_task=round(each),
     )
+
+
+def _enough_for(target: int, wanted: Sequence[Task], known: Sequence[Task]) -> Sequence[Task]:
+    """Going by the share of those tried so far that were validated."""
+    again = {task.id for task in wanted}
+    tried = [task for task in known if (task.proof or task.failure) and task.id not in again]
+    have = sum(task.status is TaskStatus.VALIDATED for task in tried)
+    return across_folders(wanted)[: max(0, math.ceil((target - have) * (len(tried) + 1) / (have + 1)))]
 
 
 def _manifests(task: Task, base: Tree) -> list[str]:

@@ -3,9 +3,10 @@
 import posixpath
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import count
 
 from corpus.proving.corrections import is_outdated, misplaced_files, split_again
 from corpus.rules import rules_key
@@ -27,6 +28,7 @@ from mining.reason import Reason
 
 _FAULTS_IN_A_ROW = 3
 _NAMED = 10
+_FIRST_TASKS = 4
 _TRACEBACK_CHARACTERS = 6000
 _PROVED = ("fix_commit", "hidden_digest", "code_files", "recipe")
 
@@ -87,6 +89,8 @@ class Validator:
     progress: Progress
     afresh: bool = False
     """Resolve each environment again, where an earlier proof's would be kept."""
+    after_first_tasks: Callable[[Set[str]], None] | None = None
+    """Called once, with their ids, when enough have been tried to tell what the others will take."""
     _faults: list[SandboxFault] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -106,7 +110,7 @@ class Validator:
             )
             tasks, wanted = across_folders(tasks), goal.target - have
         # Where the target comes before the end of the tasks, progress is towards the target.
-        quota, steps = Quota(wanted), min(wanted, len(tasks))
+        quota, steps, finished = Quota(wanted), min(wanted, len(tasks)), count(1)
 
         def one(task: Task, advance: Advance) -> None:
             with quota.turn() as turn:
@@ -125,6 +129,8 @@ class Validator:
                     if earlier not in (None, task.grading_hash):
                         why += ", and is graded differently now; `fixmill regrade` updates its attempts"
                     tell(f"{task.id} {status}{why}")
+                    if next(finished) == _FIRST_TASKS and self.after_first_tasks:
+                        self.after_first_tasks(set(tried))
 
         self._for_each(title, tasks, steps, one)
         return [tried[task.id] for task in tasks if task.id in tried]

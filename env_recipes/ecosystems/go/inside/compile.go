@@ -12,7 +12,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -24,8 +26,10 @@ type test struct {
 
 type testPackage struct {
 	folder, binary string
-	tests          []*test
-	wire           *test
+	// Why it does not compile.
+	complaint string
+	tests     []*test
+	wire      *test
 }
 
 var testName = regexp.MustCompile(`^(Test|Fuzz)($|\P{Ll})`)
@@ -51,21 +55,40 @@ func %[2]s_(t %[2]s.TB, name, proof string) func() {
 `
 const tripwire = "\nfunc %s(t *%s.T) { t.Errorf(\"got 1, want 2\") }\n"
 
-// compile builds a folder's test binary, with witnesses laid over its files. It gives nil if nothing can run.
-func (d *driver) compile(folder string) *testPackage {
-	listed, ok := d.goCommand(folder, "list", "-e", "-json", ".")
-	if !ok {
-		return nil
+func (d *driver) compileAll(folders []string) []*testPackage {
+	found, complaints := list(folders)
+	byFolder := map[string]listing{}
+	for _, each := range found {
+		byFolder[each.Dir] = each
 	}
-	var found struct {
-		Dir, ImportPath                              string
-		GoFiles, CgoFiles, TestGoFiles, XTestGoFiles []string
+	if len(folders) > 2 { // Or each command would compile for itself what they all import.
+		list(folders, "-export")
 	}
-	check(json.Unmarshal(listed, &found))
+	var packages []*testPackage
+	var working sync.WaitGroup
+	cores := make(chan bool, (runtime.NumCPU()+3)/4+1)
+	for _, folder := range folders {
+		built := &testPackage{folder: folder, complaint: complaints[folder]}
+		packages = append(packages, built)
+		if listed, ok := byFolder[absolute(folder)]; ok {
+			working.Add(1)
+			cores <- true
+			go func() {
+				defer working.Done()
+				d.compile(built, listed)
+				<-cores
+			}()
+		}
+	}
+	working.Wait()
+	return packages
+}
 
+// compile builds a folder's test binary, with witnesses laid over its files.
+func (d *driver) compile(built *testPackage, found listing) {
+	folder := built.folder
 	giveWay(folder, append(found.GoFiles, found.CgoFiles...), found.TestGoFiles)
 
-	built := &testPackage{folder: folder}
 	files, only, without := d.set("file"), d.set("test"), d.set("without")
 	helper := "z" + d.sign("helper")[:12]
 	sources, helpers := map[string]string{}, map[string]string{}
@@ -86,21 +109,20 @@ func (d *driver) compile(folder string) *testPackage {
 			return each.proof
 		})
 		if err != nil {
-			d.loadError(folder, "build failed", err.Error())
-			return nil
+			built.complaint = err.Error()
+			return
 		}
 		sources[name] = source
 		lastHelper = fmt.Sprintf("%s_%sx_test.go", helper, packageName)
 		helpers[lastHelper] = fmt.Sprintf(witness, packageName, helper)
 	}
 	if len(built.tests) == 0 {
-		return nil
+		return
 	}
 	if wire := d.order("wire"); wire != "" {
 		name := "Test" + strings.Title(wire)
 		built.wire = &test{name: name, id: found.ImportPath + "::" + name}
 		helpers[lastHelper] += fmt.Sprintf(tripwire, name, helper)
-		d.record("plant", built.wire.id, "", "", 0, "")
 	}
 
 	scratch, err := os.MkdirTemp("", "")
@@ -109,10 +131,7 @@ func (d *driver) compile(folder string) *testPackage {
 	built.binary = filepath.Join(scratch+"-bin", filepath.Base(found.ImportPath)+".test")
 	overlay := writeOverlay(scratch, found.Dir, sources, helpers)
 	arguments := []string{"test", "-c", "-vet=off", "-ldflags=-w", "-overlay", overlay, "-o", built.binary, "."}
-	if _, ok := d.goCommand(folder, arguments...); !ok {
-		return nil
-	}
-	return built
+	_, built.complaint, _ = runGo(folder, arguments)
 }
 
 // brokenPackage names a package that compiled at the base and no longer does. It may have no tests to show it.
@@ -213,15 +232,6 @@ func writeOverlay(scratch, folder string, groups ...map[string]string) string {
 	return path
 }
 
-// goCommand records a failure as the folder's load error.
-func (d *driver) goCommand(folder string, arguments ...string) ([]byte, bool) {
-	output, complaint, ok := runGo(folder, arguments)
-	if !ok {
-		d.loadError(folder, "build failed", complaint)
-	}
-	return output, ok
-}
-
 // runGo shows signs of life while it waits.
 func runGo(folder string, arguments []string) (output []byte, complaint string, ok bool) {
 	command := exec.Command("go", arguments...)
@@ -244,6 +254,9 @@ func runGo(folder string, arguments []string) (output []byte, complaint string, 
 		// The compiler names the overlay's copy of a file.
 		complaint = regexp.MustCompile(`(\.\./)*/?tmp/\d+/`).ReplaceAllString(complaints.String(), "./")
 		fmt.Println(complaint, err)
+		if complaint == "" {
+			complaint = err.Error()
+		}
 	}
 	return output, complaint, err == nil
 }

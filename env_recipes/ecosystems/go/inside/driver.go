@@ -12,6 +12,9 @@ import (
 
 const longestMessage = 4000
 
+// Their binaries must fit on the disk together.
+const packagesAtOnce = 16
+
 type driver struct {
 	orders   map[string][]string
 	records  *os.File
@@ -33,17 +36,16 @@ func main() {
 	d.records, err = os.OpenFile(d.order("records"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
 	check(err)
 
-	seen, complaint := map[string]bool{}, d.brokenPackage()
+	var folders []string
+	seen := map[string]bool{}
 	for _, file := range d.orders["file"] {
 		if folder := filepath.Dir(file); !seen[folder] {
-			seen[folder] = true
-			if complaint != "" {
-				d.loadError(folder, "build failed", complaint)
-			} else if built := d.compile(folder); built != nil {
-				d.run(built)
-				os.Remove(built.binary)
-			}
+			seen[folder], folders = true, append(folders, folder)
 		}
+	}
+	d.runAll(folders)
+	if d.order("reach") != "" {
+		d.recordReach(folders)
 	}
 	code := 0
 	if d.failed {
@@ -53,6 +55,34 @@ func main() {
 		d.record("close", "", "", fmt.Sprint(code), 0, "")
 	}
 	os.Exit(code)
+}
+
+// runAll compiles several packages at once. They still run one at a time, as they may share a database or a port.
+func (d *driver) runAll(folders []string) {
+	if complaint := d.brokenPackage(); complaint != "" {
+		for _, folder := range folders {
+			d.loadError(folder, "build failed", complaint)
+		}
+		return
+	}
+	for len(folders) > 0 {
+		count := len(folders)
+		if count > packagesAtOnce {
+			count = packagesAtOnce
+		}
+		for _, built := range d.compileAll(folders[:count]) {
+			if built.wire != nil {
+				d.record("plant", built.wire.id, "", "", 0, "")
+			}
+			if built.complaint != "" {
+				d.loadError(built.folder, "build failed", built.complaint)
+			} else if len(built.tests) > 0 {
+				d.run(built)
+				os.Remove(built.binary)
+			}
+		}
+		folders = folders[count:]
+	}
 }
 
 func (d *driver) order(word string) string {
@@ -74,7 +104,7 @@ func (d *driver) sign(text string) string {
 var escaper = strings.NewReplacer("%", "%25", "\t", "%09", "\n", "%0A")
 
 func (d *driver) record(event, test, file, cause string, seconds float64, message string) {
-	if len(message) > longestMessage {
+	if len(message) > longestMessage && event != "reach" {
 		message = message[:longestMessage]
 	}
 	milliseconds := fmt.Sprint(int(seconds * 1000))

@@ -83,8 +83,7 @@ func (d *driver) start(built *testPackage, batch []*test) *process {
 		filepath.Join(filepath.Dir(os.Args[0]), "test2json"),
 		built.binary, verboseFlag(), "-test.run=^("+strings.Join(names, "|")+")$",
 	)
-	folder, err := filepath.Abs(built.folder)
-	check(err)
+	folder := absolute(built.folder)
 	command.Dir, command.Env = folder, append(os.Environ(), "PWD="+folder)
 	stream, err := command.StdoutPipe()
 	check(err)

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import unittest
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, Generator
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _EXCEPTION_LINE = re.compile(r"^E +([A-Za-z_][\w.]*)(?::|$)", re.MULTILINE)
 
 class Recorder:
     def __init__(self, recording: Recording) -> None:
-        self.orders, self.record = recording.orders, recording.record
+        self.orders, self.record, self.tracer = recording.orders, recording.record, recording.tracer
         self.files: dict[str, str] = {}
         self.causes: dict[str, str] = {}
         self.relative_paths: dict[str, str] = {}
@@ -110,9 +110,16 @@ class Recorder:
         test, file = item.nodeid, self.file_of(item)
         self.files[test], self.called, self.item = file, False, item
         self.record(event="start", test=test, file=file)
+        self.tracer.start_test(file)
         outcome = yield
+        self.tracer.end_test()
         if not outcome.excinfo:
             self.record(event="finish", test=test, file=file, called=self.called)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        with self.tracer if fixturedef.scope in ("session", "package") else nullcontext():
+            yield
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:

@@ -100,10 +100,12 @@ class Result(unittest.TextTestResult):
     def startTest(self, test: Any) -> None:
         self.started, self.file = _clock(), files.get(test.id(), "")
         recording.record(event="start", test=test.id(), file=self.file)
+        recording.tracer.start_test(self.file)
         super().startTest(test)
 
     def stopTest(self, test: Any) -> None:
         super().stopTest(test)
+        recording.tracer.end_test()
         if self.started is not None:
             recording.record(event="finish", test=test.id(), called=True)
         self.started = None

@@ -6,7 +6,14 @@ import hashlib
 import json
 import os
 import sys
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from env_recipes.ecosystems.python.inside.tracing import Tracer
+else:
+    from tracing import Tracer
+
+    del sys.modules["tracing"]
 
 # Bound now: tests patch these modules, and their patches are still in force when a result is recorded.
 _dumps, _sha256, _write, _pid, _exit = json.dumps, hashlib.sha256, os.write, os.getpid, os._exit
@@ -25,6 +32,9 @@ class Recording:
             self._write_file(self.orders["tripwire"], self.orders["tripwire_source"])
         if self.orders["settings_file"]:
             self._write_file(*self.orders["settings_file"])
+        self.tracer = Tracer(self.orders["workspace"], self.orders["files"])
+        if self.orders["wants_reach"]:
+            self.tracer.install()
 
     def _write_file(self, name: str, text: str) -> None:
         path = os.path.join(self.orders["workspace"], name)
@@ -43,6 +53,8 @@ class Recording:
         self._position += 1
 
     def exit(self, code: int) -> NoReturn:
+        for file, places in self.tracer.places():
+            self.record(event="reach", file=file, places=places)
         self.record(event="exit", code=code)
         for output in (sys.__stdout__, sys.__stderr__):
             if output and not output.closed:

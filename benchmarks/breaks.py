@@ -1,0 +1,95 @@
+"""How many of the faults that a whole suite catches are caught by the tests that the reach map chooses.
+
+    python benchmarks/breaks.py BENCH [--tasks 10] [--edits 10] [--seed 0]
+
+Each edit is the real fix with one operator or constant changed, in a source file drawn at random. An edit for
+which every test is chosen can show no difference, so it is counted apart and another is drawn.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from corpus.grading.grader import GradingSpec
+from corpus.proving.mutants import Mutant, mutants
+from corpus.rules import is_source
+from corpus.task import joined_tests, test_ids
+from env_recipes.runners.base import Selection
+from fixmill.bench import Bench
+from fixmill.cli.output import print_table
+from mining.files import Changes
+from mining.split import Role
+
+CAUGHT, MISSED = "caught by the chosen tests", "caught only by the whole suite"
+_MOST_DRAWS = 500
+
+
+class _NoFiles:
+    """As a base, it makes every line of a file count as new, and so as one to edit."""
+
+    def file(self, path: str) -> None:
+        return None
+
+
+def edits(spec: GradingSpec, chance: random.Random) -> Iterator[Mutant]:
+    """A file's odds go by its size, up to a point, so that the edits spread over the code."""
+    base, gold, rules = spec.testbed.base, spec.testbed.split.gold, spec.testbed.rules
+    code = (path for path in base if is_source(path) and rules.role(path) is Role.CODE)
+    files = {path: file for path in code if (file := gold.get(path, base.file(path)))}
+    for path in chance.choices(
+        list(files), [min(len(each.data), 20_000) for each in files.values()], k=_MOST_DRAWS
+    ):
+        if found := mutants(_NoFiles(), files, (path,), 1000):
+            yield chance.choice(found)
+
+
+def is_caught(spec: GradingSpec, changes: Changes) -> bool:
+    tests = joined_tests(spec.pass_to_pass, spec.fail_to_pass)
+    limits = replace(spec.limits, quiet_seconds=60)
+    report = spec.testbed.run(
+        spec.testbed.filter_submission(changes), Selection(list(tests), test_ids(tests)), limits
+    )
+    return not all(map(report.passed, test_ids(tests)))
+
+
+@click.command(help=__doc__)
+@click.argument("folder", metavar="BENCH", type=click.Path(exists=True, path_type=Path))
+@click.option("--tasks", "count", default=10, show_default=True)
+@click.option("--edits", "wanted", default=10, show_default=True, help="For each task.")
+@click.option("--seed", default=0, show_default=True)
+def main(folder: Path, count: int, wanted: int, seed: int) -> None:
+    bench, chance, counts = Bench(folder), random.Random(seed), Counter[str]()
+    mapped = [task for task in bench.store.all() if task.is_gradable and task.proof.reach]
+    with bench.task_validator() as task_validator:
+        for task in chance.sample(mapped, min(count, len(mapped))):
+            spec, tried = task_validator.grading_spec(task, bench.store.split(task)), 0
+            for edit in edits(spec, chance):
+                changes = {**spec.testbed.split.gold, edit.path: edit.file}
+                chosen = spec.reaching(spec.testbed.filter_submission(changes).code)
+                if chosen.pass_to_pass == spec.pass_to_pass:
+                    counts["every test is chosen; not run"] += 1
+                    continue
+                fate = (
+                    CAUGHT
+                    if is_caught(chosen, changes)
+                    else MISSED
+                    if is_caught(spec, changes)
+                    else "caught by no test"
+                )
+                counts[fate] += 1
+                share = len(test_ids(chosen.pass_to_pass)) / len(test_ids(spec.pass_to_pass))
+                click.echo(f"{task.id} {edit.path}:{edit.line}, {share:.0%} of the tests: {fate}", err=True)
+                if (tried := tried + 1) == wanted:
+                    break
+    print_table(("edits", "count"), sorted(counts.items()))
+    print(
+        f"The chosen tests caught {counts[CAUGHT]} of {counts[CAUGHT] + counts[MISSED]}; the target is 98%."
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""Find which functions a change to a Python file touches, where it touches nothing that runs on import."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from env_recipes.reach import Change
+
+_Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+# They neither register a function nor read its signature.
+_PLAIN_DECORATORS = ("staticmethod", "classmethod", "property", "cached_property")
+_PURE_CALLS = ("compile", "getLogger", "timedelta", "frozenset", "TypeVar")
+
+
+def changed_functions(change: Change) -> set[str] | None:
+    """Under the names that `inside/tracing.py` gives them."""
+    if change.old is None or change.new is None:  # A framework may load a file for being where it is.
+        return None
+    try:
+        old, new = ast.parse(change.old), ast.parse(change.new)
+        before, after = _bodies(old), _bodies(new)
+        old_names, new_names = _names(old), _names(new)
+        _drop_helpers(new, (new_names - old_names) & _used(new))
+        if change.is_traced:  # A test that ran what is new was seen to, and none needed what is gone.
+            _drop_helpers(old, (old_names - new_names) & _used(old))
+            _drop_functions(new, after.keys() - before.keys())
+        if _outline(old) != _outline(new):
+            return None
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+
+
+def _functions(parent: ast.AST, prefix: str = "") -> Iterator[tuple[str, _Function, ast.AST]]:
+    for node in list(ast.iter_child_nodes(parent)):
+        if isinstance(node, _Function):
+            yield f"{prefix}{node.name}", node, parent
+        elif not isinstance(node, ast.expr):
+            yield from _functions(node, f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix)
+
+
+def _bodies(tree: ast.Module) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name, function, _ in _functions(tree):
+        found[name].append(ast.dump(function))
+    return dict(found)
+
+
+def _outline(tree: ast.Module) -> str:
+    """What runs on import. It empties the tree's functions."""
+    for _, function, _ in _functions(tree):
+        if _is_plain(function):
+            function.args, function.returns, function.body = (
+                ast.arguments([], [], None, [], [], None, []),
+                None,
+                [],
+            )
+        else:
+            function.body = function.body[:1] if ast.get_docstring(function) else []
+    return ast.dump(tree)
+
+
+def _is_plain(function: _Function) -> bool:
+    return all(_last_name(each) in _PLAIN_DECORATORS for each in function.decorator_list)
+
+
+def _last_name(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _bound_by(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
+
+
+def _used(tree: ast.Module) -> set[str]:
+    return {
+        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    }
+
+
+def _names(tree: ast.Module) -> set[str]:
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    names |= {_bound_by(node) for node in ast.walk(tree) if isinstance(node, ast.alias)}
+    return names | {node.name for node in ast.walk(tree) if isinstance(node, _Function | ast.ClassDef)}
+
+
+def _drop_helpers(tree: ast.Module, names: set[str]) -> None:
+    """The imports, constants and functions of these names, which serve the functions that changed."""
+
+    def is_helper(node: ast.stmt) -> bool:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            return not node.names
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            calls = (_last_name(each.func) for each in ast.walk(node) if isinstance(each, ast.Call))
+            is_named = all(isinstance(each, ast.Name) and each.id in names for each in targets)
+            return is_named and all(call in _PURE_CALLS for call in calls)
+        return isinstance(node, _Function) and node.name in names and _is_plain(node)
+
+    for node in tree.body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            node.names = [alias for alias in node.names if _bound_by(alias) not in names]
+    tree.body = [node for node in tree.body if not is_helper(node)]
+
+
+def _drop_functions(tree: ast.Module, names: set[str]) -> None:
+    """A special method changes its class without being called: `__eq__` takes its hash away."""
+    for name, function, parent in _functions(tree):
+        is_special = function.name.startswith("__") and function.name.endswith("__")
+        if (
+            name in names
+            and _is_plain(function)
+            and not is_special
+            and isinstance(parent, ast.Module | ast.ClassDef)
+        ):
+            parent.body.remove(function)
