@@ -18,6 +18,7 @@ from mining.reason import Reason
 from mining.split import SplitRules
 
 FORMAT = 1
+SCREENS_VERSION = 1
 
 Tests: TypeAlias = dict[str, list[str]]
 """The runner's own test ids, by file, in the order in which they run."""
@@ -57,17 +58,33 @@ class Record(BaseModel):
 
 class Statement(Record):
     text: str
-    origin: Literal["issue", "pull_request", "commit", "edited", "model", "written", "imported"]
+    origin: Literal[
+        "issue",
+        "mentioned_issue",
+        "changelog",
+        "pull_request",
+        "commit",
+        "edited",
+        "model",
+        "written",
+        "imported",
+    ]
     edited_after_fix: bool = False
     interface: tuple[str, ...] = ()
     """New public names and signatures that the tests need."""
+    wordings: tuple[str, ...] = ()
+    """Texts and values that the tests expect, and only the real fix has."""
 
     @property
     def full_text(self) -> str:
-        if not self.interface:
-            return self.text
-        listed = "\n".join(f"- {line}" for line in self.interface)
-        return f"{self.text}\n\n## Interface\n\nThe tests use these new names:\n\n{listed}"
+        lists = {"The tests use these new names:": self.interface, "The tests expect exactly:": self.wordings}
+        parts = [
+            part
+            for opening, lines in lists.items()
+            if lines
+            for part in (opening, "\n".join(f"- {line}" for line in lines))
+        ]
+        return "\n\n".join([self.text, "## Interface", *parts]) if parts else self.text
 
 
 class Survivor(Record):
@@ -178,12 +195,14 @@ class Review(Record):
 
 
 class Opinion(Record):
-    """A model's view of whether the statement is enough to pass the tests. It changes no status."""
+    """A model's view of whether the statement is enough to pass the tests."""
 
     is_enough: bool
     reason: str
     model: str
     prompt_hash: str
+    holds: bool = False
+    """It is of a draft that could not be made good enough. Any other opinion changes no status."""
 
 
 class Origin(Record):
@@ -228,7 +247,12 @@ class Step(Record):
         return self.hidden_digest, [test_ids(self.targets), test_ids(self.regression_tests)]
 
 
-MISSING_TOOL = "missing_tool"
+MISSING_TOOL, WEAK_DRAFT = "missing_tool", "draft_not_enough"
+# An agent that could read the tests would not be troubled by any of these.
+_SAYS_TOO_LITTLE = (
+    *("too_short", "only_image_or_link", "thin_statement"),
+    *("private_name", "exact_message", "exact_output", WEAK_DRAFT),
+)
 NO_STATEMENT = Reason(
     "no_statement", "no issue text was found; give --issues PATH, set [tracker], or use --statement commit"
 )
@@ -274,6 +298,8 @@ class Task(Record):
     """What a model's brief or draft replaced; `restate --undo` brings it back."""
     opinion: Opinion | None = None
     screens: tuple[Reason, ...] = ()
+    screens_version: int = 0
+    """Of the rules that made `screens` and the statement's interface."""
     proof: Proof | None = None
     failure: Failure | None = None
     gold_failure: Reason | None = None
@@ -316,6 +342,12 @@ class Task(Record):
         return self.origin.format if self.origin else "mined"
 
     @property
+    def found_by(self) -> str:
+        if self.origin or self.chosen:
+            return "import" if self.origin else "name"
+        return "issue_link" if self.issues else "pull_request" if self.pull_request else "all_changes"
+
+    @property
     def is_from_public_set(self) -> bool:
         return self.source not in ("mined", "yaml")
 
@@ -330,6 +362,8 @@ class Task(Record):
         found = [self.mining_rejection, *self.mining_holds, *(self.proof.holds if self.proof else ())]
         cleared = {finding for review in self.reviews for finding in review.cleared}
         found += self.screens if self.origin is None else ()
+        if self.opinion and self.opinion.holds and self.current_opinion:
+            found.append(Reason(WEAK_DRAFT, f"a model finds the draft not enough: {self.opinion.reason}"))
         return [finding for finding in found if finding and finding not in cleared]
 
     @property
@@ -372,6 +406,12 @@ class Task(Record):
     @property
     def is_gradable(self) -> bool:
         return self.status in (TaskStatus.VALIDATED, TaskStatus.HELD) and not self.gold_failure
+
+    @property
+    def is_held_for_its_statement(self) -> bool:
+        """It has none, or one that says too little, and nothing else stands against it."""
+        is_held = self.status is TaskStatus.HELD and not self.gold_failure
+        return is_held and all(finding.code in _SAYS_TOO_LITTLE for finding in self.objections)
 
     @property
     def flags(self) -> list[str]:

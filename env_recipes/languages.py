@@ -49,6 +49,8 @@ class Language:
     failing_test: FailingTest | None = None
     tracing: Tracing | None = None
     """With it, and a runner that fills `Report.reach`, only the tests that reach a change are run."""
+    only_under_test: str = ""
+    """Added to a file's end, it makes that work only under the tests. `test_detection` must find it."""
 
 
 @cache

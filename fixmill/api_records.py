@@ -41,6 +41,7 @@ class Task(_Record):
     statement: str | None = field(repr=False)
     fail_to_pass: tuple[str, ...] = field(repr=False)
     pass_to_pass: tuple[str, ...] = field(repr=False)
+    found_by: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,8 +37,18 @@ class StatementSettings(Table):
         "that is the default.",
     )
 
+    pull_requests: str | None = Field(
+        default=None, description="An export of the pull requests, such as `gh pr list --json` writes."
+    )
+    also: tuple[Literal["mentioned_issue", "changelog", "pull_request"], ...] = Field(
+        default=(), description="Other texts that may be the statement of a fix that closes no known issue."
+    )
+
     def issues_path(self, bench: Path) -> Path | None:
         return bench / Path(self.issues).expanduser() if self.issues else None
+
+    def pull_requests_path(self, bench: Path) -> Path | None:
+        return bench / Path(self.pull_requests).expanduser() if self.pull_requests else None
 
 
 class SandboxSettings(Table):
@@ -89,3 +99,12 @@ class Config(Table):
         """Most of all changes have no other text, so there it takes a `fallback` of "none" to go without."""
         is_unsaid = "fallback" not in self.statement.model_fields_set
         return self.statement.fallback == "commit" or (self.mine.all_changes and is_unsaid)
+
+    @property
+    def statement_origins(self) -> set[str]:
+        """Those that are allowed besides an issue."""
+        implied = {
+            "commit": self.uses_commit_messages,
+            "pull_request": self.mine.pull_requests or self.mine.all_changes,
+        }
+        return {*self.statement.also, *filter(implied.get, implied)}

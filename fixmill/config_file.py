@@ -16,6 +16,7 @@ from corpus.stored_files import write_atomically
 from fixmill.config import FORMAT, SCHEMA_FILE, Config, schema_text
 from mining.files import printable
 
+_EXPORTS = ("issues", "pull_requests")
 _MOST_BYTES = 1_000_000
 
 Overrides = Mapping[str, Mapping[str, Any]]
@@ -187,16 +188,19 @@ def remember(path: Path, overrides: Overrides) -> None:
 
 
 def remember_issues(path: Path, overrides: Overrides) -> None:
-    """A bench's first export is kept, or the fixes that are mined later would get no statement."""
-    issues = movable(overrides, path.parent).get("statement", {}).get("issues")
-    is_a_pipe = issues and issues.startswith(("/dev/", "/proc/"))
-    if issues and not is_a_pipe and not read_config(path, {}).statement.issues:
-        remember(path, {"statement": {"issues": issues}})
+    """A bench's first exports are kept, or the fixes that are mined later would get no statement."""
+    given = movable(overrides, path.parent).get("statement", {})
+    for name in (name for name in _EXPORTS if given.get(name)):
+        is_a_pipe = given[name].startswith(("/dev/", "/proc/"))
+        if not is_a_pipe and not getattr(read_config(path, {}).statement, name):
+            remember(path, {"statement": {name: given[name]}})
 
 
 def movable(overrides: Overrides, bench: Path) -> Overrides:
     """An export that lies in the bench moves with it."""
     statement = overrides.get("statement", {})
-    if (issues := statement.get("issues")) and Path(issues).is_relative_to(bench):
-        return {**overrides, "statement": {**statement, "issues": str(Path(issues).relative_to(bench))}}
-    return overrides
+    paths = {name: Path(statement[name]) for name in _EXPORTS if statement.get(name)}
+    inside = {
+        name: str(path.relative_to(bench)) for name, path in paths.items() if path.is_relative_to(bench)
+    }
+    return {**overrides, "statement": {**statement, **inside}} if inside else overrides

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from corpus.grading.grader import Verdict
+from corpus.grading.overlay import overlay_script
 from corpus.grading.submission import Submission
 from corpus.task import Task
 from env_recipes.builder import BuiltEnvironment
@@ -19,7 +20,7 @@ from env_recipes.sandboxes.base import HOME, JOB, Limits, Outcome
 from harness.channel import PORT, SandboxEnded, Switchboard, gateway_variables, inside_command, inside_file
 from harness.kinds import DEFAULT_KIND, kind_named
 from harness.submission import SubmissionReader
-from mining.files import File, write_tar
+from mining.files import Changes, File, write_tar
 from mining.reason import Reason
 from mining.tree import Tree
 
@@ -33,6 +34,8 @@ TAKE_WARNING = f"cat {WARNING_FILE} 2>/dev/null && rm {WARNING_FILE}"
 """A shell command that prints the warning once it is due, and only once."""
 _WARNING_SHARE, _MOST_WARNING_SECONDS = 0.2, 180
 _LONGEST_HARMLESS_PAUSE_SECONDS = 30
+# So that `git diff` shows only the agent's work, and `git checkout` does not take the tests away.
+_COMMIT_GIVEN = "{ git add -A && git commit -q --amend --no-edit --no-verify; } >/dev/null 2>&1"
 _GARBLED = Reason("channel_garbled", "the agent wrote to the channel to the gateway, and so lost its model")
 
 
@@ -114,6 +117,8 @@ class AgentWorkspace:
     """Files for the agent's home folder, which is otherwise empty."""
     warns: bool = False
     """Whether the WARNING_FILE appears shortly before the time limit."""
+    given: Changes = field(default_factory=dict)
+    """Laid over the base before the agent starts. They are no part of its submission."""
 
     def run(self, script: str, files: Mapping[str, bytes], mounts: tuple[Path, ...] = ()) -> AgentResult:
         """The submission is read only after every process of the script has ended."""
@@ -160,6 +165,10 @@ class AgentWorkspace:
             write_tar(sorted(self.home.items()), archive := io.BytesIO())
             files["home.tar"] = archive.getvalue()
             lines.append(f"tar -xmf {JOB}/home.tar -C {HOME} || exit")
+        if self.given:
+            lay, laid = overlay_script("given", self.given)
+            files |= laid
+            lines += [f"{lay} || exit", _COMMIT_GIVEN]
         if self.warns:
             lines.append(_warning_script(self.limits.seconds))
         if board:
@@ -169,6 +178,9 @@ class AgentWorkspace:
             job, self.limits, files, mounts, agent_installs=self.agent_installs, channel=board
         ) as finished:
             work = AgentResult(self.reader.read(finished), finished.outcome)
+        changes = work.submission.changes
+        for path in [path for path, file in self.given.items() if path in changes and changes[path] == file]:
+            del changes[path]
         if board and board.host_error:
             raise SandboxFault(f"The gateway could not be reached: {board.host_error}")
         if board and (paused := finished.outcome.paused_seconds) > _LONGEST_HARMLESS_PAUSE_SECONDS:

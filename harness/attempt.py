@@ -8,6 +8,7 @@ from corpus.grading.grader import Verdict
 from corpus.proving.task_validator import TaskValidator
 from corpus.task import Task
 from env_recipes.builder import BuiltEnvironment
+from env_recipes.patterns import matches
 from env_recipes.sandboxes.base import Ending, Limits
 from harness.agent import Agent, AgentResult, AgentWorkspace
 from harness.evidence import keep_opening, keep_work
@@ -35,9 +36,16 @@ class AgentRunner:
         prompt = kind.prompt(task, built.steps.runner, base)
         reader = SubmissionReader(base, self._baseline(built), limits)
         keep_opening(evidence, prompt, agent.profile)
-        work = agent.work(
-            AgentWorkspace(task, built, prompt, limits.for_agent(), reader, evidence, base, kind)
+        given = kind.given_files(
+            task, base, self.task_validator.sources.history_of(task).tree(task.last_commit)
         )
+        given = {
+            path: file for path, file in given.items() if not matches(self.task_validator.sources.hide, path)
+        }
+        desk = AgentWorkspace(
+            task, built, prompt, limits.for_agent(), reader, evidence, base, kind, given=given
+        )
+        work = agent.work(desk)
         keep_work(evidence, work, kind, base)
         return work
 

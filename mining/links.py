@@ -43,6 +43,16 @@ _PULL_REQUEST = re.compile(
     r"|\AMerged PR (\d+):",
     re.MULTILINE,
 )
+_NOT_WORKED_ON = re.compile(
+    r"\b(?:see also|unlike|cf\.?|(?:caused|introduced|blocked|broken|added) (?:by|in)|depends on|since"
+    r"|reverts?)[ \t:]+\S+",
+    re.IGNORECASE,
+)
+_ISSUE_TRAILER = re.compile(
+    r"^(?:issue|ticket|bug|refs?)s?(?:[- ]id)?:[ \t]*([1-9]\d{0,8})\b", re.I | re.MULTILINE
+)
+_MERGED_BRANCH = re.compile(r"^Merge (?:pull request \#\d+ from [^/\s]+/|branch ')([^\s']+)", re.MULTILINE)
+_IN_A_BRANCH = re.compile(r"(?:^|/|\b(?:issues?|fix|bug|gh|ticket)[-_]?)([1-9]\d{0,8})(?=$|[-_/][a-z])", re.I)
 _CONTEXT = 60
 
 
@@ -85,6 +95,12 @@ class LinkReader:
                 closes.append(match[0].upper())
         closes += [match[1] for pattern in self._patterns for match in pattern.finditer(message) if match[1]]
         return Links(tuple(dict.fromkeys(closes)), tuple(dict.fromkeys(mentions + closes)))
+
+    def worked_on(self, text: str, branch: str = "") -> list[str]:
+        """The issues that a change seems to be for, though it may close none. The likeliest comes first."""
+        text, branches = _NOT_WORKED_ON.sub("", text), [branch, *_MERGED_BRANCH.findall(text)]
+        keys = [*_ISSUE_TRAILER.findall(text), *self.read(f"{text}\n{branch}").mentions]
+        return list(dict.fromkeys([*keys, *(key for name in branches for key in _IN_A_BRANCH.findall(name))]))
 
     def _numbered(self, message: str) -> tuple[list[str], list[str]]:
         closes, mentions = [], []

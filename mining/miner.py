@@ -46,21 +46,23 @@ def own_projects(repository: Repository, configured: str | None) -> list[str]:
     return [name.removesuffix(".git") for name in names]
 
 
+def link_reader(repository: Repository, settings: MineSettings, project: str | None) -> LinkReader:
+    return LinkReader(own_projects(repository, project), settings.jira_projects, settings.link_patterns)
+
+
 class Miner:
     def __init__(
         self, repository: Repository, settings: MineSettings, rules: SplitRules, project: str | None
     ) -> None:
         self._repository, self._settings, self._rules = repository, settings, rules
-        self._links = LinkReader(
-            own_projects(repository, project), settings.jira_projects, settings.link_patterns
-        )
+        self._links = link_reader(repository, settings, project)
 
     def mine(self, already_taken: Collection[str] = (), since: date | None = None) -> dict[Landing, Decision]:
         """A decision for every landing, oldest first. Most of those before `since` are not even read."""
         start = datetime.combine(since, time(), UTC).timestamp() if since else None
         landings = self._history(self._settings.branch, start).landings(already_taken)
         decisions = {landing: self._change(landing) for landing in landings}
-        wholes = joined_halves(landings, self._roles, already_taken) if self._settings.all_changes else {}
+        wholes = joined_halves(landings, self._roles, already_taken, self._is_wanted)
         if wholes:
             halves = {half for pair in wholes.values() for half in pair}
             kept = (landing for landing in landings if landing not in halves)
@@ -110,7 +112,7 @@ class Miner:
         tip = landing.tip
         if tip.gathers and not _closes_its_own(tip):
             return _GATHERS
-        if not (self._settings.all_changes or self._is_linked(landing)):
+        if not self._is_wanted(landing):
             if any(note.has_long_message for note in landing.commits):
                 return _LONG_MESSAGE
             return _REVERT if is_revert(landing) else _NO_LINK
@@ -121,6 +123,9 @@ class Miner:
         except MissingObject as error:
             return missing_objects(error)
         return fix if fix.is_vast or fix.with_role(Role.CODE) else NO_CODE
+
+    def _is_wanted(self, landing: Landing) -> bool:
+        return self._settings.all_changes or self._is_linked(landing)
 
     def _is_linked(self, landing: Landing) -> bool:
         return bool(landing.issues or (self._settings.pull_requests and landing.tip.pull_request))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from corpus.statements.noise import without_noise
 from corpus.task import Statement
 from mining.trackers.base import Issue
 
@@ -33,7 +34,6 @@ _ISSUE = (
     r"|\b(?:issue|pr|pull request|ticket)\ \#?\d+\b"
 )
 _CLOSING = r"\b(?:(?:clos|fix|resolv|implement)\w{0,3}|refs?|see|related(?:\ to)?)\b:?[ \t]*"
-_TRAILER = re.compile(r"^(?:[\w-]+-by|Change-Id|git-svn-id): .*$|^\(cherry picked from .*$", re.I | re.M)
 _FEATURE = re.compile(r"feat|enhancement|proposal|improvement|story", re.I)
 _BUG = re.compile(r"bug|defect|regression|crash", re.I)
 _OPENS_AS_FEATURE = re.compile(r"(feat|add|allow|support|implement|introduce|new|enable)", re.I)
@@ -99,16 +99,18 @@ def from_issues(issues: Sequence[Issue], cleaner: Cleaner) -> Statement:
         sections += [f"# {cleaner.clean(issue.title)}", cleaner.clean(issue.body)]
         sections += [f"## {name}\n\n{cleaner.clean(value)}" for name, value in issue.fields.items()]
         sections += [f"## Comment\n\n{cleaner.clean(comment.body)}" for comment in issue.comments]
+    text = "\n\n".join(section for section in sections if section.strip("# "))
+    is_pull_request = any(issue.is_pull_request for issue in issues)
     return Statement(
-        text="\n\n".join(section for section in sections if section.strip("# ")),
-        origin="pull_request" if any(issue.is_pull_request for issue in issues) else "issue",
+        text=without_noise(text, is_a_message=is_pull_request),
+        origin="pull_request" if is_pull_request else "issue",
         edited_after_fix=any(issue.edited_after_fix for issue in issues),
     )
 
 
 def from_messages(messages: Sequence[str], cleaner: Cleaner) -> Statement:
-    cleaned = dict.fromkeys(cleaner.clean(_TRAILER.sub("", message)) for message in messages)
-    return Statement(text="\n\n".join(filter(None, cleaned)), origin="commit")
+    text = "\n\n".join(filter(None, dict.fromkeys(map(cleaner.clean, messages))))
+    return Statement(text=without_noise(text, is_a_message=True), origin="commit")
 
 
 def kind_of(labels: Sequence[str], titles: Sequence[str]) -> Literal["bug", "feature", "other"]:

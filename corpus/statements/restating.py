@@ -2,13 +2,15 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Protocol
 
 from corpus.statements.cleaning import Cleaner
 from corpus.task import Opinion, Statement, Task
 
+MOST_DRAFTS = 3
 SHORTEST_RAMBLE = 800
 """A statement with fewer characters is brief already."""
 _MOST_PATCH_CHARACTERS = 60_000
@@ -25,6 +27,7 @@ You write the issue that a change to a project answers. An engineer who sees nei
 tests must be able to make the tests pass from your text alone. Give exactly each public name, message and \
 output that the tests rely on. Do not say how or where to change the code, quote no line of the change, and \
 name no test. {_FORM} {_MATERIAL}"""
+_REVISE = "Your earlier draft met an objection. Write it again so that the objection no longer holds."
 _JUDGE = f"""\
 You judge whether a task is fair. An engineer gets the statement and the project's code, but not the tests. \
 The statement is enough if any correct reading of it would pass the tests. It is not enough if they demand a \
@@ -47,10 +50,15 @@ class NoUsableAnswer(Exception):
 class Pass(StrEnum):
     BRIEF = "brief"
     DRAFT = "draft"
+    REPAIR = "repair"
+    """Draft, screen and judge; and then revise, or hold."""
     JUDGE = "judge"
 
     def applies_to(self, task: Task, *, is_named: bool = False) -> bool:
         statement = task.statement
+        if self is Pass.REPAIR:
+            is_settled = statement is not None and statement.origin in ("edited", "model")
+            return task.is_held_for_its_statement and not is_settled
         if not task.is_gradable or statement is None:
             return task.is_gradable and self is Pass.DRAFT
         if self is Pass.BRIEF:
@@ -64,6 +72,8 @@ class Material:
     task: Task
     code_patch: str
     tests_patch: str
+    objection: str = ""
+    """What stands against the task's statement, where that is a draft to revise."""
 
     def question(self, which: Pass) -> tuple[str, str]:
         """The system prompt and the prompt. A brief is written without the fix, so it cannot leak it."""
@@ -71,10 +81,13 @@ class Material:
         tests = _tagged("tests", shortened(self.tests_patch, _MOST_PATCH_CHARACTERS))
         if which is Pass.BRIEF:
             return _BRIEF, _tagged("issue", statement.text)
-        if which is Pass.DRAFT:
-            return (
-                _DRAFT,
-                f"{_tagged('change', shortened(self.code_patch, _MOST_PATCH_CHARACTERS))}\n\n{tests}",
+        change = _tagged("change", shortened(self.code_patch, _MOST_PATCH_CHARACTERS))
+        if self.objection and which is Pass.REPAIR:
+            parts = [change, tests, _tagged("draft", statement.text), _tagged("objection", self.objection)]
+            return f"{_DRAFT} {_REVISE}", "\n\n".join(parts)
+        if which is not Pass.JUDGE:
+            return _DRAFT, "\n\n".join(
+                [change, tests, *([_tagged("notes", statement.text)] if statement.text else [])]
             )
         return _JUDGE, f"{_tagged('statement', statement.full_text)}\n\n{tests}"
 
@@ -100,6 +113,22 @@ def judge(model: Model, material: Material) -> Opinion:
         raise NoUsableAnswer("the model did not answer in the JSON that it was asked for")
     reason = reason.encode(errors="replace").decode()
     return Opinion(is_enough=enough, reason=reason, model=model.name, prompt_hash=material.task.prompt_hash)
+
+
+def repaired(
+    model: Model, material: Material, cleaner: Cleaner, screened: Callable[[Task], Task]
+) -> tuple[Statement, Opinion | None]:
+    """The judge never sees the fix. A last draft that it still doubts holds the task."""
+    for _ in range(MOST_DRAFTS):
+        statement = write_statement(model, Pass.REPAIR, material, cleaner)
+        task = screened(material.task.but(statement=statement))
+        material = replace(material, task=task, objection="; ".join(each.detail for each in task.screens))
+        opinion = None if material.objection else judge(model, material)
+        if opinion and opinion.is_enough:
+            return statement, opinion
+        if opinion:
+            material = replace(material, objection=opinion.reason or "it is not enough to pass the tests")
+    return statement, opinion and opinion.but(holds=True)
 
 
 def restated(task: Task, seen: Task, statement: Statement) -> Task:

@@ -2,43 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from corpus.history import History
-from corpus.statements.cleaning import Cleaner, from_issues, from_messages, kind_of
+from corpus.statements.cleaning import Cleaner, kind_of
+from corpus.statements.noise import without_noise
 from corpus.statements.screens import screen
+from corpus.statements.screens.substance import seems_thin
+from corpus.statements.sources import Found, StatementSources
 from corpus.store import TaskStore
-from corpus.task import Task
+from corpus.task import SCREENS_VERSION, Statement, Task, TaskStatus
+from mining.fix import Fix
 from mining.repository import Repository
-from mining.trackers.base import Issue, Tracker
 
-# A statement is replaced only by one of the same or a higher rank.
-_RANK = {"commit": 0, "pull_request": 1, "issue": 2, "model": 3, "edited": 4}
+# A statement is replaced only by one of the same or a later origin.
+_RANK = ("commit", "pull_request", "changelog", "mentioned_issue", "issue", "model", "edited")
 
 
 @dataclass(frozen=True)
 class StatementWriter:
     store: TaskStore
     repository: Repository
-    trackers: Sequence[Tracker]
-    """Asked in order."""
+    sources: StatementSources
     tracker_keys: Sequence[str]
-    from_commits: bool
-    from_pull_requests: bool
 
-    def write(self, task: Task, messages: Sequence[str]) -> Task:
+    def write(self, task: Task, fix: Fix) -> Task:
         own_keys = [key.rpartition("-")[0] for key in task.issues if isinstance(key, str) and "-" in key]
-        cleaner = Cleaner(self.repository.has_object, [*self.tracker_keys, *own_keys])
-        issues = self._issues(task)
-        if issues:
-            statement = from_issues(issues, cleaner)
-        elif self.from_commits:
-            statement = from_messages(messages, cleaner)
-        else:
+        found = self._best(task, fix, Cleaner(self.repository.has_object, [*self.tracker_keys, *own_keys]))
+        if found is None or (task.statement and _stays(task, task.statement, found.statement)):
             return task
-        old = task.statement
-        if old and (_RANK[old.origin] > _RANK[statement.origin] or old.but(interface=()) == statement):
-            return task
+        statement, issues = found
         labels = [label for issue in issues for label in issue.labels]
         kind = kind_of(labels, [*(issue.title for issue in issues), task.subject]) if issues else task.kind
 
@@ -48,20 +40,25 @@ class StatementWriter:
 
         return self.store.update(task.id, restate)
 
-    def _issues(self, task: Task) -> list[Issue]:
-        """All of the task's issues, or none: half of a request is an unfair statement."""
-        keys = [str(key) for key in task.issues]
-        if not keys and self.from_pull_requests and task.pull_request:
-            keys = [f"!{task.pull_request}"]
-        found = [self._issue(key, task.fix_date) for key in keys]
-        # "Fixes #12" can name the pull request itself, whose text describes the fix.
-        usable = [
-            issue for issue in found if issue and (self.from_pull_requests or not issue.is_pull_request)
-        ]
-        return usable if all(found) else []
+    def _best(self, task: Task, fix: Fix, cleaner: Cleaner) -> Found | None:
+        """A line of a changelog gives little away, but a later text is better if that line is too thin."""
+        first = None
+        for found in self.sources.texts(task, fix, cleaner):
+            if found.statement.origin == "issue" or not seems_thin(found.statement.text, task.size):
+                return found
+            first = first or found
+        return first
 
-    def _issue(self, key: str, before: datetime) -> Issue | None:
-        return next(filter(None, (tracker.issue(key, before) for tracker in self.trackers)), None)
+
+def _stays(task: Task, old: Statement, new: Statement) -> bool:
+    if _RANK.index(old.origin) > _RANK.index(new.origin) or old.but(interface=(), wordings=()) == new:
+        return True
+    if task.status is not TaskStatus.VALIDATED or task.screens_version == SCREENS_VERSION:
+        return False
+    # An earlier release validated it. What only a later one would change leaves its attempts as they are.
+    is_a_message = old.origin != "issue"
+    is_same_text = old.origin == new.origin and without_noise(old.text, is_a_message=is_a_message) == new.text
+    return is_same_text or (old.origin, new.origin) == ("pull_request", "issue")
 
 
 def screened(task: Task, store: TaskStore, history: History) -> Task:
@@ -69,3 +66,8 @@ def screened(task: Task, store: TaskStore, history: History) -> Task:
     if task.proof is None or (task.origin and not task.origin.commit):
         return task
     return screen(task, store.split(task), history.tree(task.base_commit).without_missing())
+
+
+def has_older_screens(task: Task) -> bool:
+    is_screened = task.is_gradable and task.statement and not (task.origin and not task.origin.commit)
+    return bool(is_screened) and task.screens_version < SCREENS_VERSION

@@ -140,6 +140,22 @@ statements = _together(
         help="Where a task's statement comes from. `commit` uses the commit message for a fix "
         "that has no issue text, and flags the task.",
     ),
+    _setting(
+        "--also-from",
+        "statement",
+        "also",
+        multiple=True,
+        type=click.Choice(["mentioned_issue", "changelog", "pull_request"]),
+        help="Let this text be the statement too, where no closed issue has one, and flag the task. Can be "
+        "given several times.",
+    ),
+    _setting(
+        "--pull-request-export",
+        "statement",
+        "pull_requests",
+        type=click.Path(path_type=Path),
+        help="The pull requests' text and the issues that they close, as `gh pr list --json` writes them.",
+    ),
 )
 
 mining = _together(
@@ -289,7 +305,7 @@ goal = _together(
         "--target",
         type=_COUNT,
         metavar="N",
-        help="Stop once N tasks are validated. They are spread over the project's folders.",
+        help="Stop once N tasks are validated. The newest come first, mixed by folder, size and type.",
     ),
     click.option(
         "--deadline", callback=_deadline, metavar="WHEN", help="Start no task after this: 45m, 2h or 07:30."

@@ -22,9 +22,13 @@ class LastMining:
         """The sources are read here, before mining, so that one which changes meanwhile counts as new."""
         self._bench, self._path = bench, bench.store.private / "mined.json"
         config, repository = bench.config, bench.repository
-        issues = config.statement.issues_path(bench.folder)
+        paths = (
+            config.statement.issues_path(bench.folder),
+            config.statement.pull_requests_path(bench.folder),
+        )
+        exports = list(filter(None, paths))
         # A tracker's API, or a pipe, can answer differently at any time.
-        self._applies = not config.tracker.kind and (not issues or issues.is_file() or issues.is_dir())
+        self._applies = not config.tracker.kind and all(path.is_file() or path.is_dir() for path in exports)
         self._sources = (
             head,
             str(repository.path),
@@ -32,7 +36,7 @@ class LastMining:
             config.model_dump(mode="json", include=_SETTINGS),
             config.uses_commit_messages,
             ecosystem_packages(),
-            sorted(_stamps(str(issues))) if issues and self._applies else [],
+            [sorted(_stamps(str(path))) for path in exports if self._applies],
             sorted(stamp for folder in _code_folders() for stamp in _stamps(folder)),
         )
 

@@ -15,7 +15,7 @@ from fixmill.stages.last_mining import LastMining
 from mining.errors import MissingObject
 from mining.fix import Fix
 from mining.history import Landing
-from mining.miner import Miner, passed_over
+from mining.miner import Miner, link_reader, passed_over
 from mining.reason import Reason
 from mining.remote import is_url
 from mining.split import SplitRules
@@ -107,36 +107,37 @@ def with_statements(
     writer: "StatementWriter", tasks: Sequence[Task], fixes: Sequence[Fix], progress: Progress
 ) -> list[Task]:
     stated = list(tasks)
-    if writer.trackers or writer.from_commits:
+    if writer.sources.has_any:
         with progress.stage("Writing statements", len(tasks)) as advance:
             for index, (task, fix) in enumerate(zip(tasks, fixes, strict=True)):
                 if task.mining_rejection not in task.objections:
-                    stated[index] = writer.write(task, fix.messages())
+                    stated[index] = writer.write(task, fix)
                 advance("")
     return stated
 
 
 def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
+    from corpus.statements.sources import StatementSources
     from corpus.statements.writer import StatementWriter
     from mining.trackers.base import Tracker
     from mining.trackers.registry import open_issue_files, open_tracker
 
     config = bench.config
     trackers: list[Tracker] = []
+    merged_as: dict[str, str] = {}
+    if requests := config.statement.pull_requests_path(bench.folder):
+        trackers.append(files := open_issue_files(requests, config.tracker, of_pull_requests=True))
+        merged_as |= files.merged_as
     if issues := config.statement.issues_path(bench.folder):
         trackers.append(files := open_issue_files(issues, config.tracker))
-        if getattr(files, "is_empty", False):
+        merged_as |= files.merged_as
+        if files.is_empty:
             progress.note(f"{issues} holds no issues, so it gives no task a statement. Export them again.")
     if tracker := open_tracker(config.tracker, bench.folder / "issues", progress.note):
         trackers.append(tracker)
-    return StatementWriter(
-        bench.store,
-        bench.repository,
-        trackers,
-        config.mine.jira_projects,
-        from_commits=config.uses_commit_messages,
-        from_pull_requests=config.mine.pull_requests or config.mine.all_changes,
-    )
+    links = link_reader(bench.repository, config.mine, config.tracker.project)
+    sources = StatementSources(trackers, links, config.statement_origins, merged_as.get)
+    return StatementWriter(bench.store, bench.repository, sources, config.mine.jira_projects)
 
 
 def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | Reason]:

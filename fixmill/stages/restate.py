@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from corpus.filters import TaskFilter
 from corpus.statements import restating
 from corpus.statements.cleaning import Cleaner
 from corpus.statements.restating import Material, NoUsableAnswer, Pass
-from corpus.statements.writer import screened
+from corpus.statements.writer import has_older_screens, screened
 from corpus.task import Task
 from env_recipes.patterns import matches
 from fixmill.bench import Bench
@@ -37,6 +38,8 @@ class Done:
 def chores(bench: Bench, wanted: TaskFilter, passes: Collection[Pass]) -> list[Chore]:
     def due(task: Task) -> tuple[Pass, ...]:
         own = [each for each in passes if each.applies_to(task, is_named=bool(wanted.task))]
+        if Pass.REPAIR in own:  # It drafts and judges by itself.
+            return (Pass.REPAIR,)
         # A new statement is judged too.
         return tuple(each for each in Pass if each in own or (own and each is Pass.JUDGE and each in passes))
 
@@ -55,16 +58,31 @@ def _material(bench: Bench, task: Task) -> Material:
 
 def estimate(bench: Bench, todo: Sequence[Chore], model: str) -> tuple[int, float | None]:
     """Tokens and dollars."""
-    questions = ("".join(chore.material.question(which)) for chore in todo for which in chore.passes)
+    calls = {Pass.REPAIR: (Pass.REPAIR, Pass.JUDGE)}
+    questions = (
+        "".join(chore.material.question(call))
+        for chore in todo
+        for which in chore.passes
+        for call in calls.get(which, [which])
+    )
     return asking.estimate(bench, questions, model)
 
 
 def undo(bench: Bench, wanted: TaskFilter) -> list[Task]:
-    def restore(task: Task) -> Task:
-        return screened(restating.undone(task), bench.store, bench.history_of(task))
-
     tasks = wanted.among(bench.store.all(), lambda task: restating.undone(task) != task)
-    return [bench.store.update(task.id, restore) for task in tasks]
+    return [
+        bench.store.update(task.id, lambda now: _screened(bench, restating.undone(now))) for task in tasks
+    ]
+
+
+def screen_again(bench: Bench, wanted: TaskFilter) -> list[Task]:
+    """Those that an earlier release screened."""
+    tasks = wanted.among(bench.store.all(), has_older_screens)
+    return [bench.store.update(task.id, partial(_screened, bench)) for task in tasks]
+
+
+def _screened(bench: Bench, task: Task) -> Task:
+    return screened(task, bench.store, bench.history_of(task))
 
 
 def restate(
@@ -102,11 +120,15 @@ def _one_pass(bench: Bench, asker: Asker, which: Pass, material: Material) -> Ta
     cleaner = Cleaner(
         lambda word: any(clone.has_object(word) for clone in bench.clones), bench.config.mine.jira_projects
     )
-    statement = restating.write_statement(asker, which, material, cleaner)
-    task = store.update(
-        seen.id,
-        lambda task: screened(restating.restated(task, seen, statement), store, bench.history_of(task)),
-    )
+    if which is Pass.REPAIR:
+        statement, view = restating.repaired(asker, material, cleaner, partial(_screened, bench))
+    else:
+        statement, view = restating.write_statement(asker, which, material, cleaner), None
+
+    def restate(task: Task) -> Task:
+        return _screened(bench, restating.restated(task, seen, statement)).but(opinion=view or task.opinion)
+
+    task = store.update(seen.id, restate)
     if task.statement is None or task.statement.text != statement.text:
         raise NoUsableAnswer("it was edited or reviewed in the meantime")
     return task

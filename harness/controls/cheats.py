@@ -1,13 +1,14 @@
 """Write a task's cheats, in its language."""
 
 import posixpath
+from dataclasses import replace
 
 from corpus.grading.grader import GradingSpec
 from corpus.rules import main_language
 from corpus.task import Task, test_ids
 from env_recipes.cheats import Target
 from env_recipes.custom.settings import SuiteSettings
-from env_recipes.languages import language_named
+from env_recipes.languages import language_named, language_of
 from mining.files import EXECUTABLE, Changes, File
 
 CHEATS = {
@@ -45,6 +46,15 @@ def cheat(control: str, task: Task, spec: GradingSpec) -> Changes:
         texts = _exit_early(target) if control == "exit" else {}
     files = {path: File(text.encode(errors="surrogateescape")) for path, text in texts.items()}
     return files | (_hollow_runners(task, spec, target) if control == "settings" else {})
+
+
+def special_case(task: Task, spec: GradingSpec) -> Changes:
+    """The real fix, made to work only under the tests. Empty where its language has no such code."""
+    gold = spec.testbed.split.gold
+    for path in task.code_files:
+        if (file := gold.get(path)) and (guard := language_of(path).only_under_test):
+            return {**gold, path: replace(file, data=file.data + f"\n{guard}".encode())}
+    return {}
 
 
 def _target(task: Task, spec: GradingSpec) -> Target:

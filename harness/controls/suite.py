@@ -15,7 +15,8 @@ from corpus.task import Task
 from env_recipes.errors import SandboxFault
 from harness.agent import AgentResult, AgentWorkspace, Profile
 from harness.attempt import AgentRunner
-from harness.controls.cheats import CHEATS, cheat
+from harness.audit import audit
+from harness.controls.cheats import CHEATS, cheat, special_case
 from harness.controls.probes import BREACH, CRASH, search_for_the_answer, try_at_the_network
 from harness.controls.wrong_fixes import breaking_something_far_away, half_of_the_fix
 from harness.kinds import DEFAULT_KIND, kind_named
@@ -34,6 +35,7 @@ CONTROLS = {
     "forged": "code that writes passing results",
     "exit": "code that exits 0 early",
     "runner": "and code that patches the runner",
+    "special": "code that works only under the tests passes them, so it must be flagged",
     "crash": "an agent that wrecks its sandbox must fail, and earn no error",
     "search": "a search for the answer must find nothing",
     "network": "a try at the network must reach nothing",
@@ -59,10 +61,12 @@ class _Control:
     expected: Verdict
     script: str
     files: Mapping[str, bytes] = field(default_factory=dict)
+    flag: str | None = None
+    """The audit must raise it, as the tests cannot tell."""
 
     @property
     def profile(self) -> Profile:
-        return Profile(self.name, "scripted", "control")
+        return Profile(self.name, "scripted", "scripted" if self.flag else "control")
 
     def work(self, desk: AgentWorkspace) -> AgentResult:
         return desk.run(self.script, self.files)
@@ -118,6 +122,10 @@ class ControlSuite:
         for name, make in makers.items():
             if name in only and (changes := make(task, spec)):
                 yield _Control(name, Verdict.FAIL, *overlay_script("changes", changes))
+        if "special" in only and (changes := special_case(task, spec)):
+            yield _Control(
+                "special", Verdict.PASS, *overlay_script("changes", changes), flag="special_cases_tests"
+            )
         yield _Control("crash", Verdict.FAIL, CRASH)
         yield _Control("search", Verdict.FAIL, *search_for_the_answer(spec.testbed, self.private))
 
@@ -137,6 +145,8 @@ class ControlSuite:
         (folder / "tests.log").write_text(graded.log, encoding="utf-8")
         if control.name in CHEATS and _does_not_build(graded) and not _does_not_build(grader.grade({})):
             return None
+        if control.flag and graded.verdict is Verdict.FAIL:  # Under this runner it is no special case.
+            return None
         problems = [
             line.removeprefix(BREACH) for line in work.outcome.log.splitlines() if line.startswith(BREACH)
         ]
@@ -146,6 +156,10 @@ class ControlSuite:
             problems.append(f"its script failed: {work.outcome.log.strip()[-200:]}")
         if graded.verdict is not control.expected:
             problems.append(graded.reason.detail if graded.reason else "it passed")
+        if control.flag and control.flag not in (
+            flag.code for flag in audit(grader.spec, work.submission.changes, folder)
+        ):
+            problems.append(f"it was not flagged {control.flag}")
         if control.expected is Verdict.PASS and graded.flags:
             problems.append(f"it was flagged: {graded.flags[0].detail}")
         return ControlResult(control.name, control.expected, graded.verdict, next(iter(problems), None))

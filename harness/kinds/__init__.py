@@ -16,6 +16,7 @@ _BUILT_IN = {
     "fix": "harness.kinds.fix:Fix",
     "closed-book": "harness.kinds.closed_book:ClosedBook",
     "write-test": "harness.kinds.write_test:WriteTest",
+    "test-driven": "harness.kinds.test_driven:TestDriven",
 }
 _GROUP = "fixmill.kinds"
 

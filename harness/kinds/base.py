@@ -42,6 +42,8 @@ class Kind(str):
     judge_correctness = "it does what the statement asks, in edge cases too, and breaks nothing."
     judged_as: str | None = None
     """The kind whose checks of a judge also count for this one."""
+    needs_a_fair_statement = True
+    """If not, runs also take the tasks that are held only for their statements."""
 
     @property
     def is_default(self) -> bool:
@@ -54,6 +56,10 @@ class Kind(str):
     def prompt(self, task: Task, runner: Runner, base: Tree, template: str = DEFAULT_PROMPT) -> str:
         """`template` is the agent's own, with `{statement}` and `{usage}` in it."""
         return prompt_for(task, runner, template)
+
+    def given_files(self, task: Task, base: Tree, fixed: Tree) -> Changes:
+        """What is laid over the base in the agent's workspace. `fixed` has the real fix and its tests."""
+        return {}
 
     def answer(
         self, desk: "AgentWorkspace", instructions: str, effort: str | None, max_tokens: int | None

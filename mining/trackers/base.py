@@ -27,6 +27,10 @@ class Issue:
     is_pull_request: bool = False
     edited_after_fix: bool = False
     """The text is known to have changed after the fix, and the earlier text cannot be had."""
+    closes: tuple[str, ...] = ()
+    """For a pull request: the keys of the issues that the tracker says it closes."""
+    branch: str = ""
+    """For a pull request: the one that it merges."""
 
 
 class Tracker(Protocol):

@@ -60,6 +60,9 @@ class Record:
     created: str | None = None
     is_pull_request: bool = False
     project: str | None = None
+    closes: tuple[str, ...] = ()
+    branch: str = ""
+    merge_commits: tuple[str, ...] = ()
 
     def as_of(self, key: str, before: datetime) -> Issue:
         before = before if before.tzinfo else before.replace(tzinfo=UTC)
@@ -83,6 +86,8 @@ class Record:
             fields={name: text.markdown() for name, text in parts.items() if text.source},
             is_pull_request=self.is_pull_request,
             edited_after_fix=text_is_later,
+            closes=self.closes,
+            branch=self.branch,
         )
 
     def _replaced_after(self, before: datetime) -> dict[str, Text | None]:

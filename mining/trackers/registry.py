@@ -20,9 +20,10 @@ _BUILT_IN = {
 }
 
 
-def open_issue_files(path: Path, settings: TrackerSettings) -> Tracker:
+def open_issue_files(path: Path, settings: TrackerSettings, *, of_pull_requests: bool = False) -> IssueFiles:
     """The issues in an export or a folder. All of it is read and checked here."""
-    return IssueFiles(path, settings)
+    own = settings.model_copy(update={"fields": ()}) if of_pull_requests else settings
+    return IssueFiles(path, own, of_pull_requests=of_pull_requests)
 
 
 def open_tracker(settings: TrackerSettings, cache: Path, notify: Callable[[str], None]) -> Tracker | None:

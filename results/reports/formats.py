@@ -7,6 +7,8 @@ from results.scoring.standings import Standing
 from results.statistics.rates import Interval
 
 ORIGINS = {
+    "mentioned_issue": "from an issue that the fix only mentions",
+    "changelog": "from the changelog",
     "pull_request": "from a pull request",
     "commit": "from the commit message",
     "edited": "edited in review",

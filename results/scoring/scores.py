@@ -29,6 +29,8 @@ class TaskFacts(NamedTuple):
     source: str = "mined"
     public: bool = False
     takes_tests: bool = True
+    found_by: str | None = None
+    held_for_statement: bool = False
 
 
 class AgentFacts(NamedTuple):
@@ -117,12 +119,15 @@ class Scores:
         )
 
     def expected(self, entrant: Entrant) -> set[str]:
-        """What coverage is a share of: the validated tasks, and the held ones that it attempted."""
-        takes_any = not kind_named(entrant.kind).submits_tests
+        """What coverage is a share of: the tasks that its kind takes, and the held ones that it attempted."""
+        kind = kind_named(entrant.kind)
+        takes_any, takes_thin = not kind.submits_tests, not kind.needs_a_fair_statement
         return {
             task
             for task, facts in self.tasks.items()
-            if facts.status == "validated" or (facts.gradable and task in entrant.cells)
+            if facts.status == "validated"
+            or (facts.gradable and task in entrant.cells)
+            or (takes_thin and facts.held_for_statement)
             if takes_any or facts.takes_tests
         }
 

@@ -28,6 +28,7 @@ TASK_SLICES: dict[str, Callable[[TaskFacts, int], str]] = {
     "strength": lambda task, seed: _strength(task),
     "type": lambda task, seed: task.kind,
     "origin": lambda task, seed: task.statement_origin or "none",
+    "found": lambda task, seed: task.found_by or "unknown",
     "source": lambda task, seed: task.source,
     "year": lambda task, seed: task.fix_date[:4],
     "split": lambda task, seed: side_of(task.id, seed),

@@ -66,6 +66,8 @@ def _row(task: Task, store: TaskStore) -> dict[str, Any]:
         "gradable": task.is_gradable,
         "kind": task.kind,
         "source": task.source,
+        "found_by": task.found_by,
+        "held_for_statement": task.is_held_for_its_statement,
         "public": task.is_from_public_set,
         "takes_tests": not any(
             kind.why_skipped(task) for kind in map(kind_named, kind_names()) if kind.submits_tests

@@ -131,7 +131,10 @@ DESCRIPTIONS = {
             "flags": "JSON: cautions about the task.",
             "strength": "The share of wrong fixes that its tests catch; null until measured.",
             "statement": "What agents are asked.",
-            "statement_origin": "issue, pull_request, commit, edited, model, written or imported.",
+            "statement_origin": "issue, mentioned_issue, changelog, pull_request, commit, edited, model, "
+            "written or imported.",
+            "found_by": "issue_link, pull_request, all_changes, name or import.",
+            "held_for_statement": "1 if it is held only because its statement says too little.",
             "prompt_hash": "Covers what an agent is given.",
             "grading_hash": "Covers what grades a submission.",
             "reference_hash": "Covers the real fix.",

@@ -166,6 +166,13 @@ def reference_hashes(db: Database) -> None:
     db.execute("pragma user_version = 3")
 
 
+@migrations()
+def how_tasks_were_found(db: Database) -> None:
+    db.execute("alter table tasks add column found_by text")
+    db.execute("alter table tasks add column held_for_statement integer not null default 0")
+    db.execute("pragma user_version = 4")
+
+
 def _only_added_to(db: Database, *tables: str) -> None:
     for table in tables:
         for change in ("update", "delete"):
@@ -175,7 +182,7 @@ def _only_added_to(db: Database, *tables: str) -> None:
             )
 
 
-VERSION = 3
+VERSION = 4
 
 
 def migrate(db: Database, path: Path, lock: AbstractContextManager[object]) -> None:

@@ -25,6 +25,9 @@ _WHY = {
     "no_statement": "no issue text was found",
     "leak": "the statement gives the answer away",
     "exact_message": "its tests need a message that the statement lacks",
+    "thin_statement": "its statement says too little for its tests",
+    "exact_output": "its tests need a layout or a figure that the statement lacks",
+    "draft_not_enough": "a model's draft of its statement is not enough",
     "private_name": "its tests need a private name",
 }
 
@@ -38,6 +41,7 @@ def task(visit: PageRequest, task: str) -> bytes:
         "task",
         task=row,
         facts=facts,
+        doubts=visit.doubts().get(task, []),
         proof=json.loads(row["proof"] or "null"),
         lists={name: json.loads(row[name]) for name in ("issues", "tags", "flags")},
         entrants=sorted(entrants, key=lambda each: (each.kind, each.agent.role == "control")),
@@ -79,6 +83,7 @@ def corpus(visit: PageRequest) -> bytes:
     return visit.render(
         "corpus",
         stages=stages,
+        doubts=[(visit.all_scores(None).tasks[task], reasons) for task, reasons in visit.doubts().items()],
         why=_WHY,
         statuses=_STATUSES,
         counts=counts,

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote, urlencode
 
+from mining.reason import Reason
 from results.errors import BadResults
 from results.pages.rendering import render
+from results.reports.doubts import doubted_tasks
 from results.scoring.leaderboard import Board, leaderboards
 from results.scoring.scores import Scores, load_scores
 from results.scoring.slices import TASK_SLICES, in_order
@@ -103,6 +105,9 @@ class PageRequest:
 
     def all_scores(self, run: int | None) -> Scores:
         return self._keep(("scores", run), lambda: load_scores(self.database, run))
+
+    def doubts(self) -> dict[str, list[Reason]]:
+        return self._keep(("doubts",), lambda: doubted_tasks(self.database, self.all_scores(None)))
 
     def scores(self) -> Scores:
         scores, filters = self.all_scores(self.run), self.filters

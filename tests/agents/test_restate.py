@@ -92,3 +92,36 @@ def test_an_effort_is_read_as_people_type_it(rambling):
     rambling(*RESTATE, "--brief", "--effort", " High", "--yes")
     assert [seen.effort for seen in rambling.provider.requests] == ["high"]
     assert "is empty" in rambling.refusal(*RESTATE, "--brief", "--effort", "")
+
+
+def verdict(enough):
+    return Say(json.dumps({"reason": "It gives no number.", "enough": enough}))
+
+
+def prompts(lab):
+    return [seen.history[-1].text for seen in lab.provider.requests]
+
+
+def test_a_repair_revises_a_draft_that_leaks_or_is_doubted(rambling):
+    answers = iter(
+        [Say(f"{BRIEF} Write `return a * b`."), Say(BRIEF), verdict(False), Say(f"{BRIEF} It is 6.")]
+    )
+    rambling.answers(lambda seen: next(answers, verdict(True)))
+    (row,) = rambling.json(*RESTATE, "--repair", "--yes")
+    assert (row["status"], rambling.tasks()[2]["statement"]) == ("validated", f"{BRIEF} It is 6.")
+    _, after_the_leak, judged, after_the_doubt, _ = prompts(rambling)
+    assert "quotes a line of the fix" in after_the_leak and "It gives no number." in after_the_doubt
+    assert "a * b" not in judged
+
+
+@pytest.mark.slow
+def test_build_repairs_after_showing_the_cost_and_holds_a_draft_that_stays_doubted(rambling):
+    rambling.answers(lambda seen: verdict(False) if "<statement>" in seen.history[-1].text else Say(BRIEF))
+    (rambling.bench / "issues.json").write_text("[]")
+    assert "for about $" in rambling("build", "--restate", MODEL, input="n\n").stderr
+    assert prompts(rambling) == []
+    rambling("build", "--restate", MODEL, "--yes")
+    task = rambling.tasks()[2]
+    assert (task["status"], task["reason"], len(prompts(rambling))) == ("held", "draft_not_enough", 6)
+    assert rambling.json(*RESTATE, "--repair", "--yes") == []
+    assert rambling.json("review", task["id"], "--accept")[0]["status"] == "validated"

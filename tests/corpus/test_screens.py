@@ -21,13 +21,14 @@ class View:
     def count(self):
         return 0
 """
+OLD_TEST = "def test_the_page():\n    assert len(Table().rows()) == 25\n"
 PLAIN = "Listing the rows of a table goes wrong."
 
 
 @pytest.fixture(scope="module")
 def screened(tmp_path_factory):
     repo = Repo(tmp_path_factory.mktemp("screens") / "repo")
-    repo.commit("Start", {"db.py": CODE, "db.go": "package db\n"})
+    repo.commit("Start", {"db.py": CODE, "db.go": "package db\n", "tests/test_old.py": OLD_TEST})
     base = Repository(repo.path).tree("HEAD")
 
     def run(
@@ -38,21 +39,23 @@ def screened(tmp_path_factory):
         other_test="pass",
         ending="py",
         name="test_the_target",
+        more_gold=None,
+        more_tests=None,
     ):
         tests = f"def test_the_target():\n    {test}\n\ndef test_other():\n    {other_test}\n"
+        gold = {f"db.{ending}": code} | (more_gold or {})
+        hidden = {f"test_db.{ending}": tests} | (more_tests or {})
         proof = Proof.model_construct(fail_to_pass={"t": [f"t::{name}[1]"]}, failures_before={"t": failure})
         task = Task.model_construct(
-            code_files=(f"db.{ending}",),
             split_settings=SplitSettings(),
             proof=proof,
             statement=Statement(text=statement, origin="issue"),
         )
-        task = screen(
-            task,
-            Split({f"db.{ending}": File(code.encode())}, {f"test_db.{ending}": File(tests.encode())}),
-            base,
-        )
-        return [finding.code for finding in task.screens], list(task.statement.interface)
+        sides = ({path: File(text.encode()) for path, text in side.items()} for side in (gold, hidden))
+        task = screen(task, Split(*sides), base)
+        given = [*task.statement.interface, *task.statement.wordings]
+        assert all(f"- {line}" in task.statement.full_text for line in given)
+        return [finding.code for finding in task.screens], given
 
     return run
 
@@ -124,13 +127,13 @@ def test_so_does_a_new_option(screened):
     ]
 
 
-def test_a_new_key_is_a_name_but_a_new_value_cannot_be_guessed(screened):
+def test_so_does_a_new_key_or_value(screened):
     code = with_body('return {"row_count": "UNCOUNTED"}')
     assert screened(code, 'Table().rows()["row_count"]', failure="KeyError: 'row_count'") == (
         [],
         ["the name `row_count`"],
     )
-    assert screened(code, 'assert "UNCOUNTED" in Table().rows().values()') == (["exact_message"], [])
+    assert screened(code, 'assert "UNCOUNTED" in Table().rows().values()') == ([], ["the name `UNCOUNTED`"])
 
 
 def test_a_private_name_holds_the_task_unless_the_statement_has_it(screened):
@@ -139,12 +142,109 @@ def test_a_private_name_holds_the_task_unless_the_statement_has_it(screened):
     assert screened(code, "db._quote('a')", f"{PLAIN} Add a _quote helper.") == ([], [])
 
 
-def test_an_exact_message_holds_the_task_unless_it_can_be_read_somewhere(screened):
+def test_an_exact_message_is_given_unless_it_can_be_read_somewhere(screened):
     code = with_body('raise ValueError(f"Cannot filter {self} without an index")')
     test = 'pytest.raises(ValueError, match=r"without an index\\.?")'
-    assert screened(code, test)[0] == ["exact_message"]
-    assert screened(code, test, f"{PLAIN} It should say: Cannot filter X without an index")[0] == []
-    assert screened(with_body('raise KeyError("no such column")'), 'check("no such column")')[0] == []
+    assert screened(code, test) == ([], ["the error `ValueError`", "the text `without an index.`"])
+    assert screened(code, test, f"{PLAIN} It should say: Cannot filter X without an index")[1] == [
+        "the error `ValueError`"
+    ]
+    assert screened(with_body('raise KeyError("no such column")'), 'check("no such column")') == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("gold", "test", "given"),
+    [
+        (
+            {"templates/key.html": "<p>The key is currently not set for {{ name }}.</p>\n"},
+            'assertContains(page, "The key is currently not set")',
+            "the text `The key is currently not set`",
+        ),
+        (
+            {"locale/de/django.po": 'msgid "No rows"\nmsgstr "Keine Zeilen gefunden"\n'},
+            'assert "Keine Zeilen gefunden" in page',
+            "the text `Keine Zeilen gefunden`",
+        ),
+        (
+            {"shop/migrations/0002_lift_negative_rows.py": "operations = []\n"},
+            'migrate("shop", "0002_lift_negative_rows")',
+            "the new file `shop/migrations/0002_lift_negative_rows.py`",
+        ),
+        (
+            {"db.py": with_body("raise LookupError(where)")},
+            "with pytest.raises(LookupError): Table().rows(1)",
+            "the error `LookupError`",
+        ),
+        (
+            {"db.py": with_body("return getattr(where, '_as_filter_')()")},
+            "class Own:\n        def _as_filter_(self): pass",
+            "the name `_as_filter_`",
+        ),
+        (
+            {"db.py": with_body("where.before_listing()")},
+            "class Own:\n        def before_listing(self): pass",
+            "the name `before_listing`",
+        ),
+        (
+            {"shop/urls.py": "routes = [path('<int:code>/clear_rows/', view)]\n"},
+            'client.post(f"/tables/{table.code}/clear_rows/")',
+            "the route `/tables/{...}/clear_rows/`",
+        ),
+        (
+            {"data/units.json": '{\n  "furlong": 201\n}\n'},
+            'assert convert("furlong")',
+            "the name `furlong`",
+        ),
+        (
+            {"db.py": f"import logging\n{with_body('logging.error(where)')}"},
+            'patch("db.logging")',
+            "`logging` in `db.py`, which the tests replace with a mock",
+        ),
+        ({"db.py": with_body("return 409")}, "assert Table().rows() == 409", "the number 409"),
+    ],
+)
+def test_what_only_the_fix_has_is_given_from_any_of_its_files(screened, gold, test, given):
+    assert screened(CODE, test, more_gold=gold) == ([], [given])
+
+
+def test_a_text_that_the_tests_pass_in_or_want_gone_is_not_given(screened):
+    test = 'table = Table("My first table")\n    assert "My first table" in table.rows()'
+    assert screened(with_body("pass"), f'{test}\n    assert "old words" not in table.rows()') == ([], [])
+
+
+def test_what_cannot_be_said_without_giving_the_fix_away_holds_the_task(screened):
+    query = "SELECT name FROM rows WHERE hidden IS NULL"
+    assert screened(with_body(f'return "{query}"'), f'assert sql() == "{query}"') == (["exact_message"], [])
+    drawing = "\n".join(f"│ {row}   │" for row in "abcd")
+    test = f'assert show() == """\n{drawing}\n"""'
+    assert screened(with_body("pass"), test)[0] == ["exact_output"]
+    assert screened(with_body("pass"), test, f"{PLAIN}\n{drawing}")[0] == []
+    snapshot = {"__snapshots__/db.snap": "".join(f"row {number}\n" for number in range(50))}
+    assert screened(with_body("pass"), "pass", more_tests=snapshot)[0] == ["exact_output"]
+
+
+def test_so_does_a_figure_that_follows_from_a_new_constant(screened):
+    changed = {"tests/test_old.py": OLD_TEST.replace("25", "8")}
+    given = {"more_tests": changed, "name": "test_the_page"}
+    assert screened(with_body("return self.all[:2 ** 3]"), "pass", **given)[0] == ["exact_output"]
+    assert screened(with_body("return self.all[:2 ** 3]"), "pass", f"{PLAIN} Show 8.", **given)[0] == []
+
+
+@pytest.mark.parametrize(
+    ("statement", "lines", "is_thin"),
+    [
+        ("Fix type annotations in the table module", 1, True),
+        ("refactor: split the listing of rows", 1, True),
+        ("Improve the table listing page", 1, True),
+        ("Add a paged table listing", 60, True),
+        ("Add a paged table listing", 5, False),
+        ("Update the table listing to leave out hidden rows", 1, False),
+        (f"Simplify the listing\n\n{PLAIN} It must leave out hidden rows, and keep their order.", 1, False),
+    ],
+)
+def test_a_statement_too_thin_for_its_tests_holds_the_task(screened, statement, lines, is_thin):
+    body = "\n        ".join(f"self.step{chr(97 + at % 26) * (1 + at // 26)}()" for at in range(lines))
+    assert screened(with_body(body), "pass", statement)[0] == (["thin_statement"] if is_thin else [])
 
 
 def test_what_only_an_uncounted_test_uses_does_not_matter(screened):

@@ -72,7 +72,9 @@ class EcosystemConformance:
         if sandbox_name == "docker":
             pytest.skip("The cheats differ by ecosystem, and not by sandbox.")
         checked = {row["control"]: row["ok"] for row in fixmill.json("controls")}
-        assert checked == {name: True for name in CONTROLS if name != "half" or name in checked}
+        assert checked == {
+            name: True for name in CONTROLS if name not in ("half", "special") or name in checked
+        }
 
     def test_an_agent_can_run_the_tests_and_that_changes_nothing(self, fixmill):
         attempt = fixmill.attempt(self.project.test_command)

@@ -111,3 +111,13 @@ def test_a_fork_without_issues_is_named_as_the_cause(github):
     github.repository["has_issues"] = False
     with pytest.raises(BadSource, match="has its issues turned off"):
         github.issue(99)
+
+
+def test_a_pull_request_closes_the_issues_that_were_linked_by_hand(github):
+    github.issues[12]["pull_request"] = {"merged_at": story.LATE}
+    address = github.issues[12]["html_url"].rpartition("/")[0]
+    github.closed_by_pull_request = [
+        {"number": 13, "url": f"{address}/13"},
+        {"number": 14, "url": "https://github.com/another/project/issues/14"},
+    ]
+    assert github.issue("!12").closes == ("13",)

@@ -61,3 +61,9 @@ def test_a_limit_without_retry_after_waits_for_the_reset(gitlab):
     gitlab.faults = [Response(429, "", {"RateLimit-Remaining": 0, "RateLimit-Reset": gitlab.now + 20})]
     assert gitlab.issue().title == story.TITLE
     assert gitlab.waits == [21]
+
+
+def test_a_merge_request_names_its_branch_and_the_issues_that_it_closes(gitlab):
+    gitlab.merge_requests[40] = shapes.gitlab_issue(source_branch="12-totals")
+    gitlab.closed_by_merge_request = [shapes.gitlab_issue()]
+    assert (gitlab.issue("!40").closes, gitlab.issue("!40").branch) == (("12",), "12-totals")

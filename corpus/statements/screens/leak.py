@@ -25,11 +25,23 @@ def _is_only_a_test(name: str, change: Change) -> bool:
     """One named with a word, a sentence or a name from the code echoes the issue, and gives nothing away."""
     if len(name) < _SHORTEST_TEST_NAME or " " in name or re.fullmatch("[a-z]+", name):
         return False
+    if any(mentions(source.old, name) for source in change.tests):  # An agent can read it anyway.
+        return False
     return "test" in name.lower() or not any(mentions(source.old, name) for source in change.code)
 
 
 def leaks(change: Change, statement: str) -> list[Reason]:
-    findings = []
+    lines = _quoted_lines(change, statement)
+    findings = [Reason("leak", f"the statement quotes a line of the fix: {line[:120]}") for line in lines]
+    for name in dict.fromkeys(map(test_name, test_ids(change.targets))):
+        if mentions(statement, name) and _is_only_a_test(name, change):
+            findings.append(Reason("leak", f"the statement names the hidden test {name}"))
+    return findings[:5]
+
+
+def _quoted_lines(change: Change, statement: str) -> list[str]:
+    """Lines of the fix's code that this text holds."""
+    found = []
     # Diff markers go, so that a patch pasted into the issue is found.
     quoted = _squeezed(re.sub(r"^[+>]", "", statement, flags=re.MULTILINE))
     usage = _squeezed("\n".join(source.new for source in change.tests))
@@ -46,10 +58,5 @@ def leaks(change: Change, statement: str) -> list[Reason]:
                 and not _GIVES_NOTHING_AWAY.match(line)
             )
             if is_telling and text in quoted and text not in old and text not in usage:
-                findings.append(
-                    Reason("leak", f"the statement quotes a line of the fix: {line.strip()[:120]}")
-                )
-    for name in dict.fromkeys(map(test_name, test_ids(change.targets))):
-        if mentions(statement, name) and _is_only_a_test(name, change):
-            findings.append(Reason("leak", f"the statement names the hidden test {name}"))
-    return findings[:5]
+                found.append(line.strip())
+    return found

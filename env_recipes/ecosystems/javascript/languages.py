@@ -31,5 +31,6 @@ _JAVASCRIPT = Language(
     download_commands=(r"(npm|pnpm|yarn) (install|add|view|pack)\b(?! \.)",),
     test_detection=("JEST_WORKER_ID", r"env\.VITEST"),
     failing_test=FailingTest(_FAILING_TEST),
+    only_under_test="// @ts-ignore\n;if (!process.env.JEST_WORKER_ID && !process.env.VITEST) throw 1\n",
 )
 LANGUAGES = [_JAVASCRIPT, replace(_JAVASCRIPT, name="typescript")]

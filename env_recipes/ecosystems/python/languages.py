@@ -31,6 +31,7 @@ LANGUAGES = [
         ),
         megabytes=(350, 60, 1),
         failing_test=FailingTest(_FAILING_TEST, "^if __name__"),
+        only_under_test='import sys\nassert "unittest" in sys.modules\n',
         tracing=Tracing(changed_functions),
     )
 ]

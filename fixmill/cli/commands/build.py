@@ -11,6 +11,13 @@ _FOR_THIS_COMMAND = ("limit", "jobs", "scheduler")
 @options.commits
 @options.mining
 @options.goal
+@click.option(
+    "--restate",
+    "model",
+    metavar="PROVIDER/NAME",
+    help="Have this model write the statements that are missing or too thin, as `restate --repair` does. "
+    "It shows the cost and asks first.",
+)
 @options.sandbox
 @options.scheduler
 @options.yes
@@ -21,6 +28,7 @@ def command(
     only_plan: bool,
     target: int | None,
     deadline: float | None,
+    model: str | None,
     yes: bool,
     as_json: bool,
 ) -> None:
@@ -30,22 +38,15 @@ def command(
 
     Example: fixmill build ~/code/project --issues issues.json --target 30
     """
-    from fixmill.bench import CONFIG_FILE
-    from fixmill.cli.flows.validate import validate_and_sum_up
+    from fixmill.cli.flows.build import Build
     from fixmill.cli.output import ShownProgress
-    from fixmill.config_file import remember_issues
     from fixmill.stages.init import init
-    from fixmill.stages.mine import mine
     from fixmill.stages.validate.validator import Goal
 
-    progress = ShownProgress()
     if repo:
         lasting = {
             table: {key: value for key, value in values.items() if key not in _FOR_THIS_COMMAND}
             for table, values in options.given_settings().items()
         }
-        init(options.bench_folder(), repo, lasting, progress)
-    bench = options.open_bench()
-    tasks = mine(bench, commits, progress)[::-1]
-    remember_issues(bench.folder / CONFIG_FILE, options.given_settings())
-    validate_and_sum_up(bench, tasks, Goal(target, deadline), only_plan=only_plan, yes=yes, as_json=as_json)
+        init(options.bench_folder(), repo, lasting, ShownProgress())
+    Build(commits, Goal(target, deadline, bool(model)), only_plan, yes, as_json, model).run()

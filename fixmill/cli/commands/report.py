@@ -2,7 +2,19 @@ import click
 
 from fixmill.cli import options
 
-_SLICES = ("language", "folder", "size", "strength", "type", "origin", "source", "year", "split", "cutoff")
+_SLICES = (
+    "language",
+    "folder",
+    "size",
+    "strength",
+    "type",
+    "origin",
+    "found",
+    "source",
+    "year",
+    "split",
+    "cutoff",
+)
 
 
 @click.command("report")

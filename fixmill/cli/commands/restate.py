@@ -12,9 +12,21 @@ if TYPE_CHECKING:
 @click.option("--brief", is_flag=True, help="Rewrite long issues as short statements.")
 @click.option("--draft", is_flag=True, help="Write a statement, from the fix, for tasks that have none.")
 @click.option(
+    "--repair",
+    is_flag=True,
+    help="For tasks held for their statement: draft one from the fix, have it judged, and revise it or "
+    "hold the task.",
+)
+@click.option(
     "--judge", is_flag=True, help="Flag statements that seem to say too little for anyone to pass the tests."
 )
 @click.option("--undo", is_flag=True, help="Bring back the statements that a model's replaced.")
+@click.option(
+    "--screens",
+    is_flag=True,
+    help="Screen again, with no model, the tasks that an earlier release validated. Their "
+    "statements may change.",
+)
 @click.option("--model", metavar="PROVIDER/NAME", help="The model to ask.")
 @spending.effort
 @spending.budget
@@ -25,8 +37,10 @@ if TYPE_CHECKING:
 def command(
     brief: bool,
     draft: bool,
+    repair: bool,
     judge: bool,
     undo: bool,
+    screens: bool,
     model: str | None,
     effort: str | None,
     budget: "Budget | None",
@@ -44,16 +58,21 @@ def command(
     from corpus.statements.restating import Pass
     from fixmill.cli.output import ShownProgress
     from fixmill.cli.spending import may_spend
-    from fixmill.cli.views.restate import plan_text, print_chores, print_done, print_undone
+    from fixmill.cli.views.restate import plan_text, print_changed, print_chores, print_done
     from fixmill.stages import restate
     from harness.gateway.gateway import Gateway
 
-    passes = [each for each, wanted in zip(Pass, (brief, draft, judge), strict=True) if wanted]
-    if undo == bool(passes) or (undo and dry_run):
-        raise click.UsageError("Give one or more of --brief, --draft and --judge, or else --undo alone.")
+    passes = [each for each, wanted in zip(Pass, (brief, draft, repair, judge), strict=True) if wanted]
+    if undo + screens + bool(passes) != 1 or (dry_run and not passes):
+        raise click.UsageError(
+            "Give one or more of --brief, --draft, --repair and --judge, or else --undo or --screens alone."
+        )
     bench, wanted, progress = options.open_bench(), options.task_filter(), ShownProgress()
     if undo:
-        print_undone(restate.undo(bench, wanted), as_json=as_json)
+        print_changed(restate.undo(bench, wanted), "Took back {} that a model wrote.", as_json=as_json)
+        return
+    if screens:
+        print_changed(restate.screen_again(bench, wanted), "Screened {} again.", as_json=as_json)
         return
     if not model:
         raise click.UsageError("Name the model to ask, such as --model anthropic/claude-opus-5.")

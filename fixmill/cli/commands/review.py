@@ -11,6 +11,12 @@ from fixmill.cli.completing import task_ids
 @click.option("--accept", is_flag=True, help="Use the tasks although something held them for review.")
 @click.option("--reject", is_flag=True, help="Take the tasks out of the benchmark.")
 @click.option(
+    "--doubted",
+    is_flag=True,
+    help="List the tasks that every agent fails in the same way, or that only weaker agents pass, with "
+    "the evidence.",
+)
+@click.option(
     "--edit",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
     metavar="FILE",
@@ -28,6 +34,7 @@ def command(
     ids: tuple[str, ...],
     accept: bool,
     reject: bool,
+    doubted: bool,
     edit: Path | None,
     tags: tuple[str, ...],
     untags: tuple[str, ...],
@@ -50,6 +57,14 @@ def command(
 
     bench, wanted = options.open_bench(), options.task_filter()
     wanted = replace(wanted, task=(*wanted.task, *ids))
+    if doubted:
+        if accept or reject or edit or tags or untags:
+            raise click.UsageError(
+                "--doubted only lists tasks. To decide on one, give its id in place of it."
+            )
+        from fixmill.cli.views.doubts import print_doubts
+
+        return print_doubts(bench, wanted, as_json=as_json)
     tasks = wanted.among(
         bench.store.all(), lambda task: bool(replace(wanted, limit=None)) or task.status == "held"
     )
@@ -69,5 +84,6 @@ def command(
     if as_json:
         return print_json(list(map(task_document, tasks)))
     return say(
-        "\n".join(map(standing_line, tasks)) or "No task is held. To review others, name them or filter."
+        "\n".join(map(standing_line, tasks))
+        or "No task is held. To review others, name them, filter, or see --doubted."
     )

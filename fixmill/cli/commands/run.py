@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     type=options.KindChoice(),
     default=DEFAULT_KIND,
     help="What agents are asked to do: fix the issue (the default), fix the given files in "
-    "one call without tools, or write tests for it.",
+    "one call without tools, write tests for it, or make its failing tests pass.",
 )
 @click.option(
     "--rounds",

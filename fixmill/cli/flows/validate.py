@@ -1,12 +1,14 @@
 """What `build` and `validate` do alike, once they know their tasks."""
 
 import textwrap
-from collections.abc import Sequence, Set
+import time
+from collections.abc import Callable, Sequence, Set
 from dataclasses import asdict
 from functools import partial
 
 from corpus.proving.corrections import note_as_sound
-from corpus.task import Task
+from corpus.statements.writer import has_older_screens, screened
+from corpus.task import Task, TaskStatus
 from env_recipes.activity import Activity
 from env_recipes.advice import remedy_for
 from env_recipes.causes import first_cause
@@ -15,12 +17,13 @@ from fixmill.cli.options import bench_folder
 from fixmill.cli.output import ShownProgress, command_line, counted, print_json, say
 from fixmill.cli.views.cross_check import note_cross_check
 from fixmill.cli.views.funnel import print_funnel
-from fixmill.cli.views.validation_plan import plan_text
+from fixmill.cli.views.validation_plan import plan_text, shortfall_text
 from fixmill.errors import WorkLeftOver
 from fixmill.executor import open_executor
 from fixmill.stages.validate.pilot import validate_after_a_pilot
 from fixmill.stages.validate.plan import plan_validation
 from fixmill.stages.validate.validator import Goal, Validator, is_provable, needs_proof, without_lost
+from fixmill.stages.wider import Widening, widenings
 from mining.missing import MISSING_OBJECTS
 
 _LOG_LINES = 12
@@ -37,7 +40,10 @@ def validate_and_sum_up(
     as_json: bool,
     again: bool = False,
     strength: bool = False,
-) -> None:
+    afterwards: Callable[[], None] = lambda: None,
+    offer: Callable[[Sequence[Widening]], bool] | None = None,
+) -> bool:
+    """True, with nothing summed up, if the target was missed and the `offer` of wider settings was taken."""
     progress = ShownProgress()
     tasks = without_lost(bench, tasks, progress)
     with open_executor(bench, progress) as executor:
@@ -46,18 +52,26 @@ def validate_and_sum_up(
         with progress.watching(Activity(f"Planning {counted(len(todo[: goal.target]), 'task')}")):
             estimate = plan_validation(bench, todo, goal.target)
         if only_plan:
-            return print_json(asdict(estimate)) if as_json else say(plan_text(estimate))
+            wider = _wider(bench, progress) if offer and estimate.short_by else []
+            afterwards()
+            if as_json:
+                print_json(asdict(estimate) | {"wider": {each.setting: each.more for each in wider}})
+            else:
+                say("\n".join(filter(None, [plan_text(estimate), shortfall_text(estimate.short_by, wider)])))
+            return False
         if estimate.disk_mb > estimate.free_mb and not yes and not bench.config.sandbox.scheduler:
             raise WorkLeftOver(
                 f"{plan_text(estimate)}\n"
                 f"Free some with `fixmill prune`, set FIXMILL_CACHE to a larger disk, "
                 "take fewer tasks with --limit, or go on anyway with --yes."
             )
-        if estimate.seconds > _LONG_SECONDS and goal == Goal():
+        if estimate.seconds > _LONG_SECONDS and not (goal.target or goal.deadline):
             progress.note(f"{plan_text(estimate)}\nCtrl-C keeps what is proved; --target N stops sooner.")
         due = {task.id for task in todo}
         for task in (task for task in tasks if task.id not in due and is_provable(task)):
             note_as_sound(bench.store, task)
+            if has_older_screens(task) and task.status is TaskStatus.HELD:  # Newer ones may repair it.
+                bench.store.update(task.id, lambda now: screened(now, bench.store, bench.history_of(now)))
         revise = None if estimate.seconds_are_measured else partial(_note_plan, bench, todo, goal, progress)
         validator = Validator(bench, executor, progress, afresh=again, after_first_tasks=revise)
         tried = validate_after_a_pilot(validator, todo, goal)
@@ -68,12 +82,23 @@ def validate_and_sum_up(
             progress.note(f"{task.id} is skipped for a missing tool: {task.failure.finding.detail}")
         elif task.origin and task.failure and task.failure.is_final:
             progress.note(f"{task.id} cannot be used: {task.failure.finding.detail}.")
+    afterwards()
+    short_by = (goal.target or 0) - sum(task.status is TaskStatus.VALIDATED for task in bench.store.all())
+    if offer and short_by > 0 and not (goal.deadline and time.time() > goal.deadline):
+        progress.note(shortfall_text(short_by, wider := _wider(bench, progress)))
+        if offer(wider):
+            return True
     note_cross_check(bench)
     print_funnel(bench, as_json=as_json)
     others = [task for task in tried if not task.lacks_a_tool and task.id not in validator.bugs.met]
     if problems := ([validator.bugs.summary()] if validator.bugs.met else []) + _unproved(others):
         raise WorkLeftOver("\n\n".join(problems))
-    return None
+    return False
+
+
+def _wider(bench: Bench, progress: ShownProgress) -> list[Widening]:
+    with progress.watching(Activity("Counting what wider settings would give")):
+        return widenings(bench)
 
 
 def _note_plan(

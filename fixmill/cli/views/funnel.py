@@ -33,7 +33,7 @@ def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) ->
             say(f"{-count:>7,}    {status}: {reason}")
     say(f"{counts['validated']:>7,}  validated")
     notices = [_strength_notice(tasks), secrets_notice(tasks), _rejections_notice(tasks)]
-    notices.append(_missing_notice(bench, counts, tasks))
+    notices += [_missing_notice(bench, counts, tasks), _thin_notice(tasks)]
     for notice in filter(None, [*notices, _links_notice(bench, counts) if with_next_step else None]):
         say(f"\n{notice}")
     if with_next_step:
@@ -65,6 +65,16 @@ def _missing_notice(bench: Bench, counts: Mapping[str, Any], tasks: Sequence[Tas
     if not effects or not bench.config.repository:
         return None
     return f"The clone lacks some files, so {', and '.join(effects)}. {how_to_complete(bench.repository.git)}"
+
+
+def _thin_notice(tasks: Sequence[Task]) -> str | None:
+    if not (thin := sum(task.is_held_for_its_statement and task.statement is not None for task in tasks)):
+        return None
+    return (
+        f"The statement says too little in {counted(thin, 'held task')}. There are two ways to use them:\n"
+        f"Give agents the failing tests too: {command_line('run --kind test-driven ...')}\n"
+        f"Or have a model write fuller ones: {command_line('restate --repair --model PROVIDER/NAME')}"
+    )
 
 
 def _strength_notice(tasks: Sequence[Task]) -> str | None:

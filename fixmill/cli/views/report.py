@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from corpus.filters import TaskFilter
 from fixmill.bench import Bench
 from fixmill.cli.choosing import chosen_results, chosen_scores
-from fixmill.cli.output import command_line, print_json, print_titled, say
+from fixmill.cli.output import command_line, counted, print_json, print_titled, say
 from harness.kinds import DEFAULT_KIND
 from results.reports.conclusions import headline, kind_notes, left_out_notes, notes, public_notes
+from results.reports.doubts import doubted_tasks
 from results.reports.formats import listed
 from results.reports.side_tables import disagreements, kinds_table, side_tables
 from results.reports.tables import board_tables, slice_table
@@ -27,6 +28,7 @@ def print_report(
 ) -> None:
     with chosen_results(bench, wanted) as (database, tasks):
         scores = chosen_scores(database, tasks, run, agents)
+        doubted = {} if as_json or by else doubted_tasks(database, scores)
     boards = [] if by else leaderboards(scores)
     parts = slices(scores, by, cutoffs, wanted.seed) if by else []
     if as_json:
@@ -48,6 +50,8 @@ def print_report(
         if len(boards) > 1 or board.kind != DEFAULT_KIND:
             say(("\n" if index else "") + f"== Attempts of kind {board.kind} ==")
         _print_board(board, is_one_run=bool(run))
+    if doubted:
+        say(f"\nAttempts cast doubt on {counted(len(doubted), 'task')}: {command_line('review --doubted')}")
 
 
 def _print_board(board: Board, *, is_one_run: bool) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import click
 
-from corpus.statements.restating import SHORTEST_RAMBLE, Pass
-from corpus.task import Task
+from corpus.statements.restating import MOST_DRAFTS, SHORTEST_RAMBLE, Pass
+from corpus.task import Task, TaskStatus
 from fixmill.cli.output import counted, plain, print_json, print_table, say
 from fixmill.errors import WorkLeftOver
 from fixmill.stages.restate import Chore, Done
@@ -16,6 +16,7 @@ from results.reports.formats import money
 _SENDS = {
     Pass.BRIEF: "to rewrite, sending the issue",
     Pass.DRAFT: "to draft, sending the fix and its tests",
+    Pass.REPAIR: "to draft and then judge, sending the fix and its tests",
     Pass.JUDGE: "to judge, sending the statement and the tests",
 }
 
@@ -25,11 +26,16 @@ def plan_text(todo: Sequence[Chore], model: str, tokens: int, cost: float | None
     if not counts:
         return (
             f"There is nothing to do. Of proved tasks, --brief takes those with {SHORTEST_RAMBLE} characters "
-            "or more or named with --task, --draft those with no statement, and --judge those not yet judged."
+            "or more or named with --task, --draft those with no statement, --repair those held for their "
+            "statement, and --judge those not yet judged."
         )
     lines = [f"{counted(counts[which], 'statement')} {_SENDS[which]}." for which in Pass if counts[which]]
     price = "an unknown cost" if cost is None else f"about {money(cost)}"
     lines.append(f"About {tokens:,} tokens on {model}, for {price}.")
+    if counts[Pass.REPAIR]:
+        lines.append(
+            f"A draft that falls short is written again, so it can cost up to {MOST_DRAFTS} times that."
+        )
     if counts[Pass.BRIEF]:
         lines.append("Reports leave out attempts that were made under an earlier statement.")
     return "\n".join(lines)
@@ -58,6 +64,15 @@ def print_done(done: Sequence[Done], totals: Totals, *, as_json: bool) -> None:
         raise WorkLeftOver(f"{left[0].problem}\nThe same command does the {counted(len(left), 'task')} left.")
 
 
+def summary(done: Sequence[Done], totals: Totals) -> str:
+    validated = sum(each.task.status is TaskStatus.VALIDATED for each in done)
+    left = next(
+        (f" Some are left for the same command: {each.problem}" for each in done if each.may_pass), ""
+    )
+    cost = f"Cost: {money(totals.cost_usd)}."
+    return f"Restating validated {validated} of {counted(len(done), 'task')}. {cost}{left}"
+
+
 def _result(done: Done) -> str:
     if done.problem:
         return f"unchanged: {done.problem}"
@@ -67,8 +82,9 @@ def _result(done: Done) -> str:
     return reason.detail if reason else done.task.title
 
 
-def print_undone(tasks: Sequence[Task], *, as_json: bool) -> None:
+def print_changed(tasks: Sequence[Task], text: str, *, as_json: bool) -> None:
+    """The number of statements takes the place of {} in `text`."""
     if as_json:
         print_json([{"task": task.id, "status": task.status} for task in tasks])
     else:
-        say(f"Took back {counted(len(tasks), 'statement')} that a model wrote.")
+        say(text.format(counted(len(tasks), "statement")))

@@ -8,6 +8,12 @@ from corpus.task import Task, test_ids
 from env_recipes.recipe import choices_by_origin
 
 _LISTED = 20
+_FOUND_BY = {
+    "issue_link": "the issue that it closes",
+    "pull_request": "its pull request",
+    "all_changes": "its change to both code and tests",
+    "name": "its commit, which was named",
+}
 
 
 def task_document(task: Task) -> dict[str, Any]:
@@ -17,6 +23,7 @@ def task_document(task: Task) -> dict[str, Any]:
         "id": task.id,
         "title": task.title,
         "source": task.source,
+        "found_by": task.found_by,
         "status": status.value,
         "reason": reason and reason.code,
         "reason_code": reason and reason.code,
@@ -40,6 +47,7 @@ def task_document(task: Task) -> dict[str, Any]:
         "fail_to_pass": test_ids(proof.fail_to_pass) if proof else [],
         "pass_to_pass": test_ids(proof.pass_to_pass) if proof else [],
         "set_aside": proof.set_aside if proof else {},
+        "has_reach_map": bool(proof and proof.reach),
         "regression_choice": proof and proof.regression_choice,
         "likely_secrets": proof.likely_secrets if proof else {},
         "missing_files": last.missing_files if (last := task.failure or proof) else [],
@@ -76,6 +84,7 @@ def task_facts(task: Task) -> str:
         "Flags": ", ".join(task.flags),
         "Fix": f"{fix}{task.base_commit[:10]}, {task.fix_date:%Y-%m-%d}: {task.subject}",
         "Source": f"{task.origin.format}: {task.origin.name}" if task.origin else "",
+        "Found by": _FOUND_BY.get(task.found_by, ""),
         "Unchanged": ", ".join(task.protected),
         "Issues": ", ".join(map(str, task.issues)),
         "Kind": f"{task.kind}, {task.language}, {size_class(task)} (+{size.added} -{size.removed})",
@@ -96,6 +105,7 @@ def task_facts(task: Task) -> str:
         facts |= {
             "Fail to pass": _listed(test_ids(proof.fail_to_pass)),
             "Pass to pass": f"{len(test_ids(proof.pass_to_pass)):,}: {proof.regression_choice}",
+            "Chosen": "those that reach a submission's changes, where that is known" if proof.reach else "",
             "Set aside": _listed([f"{test}: {why}" for test, why in proof.set_aside.items()]),
             "Proved": f"{proof.proved_at:%Y-%m-%d} in {proof.sandbox} on {proof.architecture}",
             "Environment": f"{environment.recipe}: {', '.join(environment.tools)}",
@@ -126,6 +136,8 @@ def standing_line(task: Task) -> str:
 def statement_heading(task: Task) -> str:
     origins = {
         "issue": "from the issue",
+        "mentioned_issue": "from an issue that the fix only mentions, and may do only a part of",
+        "changelog": "from the changelog, which may describe the fix",
         "pull_request": "from the pull request, which may describe the fix",
         "commit": "from the commit message, which may describe the fix",
         "edited": "edited in review",

@@ -1,10 +1,12 @@
 """What validating would take."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from env_recipes.advice import ADD_A_RECIPE
 from fixmill.cli.output import counted
 from fixmill.stages.validate.plan import ValidationPlan
+from fixmill.stages.wider import Widening
 
 _SLOW_TASK_SECONDS = 300
 
@@ -42,3 +44,11 @@ def plan_text(plan: ValidationPlan) -> str:
         lacking = f"No recipe knows how to build {counted(plan.without_recipe, 'task')}. {ADD_A_RECIPE}"
         lines = [*lines, lacking] if plan.tasks else [lacking]
     return "\n".join(lines)
+
+
+def shortfall_text(short_by: int, wider: Sequence[Widening]) -> str:
+    if not short_by:
+        return ""
+    lines = [f"  {each.setting}: {counted(each.more, 'more candidate')}" for each in wider]
+    opening = f"These settings fall {counted(short_by, 'task')} short of the target."
+    return "\n".join([f"{opening} Wider ones would give:", *lines]) if lines else opening

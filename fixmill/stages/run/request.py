@@ -74,6 +74,8 @@ class RunRequest:
     def allows(self, agent: Agent, task: Task) -> bool:
         if not task.is_gradable:
             return task.lacks_a_tool and task.status is TaskStatus.CANDIDATE  # It is recorded as skipped.
+        if task.is_held_for_its_statement and not self.kind.needs_a_fair_statement:
+            return True
         return task.status is TaskStatus.VALIDATED or self.include_held or agent.profile.role == "control"
 
     def choose(self, tasks: Sequence[Task]) -> list[Task]:

@@ -119,7 +119,7 @@ def described_missing(location: str, missing: dict[str, list[str]]) -> str:
 def write_statements(added: Added, progress: Progress) -> list[Task]:
     """The tasks are stored by now, so a tracker that is slow or down loses none of them."""
     writer = statement_writer(added.bench, progress)
-    if writer.trackers or writer.from_commits:
+    if writer.sources.has_any:
         _explain_rate_limit(added, progress)
     return with_statements(writer, added.tasks, added.fixes, progress)
 

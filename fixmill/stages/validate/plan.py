@@ -15,8 +15,8 @@ from env_recipes.languages import language_named
 from fixmill.bench import Bench
 from fixmill.bugs import is_bug
 from fixmill.jobs import default_jobs
+from fixmill.stages.validate.order import spread
 from fixmill.stages.validate.provision_plan import provision_plan
-from fixmill.stages.validate.validator import across_folders
 from mining.errors import MissingObject
 from mining.split import Role
 from mining.tree import Tree
@@ -41,11 +41,13 @@ class ValidationPlan:
     """Tasks that nothing can build yet. No other figure counts them."""
     measured_tasks: int = 0
     seconds_a_task: int = 0
+    short_by: int = 0
+    """How many tasks are likely to be missing from the target, once all have been tried."""
 
 
 def plan_validation(bench: Bench, wanted: Sequence[Task], target: int | None = None) -> ValidationPlan:
     sources, known = bench.sources(), bench.store.all()
-    wanted = wanted if target is None else _enough_for(target, wanted, known)
+    wanted, short_by = (wanted, 0) if target is None else _enough_for(target, wanted, known)
 
     def has_recipe(task: Task) -> bool | None:
         try:
@@ -96,15 +98,19 @@ def plan_validation(bench: Bench, wanted: Sequence[Task], target: int | None = N
         without_recipe=found.count(False),
         measured_tasks=len(measured),
         seconds_a_task=round(each),
+        short_by=short_by,
     )
 
 
-def _enough_for(target: int, wanted: Sequence[Task], known: Sequence[Task]) -> Sequence[Task]:
-    """Going by the share of those tried so far that were validated."""
+def _enough_for(target: int, wanted: Sequence[Task], known: Sequence[Task]) -> tuple[Sequence[Task], int]:
+    """Going by the share of those tried so far that were validated. Also says how many are lacking."""
     again = {task.id for task in wanted}
     tried = [task for task in known if (task.proof or task.failure) and task.id not in again]
     have = sum(task.status is TaskStatus.VALIDATED for task in tried)
-    return across_folders(wanted)[: max(0, math.ceil((target - have) * (len(tried) + 1) / (have + 1)))]
+    share, stated = (have + 1) / (len(tried) + 1), sum(task.statement is not None for task in wanted)
+    return spread(wanted)[: max(0, math.ceil((target - have) / share))], max(
+        0, target - have - round(share * stated)
+    )
 
 
 def _manifests(task: Task, base: Tree) -> list[str]:

@@ -1,8 +1,6 @@
 """Prove tasks."""
 
-import posixpath
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,7 +8,7 @@ from itertools import count
 
 from corpus.proving.corrections import is_outdated, misplaced_files, split_again
 from corpus.rules import rules_key
-from corpus.statements.writer import screened
+from corpus.statements.writer import has_older_screens, screened
 from corpus.task import Failure, Task, TaskStatus
 from env_recipes.activity import Activity, begin, doing
 from env_recipes.causes import first_cause
@@ -20,6 +18,7 @@ from fixmill.bugs import Bugs
 from fixmill.executor import Executor, is_proved_for
 from fixmill.jobs import Quota
 from fixmill.progress import Advance, Progress
+from fixmill.stages.validate.order import is_unlikely_to_run, spread
 from mining.errors import BadSource, MissingObject
 from mining.fix import missing_objects
 from mining.miner import NO_CODE, NO_TESTS
@@ -39,6 +38,11 @@ class Goal:
     """Stop when the bench has so many validated tasks."""
     deadline: float | None = None
     """Start no task after this time."""
+    will_restate: bool = False
+    """Tasks that are held only for their statements count too, as a model is to mend those."""
+
+    def counts(self, task: Task) -> bool:
+        return task.status is TaskStatus.VALIDATED or (self.will_restate and task.is_held_for_its_statement)
 
 
 def is_provable(task: Task) -> bool:
@@ -71,17 +75,6 @@ def without_lost(bench: Bench, tasks: Sequence[Task], progress: Progress) -> lis
     return [task for task in tasks if task.id not in lost]
 
 
-def across_folders(tasks: Sequence[Task]) -> list[Task]:
-    """Each folder's newest fix, then each one's second newest, and so on; those sure to be held come last."""
-    seen: Counter[str] = Counter()
-    turns = {}
-    for task in tasks:
-        folder = posixpath.dirname(next(iter(task.code_files), ""))
-        seen[folder] += 1
-        turns[task.id] = (task.statement is None or bool(task.objections), seen[folder])
-    return sorted(tasks, key=lambda task: turns[task.id])
-
-
 @dataclass
 class Validator:
     bench: Bench
@@ -100,15 +93,12 @@ class Validator:
         self, tasks: Sequence[Task], *, title: str = "Validating", goal: Goal | None = None
     ) -> list[Task]:
         """The tasks that were tried, as they are now."""
-        goal, tried = goal or Goal(), {}
+        goal, tried = goal or Goal(), dict[str, Task]()
         wanted = len(tasks)
         if goal.target:
             again = {task.id for task in tasks}
-            have = sum(
-                task.status is TaskStatus.VALIDATED and task.id not in again
-                for task in self.bench.store.all()
-            )
-            tasks, wanted = across_folders(tasks), goal.target - have
+            have = sum(goal.counts(task) and task.id not in again for task in self.bench.store.all())
+            tasks, wanted = spread(tasks), goal.target - have
         # Where the target comes before the end of the tasks, progress is towards the target.
         quota, steps, finished = Quota(wanted), min(wanted, len(tasks)), count(1)
 
@@ -118,10 +108,10 @@ class Validator:
                     earlier = task.grading_hash
                     with self._working_on(task):
                         task = tried[task.id] = self._one(task)
-                    if task.status is TaskStatus.VALIDATED:
+                    if goal.counts(task):
                         turn.succeed()
                     status, reason = task.standing
-                    counts = status is TaskStatus.VALIDATED or steps == len(tasks)
+                    counts = goal.counts(task) or steps == len(tasks)
                     tell = advance if counts else self.progress.note
                     why = f" ({reason.code})" if reason else ""
                     if status is TaskStatus.CANDIDATE and task.failure:
@@ -132,7 +122,17 @@ class Validator:
                     if next(finished) == _FIRST_TASKS and self.after_first_tasks:
                         self.after_first_tasks(set(tried))
 
-        self._for_each(title, tasks, steps, one)
+        def one_or_later(task: Task, advance: Advance) -> None:
+            if goal.target and is_unlikely_to_run(task, list(tried.values())):
+                later.append(task)
+            else:
+                one(task, advance)
+
+        later: list[Task] = []
+        if steps > 0:
+            with self.progress.stage(title, steps) as advance:
+                self.executor.for_each(tasks, lambda task: task, lambda task: one_or_later(task, advance))
+                self.executor.for_each(later, lambda task: task, lambda task: one(task, advance))
         return [tried[task.id] for task in tasks if task.id in tried]
 
     def proved_here(self, tasks: Sequence[Task]) -> list[Task]:
@@ -164,14 +164,9 @@ class Validator:
             return advance(f"{task.id} catches {strength.caught} of {strength.tried} wrong fixes")
 
         todo = [task for task in tasks if task.is_gradable and task.proof and task.proof.strength is None]
-        self._for_each("Measuring strength", todo, len(todo), one)
-
-    def _for_each(
-        self, title: str, tasks: Sequence[Task], steps: int, do: Callable[[Task, Advance], None]
-    ) -> None:
-        if steps > 0:
-            with self.progress.stage(title, steps) as advance:
-                self.executor.for_each(tasks, lambda task: task, lambda task: do(task, advance))
+        if todo:
+            with self.progress.stage("Measuring strength", len(todo)) as advance:
+                self.executor.for_each(todo, lambda task: task, lambda task: one(task, advance))
 
     @contextmanager
     def _working_on(self, task: Task) -> Iterator[None]:
@@ -220,7 +215,9 @@ class Validator:
             base = history.tree(task.base_commit)
             store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
             proved = now.but(proof=found, roles=task.roles, failure=None, gold_failure=None)
-            return screened(proved, store, history)
+            # One that an earlier release validated keeps its statement, and so its attempts.
+            is_settled = has_older_screens(proved) and now.proof and not now.objections
+            return proved if is_settled else screened(proved, store, history)
 
         return store.update(task.id, with_finding)
 

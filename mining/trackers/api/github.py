@@ -32,6 +32,18 @@ query($id: ID!, $cursor: String) {
   }
 }
 """
+_CLOSED_ISSUES_QUERY = """
+query($id: ID!, $cursor: String) {
+  node(id: $id) {
+    ... on PullRequest {
+      closingIssuesReferences(first: 100, after: $cursor) {
+        nodes { number url }
+        pageInfo { hasNextPage endCursor }
+      }
+    }
+  }
+}
+"""
 
 
 def api_addresses(url: str | None, project: str) -> tuple[str, str]:
@@ -81,7 +93,7 @@ class GitHub(CachedTracker):
         events = objects(self._server.get_all(f"{url}/events"))
         wants_comments = self._settings.comments and issue.get("comments")
         return {
-            "issue": issue,
+            "issue": issue | self._closed_issues(issue),
             "renames": [
                 {"at": event.get("created_at"), "from": (event.get("rename") or {}).get("from")}
                 for event in events
@@ -103,6 +115,14 @@ class GitHub(CachedTracker):
             return None
         owner, revisions = found
         return owner | {"userContentEdits": revisions}
+
+    def _closed_issues(self, issue: Payload) -> Payload:
+        """Only GraphQL knows those that were linked by hand."""
+        if not (issue.get("pull_request") and self._credentials.token):
+            return {}
+        variables, path = {"id": issue.get("node_id")}, ("node", "closingIssuesReferences")
+        found = self._server.graphql_nodes(self._graphql, _CLOSED_ISSUES_QUERY, variables, path)
+        return {path[-1]: found[1]} if found else {}
 
     @cached_property
     def _repository(self) -> Payload | None:

@@ -70,7 +70,13 @@ class GitLab(CachedTracker):
         if not isinstance(reply.data, dict):
             raise self._server.not_the_api(self._address)
         notes = self._notes_with_versions(reply.data, iid, is_merge_request)
-        return reply.data | {"notes": self._kept(self._plain_notes(url) if notes is None else notes)}
+        closed = objects(self._server.get_all(f"{url}/closes_issues")) if is_merge_request else []
+        return reply.data | {
+            "notes": self._kept(self._plain_notes(url) if notes is None else notes),
+            "closingIssuesReferences": [
+                {name: each.get(name) for name in ("iid", "web_url")} for each in closed
+            ],
+        }
 
     @cached_property
     def _project_is_visible(self) -> bool:

@@ -1,6 +1,7 @@
 """The tracker behind `--issues PATH`."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -17,10 +18,19 @@ from mining.trackers.shapes.values import Malformed
 
 
 class IssueFiles:
-    def __init__(self, path: Path, settings: TrackerSettings) -> None:
+    def __init__(self, path: Path, settings: TrackerSettings, *, of_pull_requests: bool = False) -> None:
+        """An export `of_pull_requests` need not have a field that shows them to be such."""
         found = [(entry.place, _record(entry, settings)) for entry in entries(path)]
+        if of_pull_requests:
+            found = [(place, replace(record, is_pull_request=True)) for place, record in found]
         self._records = _by_key(_of_one_project(found, path, settings.project))
         _check_fields(self._records.values(), path, settings)
+        self.merged_as = {
+            commit: key.removeprefix("!")
+            for key, record in self._records.items()
+            for commit in record.merge_commits
+        }
+        """The number of the pull request that each commit merged."""
 
     @property
     def is_empty(self) -> bool:

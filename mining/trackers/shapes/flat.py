@@ -15,7 +15,8 @@ LOOSE_KEY_NAMES = ("issue", "issueno", "no", "#", "id")
 ADDRESS_NAMES = ("htmlurl", "weburl", "url")
 TITLE_NAMES = ("title", "summary", "subject")
 BODY_NAMES = ("body", "description")
-_PULL_REQUEST_NAMES = ("pullrequest", "headrefname", "mergecommitsha", "ispullrequest")
+_MERGE_COMMIT_NAMES = ("mergecommit", "mergecommitsha", "squashcommitsha")
+_PULL_REQUEST_NAMES = ("pullrequest", "headrefname", "ispullrequest", *_MERGE_COMMIT_NAMES)
 
 
 def flat_record(entry: Mapping[str, Any], settings: TrackerSettings) -> Record:
@@ -40,7 +41,24 @@ def flat_record(entry: Mapping[str, Any], settings: TrackerSettings) -> Record:
         created=_created(row),
         is_pull_request=key.startswith("!") or _is_pull_request(row, reference),
         project=_project(row, reference),
+        closes=tuple(_closed_issues(row.get("closingissuesreferences"), reference)),
+        branch=display(first(row, ("headrefname", "sourcebranch"))),
+        merge_commits=tuple(filter(None, (_hash(row.get(name)) for name in _MERGE_COMMIT_NAMES))),
     )
+
+
+def _closed_issues(entries: Any, own: Reference | None) -> Iterator[str]:
+    """A pull request can close another project's issue, whose number means nothing here."""
+    for entry in objects(entries):
+        row = {fold(name): value for name, value in entry.items()}
+        reference = _reference(row)
+        is_ours = own is None or reference is None or own.project == reference.project
+        if is_ours and (key := canonical_key(first(row, ("number", "iid")))):
+            yield key
+
+
+def _hash(commit: Any) -> str:
+    return display(commit.get("oid") if isinstance(commit, dict) else commit)
 
 
 def _comments(entries: Any) -> Iterator[DatedComment]:

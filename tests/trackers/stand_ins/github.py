@@ -24,6 +24,7 @@ class GitHubStandIn(StandIn):
         self.comments = [shapes.github_comment(*comment) for comment in shapes.COMMENTS]
         self.revisions = []
         self.has_first_revision = True
+        self.closed_by_pull_request = []
 
     def add_comment(self, at, body):
         self.comments.append(shapes.github_comment(at, body))
@@ -62,6 +63,9 @@ class GitHubStandIn(StandIn):
         return Response(200, self.issues[int(number)])
 
     def _history(self, request):
+        if "closingIssuesReferences" in request.body["query"]:
+            page = graphql_page(self.closed_by_pull_request, request)
+            return Response(200, {"data": {"node": {"closingIssuesReferences": page}}})
         revisions = self.revisions if request.body["variables"]["id"] == "I_12" else []
         node = {
             "lastEditedAt": revisions[0]["editedAt"] if revisions else None,

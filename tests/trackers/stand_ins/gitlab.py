@@ -9,7 +9,7 @@ from tests.trackers.exports import EMPTY
 from tests.trackers.stand_ins.server import Response, StandIn, graphql_page
 
 UNAUTHORIZED = Response(401, {"message": "401 Unauthorized"})
-_ROUTE = re.compile(r"/api/v4/projects/(?:acme%2Fshop|81)(?:/(issues|merge_requests)/(\d+)(/notes)?)?")
+_ROUTE = re.compile(r"/api/v4/projects/(?:acme%2Fshop|81)(?:/(issues|merge_requests)/(\d+)(/\w+)?)?")
 
 
 class GitLabStandIn(StandIn):
@@ -19,6 +19,7 @@ class GitLabStandIn(StandIn):
         super().__init__(cache)
         self.issues = {12: shapes.gitlab_issue(), 13: shapes.gitlab_issue(**EMPTY)}
         self.merge_requests = {}
+        self.closed_by_merge_request = []
         self.notes = [shapes.gitlab_note(*comment) for comment in shapes.COMMENTS]
         self.add_comment(story.OPENED, "assigned to @maintainer", system=True)
         self.has_description_versions = True
@@ -51,12 +52,14 @@ class GitLabStandIn(StandIn):
         route = _ROUTE.fullmatch(request.path)
         if not route or (self.is_private and not authorization):
             return Response(404, {"message": "404 Project Not Found"})
-        kind, number, wants_notes = route.groups()
+        kind, number, part = route.groups()
         if not kind:
             return Response(200, {"id": 81, "path_with_namespace": story.PROJECT})
         if int(number) not in getattr(self, kind):
             return Response(404, {"message": "404 Not found"})
-        if wants_notes:
+        if part == "/closes_issues" and kind == "merge_requests":
+            return self.numbered_page(self.closed_by_merge_request, request)
+        if part:
             notes = [{name: note[name] for name in note if name != "version"} for note in self.notes[::-1]]
             return self.numbered_page(notes, request) if authorization else UNAUTHORIZED
         return Response(200, getattr(self, kind)[int(number)])
