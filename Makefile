@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# One more than there are cores, as many of the slow tests wait: for a download, a retry or a time limit.
+SLOW_WORKERS := $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
 .PHONY: demo install test test-slow test-matrix lint lock reference sandbox
 
@@ -12,7 +14,7 @@ test: sandbox .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope -m "not slow"
 
 test-slow: sandbox .venv/installed-dev
-	$(BIN)/pytest -n auto --dist loadscope -m "slow and not matrix"
+	$(BIN)/pytest -n $(SLOW_WORKERS) --dist loadscope -m "slow and not matrix"
 
 test-matrix: sandbox .venv/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope -m matrix

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from corpus.grading.grader import GradingSpec
 from corpus.proving.discovery import TestDiscovery, path_words
@@ -11,6 +11,7 @@ from corpus.proving.mutants import broken, halves
 from corpus.roles import module_name
 from corpus.rules import is_manifest, is_source
 from corpus.task import Task, test_ids
+from env_recipes.languages import language_of
 from env_recipes.runners.base import Report, Selection, Status
 from mining.files import Changes
 from mining.split import Role
@@ -49,16 +50,26 @@ def _faults(spec: GradingSpec) -> Iterator[tuple[str, Changes]]:
             continue
         words = {*re.findall(r"\w+", base[file].decode(errors="replace")), *path_words(file)}
         named = [path for path in code if not words.isdisjoint(names[path])]
-        for path in sorted(named, key=lambda path: (path in gold, -len(path_words(path) & path_words(file)))):
+        named.sort(key=lambda path: (path in gold, -len(path_words(path) & path_words(file))))
+        # A test may reach its code through another module, which passes the names on.
+        defining = (path for path in code if not words.isdisjoint(_defined_names(path, base[path])))
+        for path in chain(named, defining):
             fixed = gold.get(path, base.file(path))
             if (
-                (path not in tried or len(named) == 1)
+                (path not in tried or len(named) <= 1)
                 and fixed
                 and (faulty := broken(path, base.file(path), fixed))
             ):
                 tried.add(path)
                 yield file, {**gold, path: faulty}
                 break
+
+
+def _defined_names(path: str, data: bytes) -> set[str]:
+    return {
+        each.name
+        for each in language_of(path).reader.definitions(data.decode(errors="replace"), path).values()
+    }
 
 
 def _breaks_a_test(

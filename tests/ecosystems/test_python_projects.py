@@ -214,6 +214,10 @@ class TestDjango(EcosystemConformance):
             """,
             "shop/__init__.py": "",
             "shop/sums.py": WRONG,
+            "shop/rates.py": "def twice(a):\n    return 2 * a\n",
+            "shop/test_rates.py": DJANGO_TESTS.replace("sums import add", "rates import twice").replace(
+                "ContentType.objects.exists()", "twice(2) == 4"
+            ),
             "shop/tests.py": DJANGO_TESTS,
             "shop/test_more.py": DJANGO_TESTS.replace("ContentType.objects.exists()", "add(1, 0) == 1"),
         },
