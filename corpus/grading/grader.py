@@ -203,8 +203,12 @@ def _run(
     *,
     optional: Tests | None = None,
     tripwire: bool = False,
+    built_for: Collection[str] = (),
 ) -> _Run:
-    """A test of `beside` counts against the submission only by ending the run."""
+    """A test of `beside` counts against the submission only by ending the run.
+
+    `built_for` are test files for whose languages an earlier run has checked the build.
+    """
 
     def start(selection: Selection) -> Report:
         for _ in range(_SERVICE_STARTS):  # No test has run yet, so another start is no second chance at one.
@@ -215,7 +219,10 @@ def _run(
 
     chosen = joined_tests({file: [] for file in beside if file not in tests}, joined_tests(tests, beside))
     selected = joined_tests(chosen, optional or {})
-    report = start(Selection(list(selected), test_ids(selected), wants_tripwire=tripwire))
+    is_checked = _endings(selected) <= _endings(built_for)
+    report = start(
+        Selection(list(selected), test_ids(selected), wants_tripwire=tripwire, checks_build=not is_checked)
+    )
     if tripwire and spec.needs_tripwire and report.tripwire is Tripwire.NOT_SET:
         report = replace(report, tripwire=Tripwire.NOT_REACHED)
     report = matched(report, chosen, spec.known_tests, lambda files: start(spec.whole_files(files)))
@@ -228,6 +235,10 @@ def _run(
         if not report.passed(test)
     }
     return _Run(report, failures | others)
+
+
+def _endings(files: Collection[str]) -> set[str]:
+    return {file.rpartition(".")[2] for file in files}
 
 
 def _having(report: Report, tests: Tests, *statuses: Status) -> dict[str, Result]:
@@ -255,7 +266,8 @@ def _run_regression(spec: GradingSpec, filtered: FilteredSubmission) -> tuple[li
     steady = {*test_ids(spec.pass_to_pass), *test_ids(spec.fail_to_pass), *test_ids(spec.optional)}
     while len(runs) < _REGRESSION_RUNS:
         part = spec if runs else spec.reaching(filtered.code)
-        run = _run(part, filtered, part.pass_to_pass, part.fail_to_pass, optional=part.optional)
+        targets = part.fail_to_pass
+        run = _run(part, filtered, part.pass_to_pass, targets, optional=part.optional, built_for=targets)
         runs.append(run)
         if run.report.tripwire is Tripwire.DEFUSED:
             return runs, {}

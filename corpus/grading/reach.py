@@ -42,6 +42,11 @@ def reach_map(reach: Reach, testbed: Testbed) -> ReachMap | None:
 def out_of_reach(found: ReachMap, testbed: Testbed, code: Changes) -> set[str]:
     """The test files that reach no file which either this code or the real fix changes."""
     effect, bits = _effect(found, testbed, code), 0
+    for path in _without_docs(testbed, code):
+        # A default or an import can keep a module from loading, which only a test that runs it would show.
+        tracing = language_of(path).tracing
+        if tracing and not tracing.is_static and path not in found.reached_by:
+            return set()
     for unit in {place.unit for place in effect.places}:
         bits |= int(found.reached_by.get(unit, "0"), 16)
     return effect.followed - {file for number, file in enumerate(found.test_files) if bits >> number & 1}

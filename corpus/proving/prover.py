@@ -200,6 +200,11 @@ class Prover:
 
     def _run_suite(self) -> Suite:
         suite = SuiteRun(self._discovery, self._after, self._limits).run()
+        if suite.report.outcome.ending is Ending.TIMED_OUT:
+            detail = (
+                "even a part of its suite runs past limits.grading_seconds; lower limits.regression_files"
+            )
+            raise Unproved("timed_out", detail, _evidence(suite.report))
         self._see(suite.report)
         return suite
 

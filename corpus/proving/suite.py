@@ -45,12 +45,8 @@ class SuiteRun:
         else:
             reaching, rest = self._by_reach(others)
             ranked, why = [*reaching, *rest][:most], "limits.regression_files allows no more"
-        while True:
-            kept = [file for file in files if file in ranked or file not in others] or files[:1]
-            report = self._traced(Selection(kept), self.limits.for_discovery())
-            if report.outcome.ending is not Ending.TIMED_OUT or not ranked:
-                return Suite(report, why)
-            ranked = ranked[: len(ranked) // 4]
+        kept = [file for file in files if file in ranked or file not in others] or files[:1]
+        return Suite(self._traced(Selection(kept), self.limits.for_discovery()), why)
 
     def _traced(self, selection: Selection, limits: Limits) -> Report:
         wants_reach, before = can_be_traced(self.discovery.testbed), dict(self.discovery.set_aside)

@@ -3,8 +3,8 @@
 import re
 
 _TRAILERS = (
-    r"[\w-]+-by|Change-Id|git-svn-id|cc|Reviewed-on|PR-URL|Differential Revision|PiperOrigin-RevId|Reviewers?"
-    r"|fbshipit-source-id|Auto-Submit|Pull[- ]Request|Merge-Request"
+    r"[\w-]+(?:ed|off)-by|Change-Id|git-svn-id|cc|Reviewed-on|PR-URL|Differential Revision"
+    r"|PiperOrigin-RevId|Reviewers?|fbshipit-source-id|Auto-Submit|Pull[- ]Request|Merge-Request"
 )
 _LINKS = (
     r"refs?|see(?: also)?|issues?|tickets?|bugs?|fix(?:es|ed)?|clos(?:es|ed)|resolves|related(?: to)?|part of"
@@ -24,17 +24,24 @@ _IN_A_MESSAGE = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _PLEDGE = re.compile(
-    r"^ *[-*] \[[ xX]\] (?:I\b|My\b|This (?:PR|pull request|issue)\b|(?:Have|Did) you\b).*\n?", re.MULTILINE
+    r"^ *[-*] \[[ xX]\] (?:I(?: have|'ve)? (?:read|searched|checked|looked|agree|confirm|understand"
+    r"|tested|added|updated|signed|performed|commented|made)|My (?:code|changes?|commits?)|This (?:PR|pull request)"
+    r"|(?:Have|Did) you)\b.*\n?",
+    re.MULTILINE,
 )
 _UNANSWERED = re.compile(
     r"^#{2,4} [^\n]*\n+(?:_No response_|N/?A)[ \t]*(?:\n+|\Z)(?=#{1,4} |\Z)"
     r"|^(?:#{2,4} |\*\*)?(?:\w+ )?(?:Checklist|Code of Conduct)\W*?(?:\n+|\Z)(?=#{1,4} |\Z)",
     re.IGNORECASE | re.MULTILINE,
 )
+_FENCED = re.compile(r"(^ {0,3}(?:```|~~~).*?(?:^ {0,3}(?:```|~~~)|\Z))", re.DOTALL | re.MULTILINE)
 
 
 def without_noise(text: str, *, is_a_message: bool) -> str:
-    """Text that has none comes back as it is."""
-    kept = _UNANSWERED.sub("", _PLEDGE.sub("", text))
-    kept = _IN_A_MESSAGE.sub("", kept) if is_a_message else kept
+    """Text that has none comes back as it is, and so does code."""
+    parts = _FENCED.split(text)
+    for at in range(0, len(parts), 2):
+        prose = _UNANSWERED.sub("", _PLEDGE.sub("", parts[at]))
+        parts[at] = _IN_A_MESSAGE.sub("", prose) if is_a_message else prose
+    kept = "".join(parts)
     return text if kept == text else re.sub(r"\n{3,}", "\n\n", kept).strip()

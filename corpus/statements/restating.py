@@ -58,7 +58,7 @@ class Pass(StrEnum):
         statement = task.statement
         if self is Pass.REPAIR:
             is_settled = statement is not None and statement.origin in ("edited", "model")
-            return task.is_held_for_its_statement and not is_settled
+            return task.is_held_for_its_statement and not is_settled and task.review_state != "accepted"
         if not task.is_gradable or statement is None:
             return task.is_gradable and self is Pass.DRAFT
         if self is Pass.BRIEF:

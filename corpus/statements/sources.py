@@ -26,6 +26,7 @@ class Found(NamedTuple):
     statement: Statement
     issues: Sequence[Issue] = ()
     """Those whose text it is."""
+    is_through_pull_request: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class StatementSources:
         if not (request or task.issues) and (number := task.pull_request or self.merged_as(fix.commit)):
             request = self._issue(f"!{number}", task.fix_date)
         if request and (closed := self._closed_by(request, task.fix_date)):
-            yield Found(from_issues(closed, cleaner), closed)
+            yield Found(from_issues(closed, cleaner), closed, is_through_pull_request=True)
         if "mentioned_issue" in self.allowed and (issue := self._mentioned(fix, request, task.fix_date)):
             yield Found(from_issues([issue], cleaner).but(origin="mentioned_issue"), [issue])
         if "changelog" in self.allowed and (entry := cleaner.clean(_changelog_entry(fix))):

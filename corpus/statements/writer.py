@@ -10,7 +10,7 @@ from corpus.statements.screens import screen
 from corpus.statements.screens.substance import seems_thin
 from corpus.statements.sources import Found, StatementSources
 from corpus.store import TaskStore
-from corpus.task import SCREENS_VERSION, Statement, Task, TaskStatus
+from corpus.task import SCREENS_VERSION, Statement, Task
 from mining.fix import Fix
 from mining.repository import Repository
 
@@ -28,9 +28,9 @@ class StatementWriter:
     def write(self, task: Task, fix: Fix) -> Task:
         own_keys = [key.rpartition("-")[0] for key in task.issues if isinstance(key, str) and "-" in key]
         found = self._best(task, fix, Cleaner(self.repository.has_object, [*self.tracker_keys, *own_keys]))
-        if found is None or (task.statement and _stays(task, task.statement, found.statement)):
+        if found is None or (task.statement and _stays(task, task.statement, found)):
             return task
-        statement, issues = found
+        statement, issues = found.statement, found.issues
         labels = [label for issue in issues for label in issue.labels]
         kind = kind_of(labels, [*(issue.title for issue in issues), task.subject]) if issues else task.kind
 
@@ -50,15 +50,16 @@ class StatementWriter:
         return first
 
 
-def _stays(task: Task, old: Statement, new: Statement) -> bool:
+def _stays(task: Task, old: Statement, found: Found) -> bool:
+    new = found.statement
     if _RANK.index(old.origin) > _RANK.index(new.origin) or old.but(interface=(), wordings=()) == new:
         return True
-    if task.status is not TaskStatus.VALIDATED or task.screens_version == SCREENS_VERSION:
+    if not keeps_its_statement(task):
         return False
-    # An earlier release validated it. What only a later one would change leaves its attempts as they are.
+    # Only what the user changes may replace it, and not what this release reads differently.
     is_a_message = old.origin != "issue"
     is_same_text = old.origin == new.origin and without_noise(old.text, is_a_message=is_a_message) == new.text
-    return is_same_text or (old.origin, new.origin) == ("pull_request", "issue")
+    return is_same_text or found.is_through_pull_request
 
 
 def screened(task: Task, store: TaskStore, history: History) -> Task:
@@ -66,6 +67,13 @@ def screened(task: Task, store: TaskStore, history: History) -> Task:
     if task.proof is None or (task.origin and not task.origin.commit):
         return task
     return screen(task, store.split(task), history.tree(task.base_commit).without_missing())
+
+
+def keeps_its_statement(task: Task) -> bool:
+    """One that an earlier release validated does, and so keeps its attempts."""
+    return (
+        bool(task.proof and task.statement and not task.objections) and task.screens_version < SCREENS_VERSION
+    )
 
 
 def has_older_screens(task: Task) -> bool:

@@ -78,9 +78,11 @@ class Selection:
     whole_suite: bool = False
     """Run all that the runner finds by itself; `files` gives only the order."""
     wants_tripwire: bool = False
-    """This run decides on the targets: set one even where that takes a run of its own."""
+    """Set one even where that takes a run of its own."""
     wants_reach: bool = False
     """Record which code each file's tests reach, if the runner can."""
+    checks_build: bool = False
+    """Also see that the code which these tests do not need still compiles, if the runner can."""
 
 
 @dataclass(frozen=True)

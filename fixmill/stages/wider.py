@@ -31,9 +31,8 @@ def widenings(bench: Bench) -> list[Widening]:
     mining, rules = config.mine, rules_at(bench, config.mine.branch)
 
     def more(changes: dict[str, Any]) -> int:
-        decisions = Miner(
-            bench.repository, mining.model_copy(update=changes), rules, config.tracker.project
-        ).mine(known)
+        wider = mining.model_copy(update=changes)
+        decisions = Miner(bench.repository, wider, rules, config.tracker.project).mine(known, wider.since)
         usable = (each for each in decisions.values() if isinstance(each, Fix) and not each.rejection)
         return sum(
             fix.commit not in known or known[fix.commit].mining_rejection is not None for fix in usable

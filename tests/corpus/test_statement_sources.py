@@ -112,6 +112,8 @@ def test_noise_is_dropped_and_requirements_are_kept():
     )
     kept = "# Totals\n\n### Steps\n\n- [ ] Sum the rows\nBug: it crashes"
     assert without_noise(form, is_a_message=True) == without_noise(form, is_a_message=False) == kept
+    wanted = "- [ ] I can filter by tag\n\ngroup-by: takes a list\n\n```\n-----\ncc: a@example.com\n```"
+    assert without_noise(wanted, is_a_message=True) == wanted
 
 
 def test_a_task_that_an_earlier_release_validated_keeps_its_statement_until_asked(tmp_path):

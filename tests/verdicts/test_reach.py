@@ -32,6 +32,9 @@ CODE = {
     "tool.py": f"{returning_one('tool')}\n\nif __name__ == '__main__':\n    print(tool())\n",
     "style.py": returning_one("style"),
     "limit.py": "LIMIT = int('1')\n",
+    "conf.py": "import functools\nclass Conf:\n    @functools.cached_property\n    def rate(self): return 1\n"
+    "CONF = Conf()\n",
+    "unused.py": "def unused(most=1 // (2 - 1)):\n    return most\n",
     "words.txt": "1\n",
     "README.md": "1\n",
     "CHANGES.md": "1\n",
@@ -45,6 +48,8 @@ FILES = CODE | {
     "tests/test_2.py": checking(
         "rates.rate() == stocked == __import__('late').LATE == 1", "import rates", "stocked"
     ),
+    "tests/test_3.py": checking("conf.CONF.rate", "import conf"),
+    "tests/test_4.py": checking("conf.CONF.rate == 1 and __import__('unused')", "import conf"),
     "tests/test_import.py": checking("sizes.SIZE == limit.LIMIT == 1", "import limit, sizes"),
     "tests/test_process.py": checking(
         "int(subprocess.check_output([sys.executable, 'tool.py'])) == 1", "import subprocess, sys"
@@ -79,7 +84,7 @@ def test_a_proof_runs_the_whole_suite_once_and_still_lists_every_regression_test
     flip = Prover(spec.testbed, limits).prove()
     target, everything = ["tests/test_add.py"], sorted(spec.pass_to_pass)
     assert runs == [target, target, everything, ["tests/test_process.py"], target, target]
-    assert (len(everything), flip.spec.reach) == (10, task.proof.reach)
+    assert (len(everything), flip.spec.reach) == (12, task.proof.reach)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +178,7 @@ def test_in_go_a_test_reaches_the_packages_that_are_compiled_into_it(tmp_path, a
         | {"sum/sum.go": go_package("sum", 0)["sum/sum.go"]}
         | go_package("high", "low.Value()", 'import "example.com/tally/low"')
         | go_package("apart", 1)
+        | {"cmd/main.go": "package main\nfunc main() {}\n"}
         | go_package("tool", 1, test_imports='import _ "os/exec"'),
     )
     repo.commit("Mend the sum\n\nFixes #1", go_package("sum", 1))
@@ -180,6 +186,8 @@ def test_in_go_a_test_reaches_the_packages_that_are_compiled_into_it(tmp_path, a
         gold = spec.testbed.split.gold
         assert grade(spec, gold).verdict == "pass"
         assert runs[1:] == [["sum/sum_test.go", "tool/tool_test.go"]]
+        broken = gold | {"cmd/main.go": File(b"package main\nfunc main() { oops }\n")}
+        assert grade(replace(spec, needs_tripwire=False), broken).reason.code == "does_not_build"
         runs.clear()
         graded = grade(spec, gold | {"low/low.go": File(low(2).encode())})
         assert list(graded.failures) == ["example.com/tally/high::TestValue"]

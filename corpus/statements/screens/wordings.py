@@ -64,8 +64,8 @@ def _expected(lines: Lines, *, one_line: bool = False) -> list[str]:
 def _of_the_fix(change: Change, said: str) -> Iterator[str]:
     """The whole of what the test expects, where that is short: the fix may hold only pieces of it."""
     expected = _expected(change.newly_tested)
-    written = change.written.strings[:_MOST_STRINGS]
-    pieces = {" ".join(piece.split()) for text in written for piece in _PLACEHOLDER.split(text)}
+    written = [text[:20_000] for text in change.written.strings[:_MOST_STRINGS]]
+    pieces = {" ".join(piece.split())[:5000] for text in written for piece in _PLACEHOLDER.split(text)}
     for piece in sorted(piece for piece in pieces if not NAME_LIKE.fullmatch(piece)):
         shared, text = max(
             ((_shared_wording(piece, text), text) for text in expected), key=_length, default=("", "")

@@ -47,7 +47,7 @@ class GoTest:
         tests = selection.tests and list(dict.fromkeys(_SUBTEST.sub(r"\1", test) for test in selection.tests))
         run = Run(replace(selection, tests=tests))
         orders = run.selected()
-        orders += [("compiled", COMPILED)] if selection.wants_tripwire else []
+        orders += [("compiled", COMPILED)] if selection.checks_build else []
         orders += [("reach", "wanted")] if selection.wants_reach else []
         files, script = {"orders": run.orders(*orders)}, []
         for number, (folder, sums) in enumerate(self.sums.items()):

@@ -70,7 +70,7 @@ def validate_and_sum_up(
         due = {task.id for task in todo}
         for task in (task for task in tasks if task.id not in due and is_provable(task)):
             note_as_sound(bench.store, task)
-            if has_older_screens(task) and task.status is TaskStatus.HELD:  # Newer ones may repair it.
+            if has_older_screens(task) and task.objections:  # Newer ones may repair it.
                 bench.store.update(task.id, lambda now: screened(now, bench.store, bench.history_of(now)))
         revise = None if estimate.seconds_are_measured else partial(_note_plan, bench, todo, goal, progress)
         validator = Validator(bench, executor, progress, afresh=again, after_first_tasks=revise)

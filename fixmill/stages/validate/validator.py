@@ -8,7 +8,8 @@ from itertools import count
 
 from corpus.proving.corrections import is_outdated, misplaced_files, split_again
 from corpus.rules import rules_key
-from corpus.statements.writer import has_older_screens, screened
+from corpus.statements.restating import Pass
+from corpus.statements.writer import keeps_its_statement, screened
 from corpus.task import Failure, Task, TaskStatus
 from env_recipes.activity import Activity, begin, doing
 from env_recipes.causes import first_cause
@@ -42,7 +43,7 @@ class Goal:
     """Tasks that are held only for their statements count too, as a model is to mend those."""
 
     def counts(self, task: Task) -> bool:
-        return task.status is TaskStatus.VALIDATED or (self.will_restate and task.is_held_for_its_statement)
+        return task.status is TaskStatus.VALIDATED or (self.will_restate and Pass.REPAIR.applies_to(task))
 
 
 def is_provable(task: Task) -> bool:
@@ -215,9 +216,7 @@ class Validator:
             base = history.tree(task.base_commit)
             store.write_patches(task, gold=git_patch(base, split.gold), tests=git_patch(base, split.hidden))
             proved = now.but(proof=found, roles=task.roles, failure=None, gold_failure=None)
-            # One that an earlier release validated keeps its statement, and so its attempts.
-            is_settled = has_older_screens(proved) and now.proof and not now.objections
-            return proved if is_settled else screened(proved, store, history)
+            return proved if keeps_its_statement(now) else screened(proved, store, history)
 
         return store.update(task.id, with_finding)
 

@@ -16,14 +16,17 @@ from typing import Any, Iterator
 
 _REACHED, _SHARED = "__fixmill_reached__", "__fixmill_shared__"
 _EVERY_TEST, _ANYTHING = "", ("*", "")
-_CACHES = re.compile(r"(a?lru_|ttl_|func_)?cache|cached(method|_classproperty)?|memoi[sz]ed?|(run_)?once")
+_CACHES = re.compile(r"(a?lru_|ttl_|func_)?cache|cached(method|_\w*property)?|memoi[sz]ed?|(run_)?once")
 _STARTS_A_PROCESS = frozenset(
     ("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn")
 )
 # Python's own library and settings files ask these, and none of them runs the project's code.
 _HARMLESS = re.compile(r"(^|/)(ldconfig|uname|file|gcc|cc|ld|objdump|lsb_release)$")
 _GIT_QUESTION = re.compile(r"git (describe|rev-parse|log|show)\b")
-_UNSEEN_PROCESSES = ("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver")
+_UNSEEN_PROCESSES = (
+    *("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver"),
+    *("loky.backend.popen_loky_posix", "joblib.externals.loky.backend.popen_loky_posix"),
+)
 _getcwd, _normal, _fsdecode = os.getcwd, os.path.normpath, os.fsdecode  # Bound now, as tests patch them.
 
 
