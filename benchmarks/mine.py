@@ -25,14 +25,25 @@ def new_bench(repository: Path, scratch: Path) -> Path:
     return folder / "bench"
 
 
-def mine(bench: Path) -> Cost:
-    return cost_of(FIXMILL, "-C", bench, "mine")
+def mine(bench: Path, *options: str) -> Cost:
+    return cost_of(FIXMILL, "-C", bench, "mine", *options)
+
+
+def floor(*arguments: Path) -> Cost:
+    return cost_of(sys.executable, Path(__file__).with_name("mining_floor.py"), *arguments)
 
 
 @click.command(help=__doc__)
 @click.argument("repository", type=click.Path(exists=True, path_type=Path))
 @click.option("--rounds", default=5, show_default=True, type=click.IntRange(min=1))
-def main(repository: Path, rounds: int) -> None:
+@click.option("--since", help="Also set mining from this day on against mining all of the history.")
+def main(repository: Path, rounds: int, since: str | None) -> None:
+    def first(*options: str) -> Cost:
+        return mine(new_bench(repository, Path(scratch)), *options)
+
+    def libraries() -> Cost:
+        return importing("click, pygit2, pydantic")
+
     def log() -> Cost:
         return cost_of("git", "-C", repository, "log", "--name-only")
 
@@ -42,14 +53,18 @@ def main(repository: Path, rounds: int) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         bench = new_bench(repository, Path(scratch))
         mine(bench), log(), cost_of(FIXMILL, "--help")  # Both sides start with warm file caches.
-        again = compared(
-            "mine again", 2, lambda: mine(bench), lambda: importing("click, pygit2, pydantic"), 3 * rounds
-        )
-        first = compared("mine", 3, lambda: mine(new_bench(repository, Path(scratch))), log, rounds)
+        rows = [
+            compared("mine again", 2, lambda: mine(bench), libraries, 3 * rounds),
+            compared("its floor", 2, lambda: floor(bench), libraries, 3 * rounds),
+            compared("mine", 3, first, log, rounds),
+            compared("its floor", 3, lambda: floor(bench, repository), log, rounds),
+        ]
+        if since:
+            rows.append(compared("mine --since / mine", 1, lambda: first("--since", since), first, rounds))
     helping = compared(
         "--help", 3, lambda: cost_of(FIXMILL, "--help"), lambda: importing("click"), 3 * rounds
     )
-    print_comparisons([first, again, helping])
+    print_comparisons([*rows, helping])
 
 
 if __name__ == "__main__":

@@ -144,6 +144,14 @@ def attempt_and_checkout_seconds(bench: Bench, task: Task) -> tuple[float, float
     return (many - one) / _ROUNDS, statistics.median(checkout() for _ in range(_ROUNDS))
 
 
+def two_empty_jobs_seconds(bench: Bench, task: Task) -> float:
+    """The floor of an attempt in Docker: one container to work in, and a fresh one to be graded in."""
+    with bench.task_validator() as task_validator:
+        image = f"fixmill/project:{task_validator.layer_keys(task)[-1]}"
+    command = ("docker", "run", "--rm", "--network=none", "--entrypoint=true", image)
+    return 2 * statistics.median(_seconds(*command) for _ in range(_ROUNDS))
+
+
 def _row(name: str, target: float, pairs: Sequence[tuple[float, float]]) -> tuple[object, ...]:
     ours, baseline = (statistics.fmean(side) for side in zip(*pairs, strict=True))
     return name, target, f"{ours / baseline:.2f}", f"{ours:.3f} / {baseline:.3f}", len(pairs)
@@ -170,12 +178,16 @@ def main(repository: str, count: int, until: datetime | None, sandbox: str) -> N
             tasks = [task for task in tried if task.is_gradable]
             proofs = [proof_and_bare_seconds(bench, task_validator, task) for task in tasks]
         attempts = [attempt_and_checkout_seconds(bench, task) for task in tasks]
+        floors = [two_empty_jobs_seconds(bench, task) for task in tasks if sandbox == "docker"]
     finally:
         shutil.rmtree(folder)
     rows = [
         _row(f"validate in {sandbox} / bare runs", 2 if sandbox == "docker" else 1.25, proofs),
         _row("attempt of empty / git checkout", 10, attempts),
     ]
+    if floors:
+        pairs = [(floor, checkout) for floor, (_, checkout) in zip(floors, attempts, strict=True)]
+        rows.append(_row("two runs of `docker run true` / git checkout", 10, pairs))
     print_table(("work", "target", "ratio", "seconds a task", "tasks"), rows)
     first = statistics.fmean(task.proof.seconds for task in tasks)
     print(f"First proofs, with their builds: {first:.1f} s a task")

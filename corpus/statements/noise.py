@@ -25,8 +25,8 @@ _IN_A_MESSAGE = re.compile(
 )
 _PLEDGE = re.compile(
     r"^ *[-*] \[[ xX]\] (?:I(?: have|'ve)? (?:read|searched|checked|looked|agree|confirm|understand"
-    r"|tested|added|updated|signed|performed|commented|made)|My (?:code|changes?|commits?)|This (?:PR|pull request)"
-    r"|(?:Have|Did) you)\b.*\n?",
+    r"|tested|added|updated|signed|performed|commented|made)|My (?:code|changes?|commits?)"
+    r"|This (?:PR|pull request)|(?:Have|Did) you)\b.*\n?",
     re.MULTILINE,
 )
 _UNANSWERED = re.compile(
