@@ -48,14 +48,15 @@ def test_it_solves_a_task_with_its_set_up(each_lab, program):
 @pytest.mark.parametrize(
     "options",
     [
-        ("claude-code", "pi", "mini-swe-agent", "loop", "--api", "messages"),
+        ("claude-code", "loop", "--api", "messages"),
         ("codex",),
+        pytest.param(("pi", "mini-swe-agent", "--api", "messages"), marks=pytest.mark.matrix),
     ],
-    ids=["messages", "responses"],
+    ids=["messages", "responses", "more agents"],
 )
 def test_failures_get_the_right_verdicts(any_sandbox, tmp_path, options):
     checks = Fixmill(tmp_path).json("agents", "check", *options, "--faults", "--sandbox", any_sandbox)
-    for agent in options[:4]:
+    for agent in options[:2]:
         held = {each["check"] for each in checks if each["agent"] == agent and each["passed"]}
         assert held >= {
             "solves a task",

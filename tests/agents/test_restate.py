@@ -7,6 +7,7 @@ import pytest
 from fixmill.bench import Bench
 from harness.gateway.stand_in import Fail, Say
 from tests.agents.lab import ISSUES, MODEL
+from tests.support.repos import write_issues
 
 BRIEF = "# Wrong result\n\nFor 2 and 3 the function gives a wrong number, and it should give the right one."
 RESTATE = ("restate", "--model", MODEL)
@@ -115,12 +116,12 @@ def test_a_repair_revises_a_draft_that_leaks_or_is_doubted(rambling):
 
 
 @pytest.mark.slow
-def test_build_repairs_after_showing_the_cost_and_holds_a_draft_that_stays_doubted(rambling):
+def test_build_repairs_after_showing_the_cost_and_holds_a_draft_that_stays_doubted(rambling, tmp_path):
     rambling.answers(lambda seen: verdict(False) if "<statement>" in seen.history[-1].text else Say(BRIEF))
-    (rambling.bench / "issues.json").write_text("[]")
-    assert "for about $" in rambling("build", "--restate", MODEL, input="n\n").stderr
+    build = ("build", "--issues", write_issues(tmp_path / "none.json", {}), "--restate", MODEL)
+    assert "for about $" in rambling(*build, input="n\n").stderr
     assert prompts(rambling) == []
-    rambling("build", "--restate", MODEL, "--yes")
+    rambling(*build, "--yes")
     task = rambling.tasks()[2]
     assert (task["status"], task["reason"], len(prompts(rambling))) == ("held", "draft_not_enough", 6)
     assert rambling.json(*RESTATE, "--repair", "--yes") == []

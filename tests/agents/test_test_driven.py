@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.tally import FIX, bench_of, tally_repo
+from tests.support.cli import Fixmill
+from tests.support.tally import FIX, tally_repo
 
 KIND = ("--kind", "test-driven")
 pytestmark = pytest.mark.slow
@@ -10,9 +11,11 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def thin(tmp_path_factory, any_sandbox):
-    return bench_of(
-        tally_repo(tmp_path_factory.mktemp("thin")), any_sandbox, statement="Tidy the tally module"
-    )
+    repo = tally_repo(tmp_path_factory.mktemp("thin"))
+    repo.git("commit", "--amend", "-m", "Tidy the tally module\n\nFixes #1")
+    fixmill = Fixmill(repo.path.parent / "bench")
+    fixmill("build", repo.path, "--statement", "commit", "--sandbox", any_sandbox)
+    return fixmill
 
 
 def test_a_task_that_is_held_for_its_statement_runs_only_this_way(thin):

@@ -24,6 +24,7 @@ def task_of(folder, sandbox, settings, tests, **more):
     return bench_of(repo, sandbox, **more).tasks()[1]
 
 
+@pytest.mark.matrix
 def test_junit_4_on_java_8_with_a_test_that_ends_the_jvm(tmp_path, any_sandbox):
     tests = """import org.junit.*;
     public class TallyTest {

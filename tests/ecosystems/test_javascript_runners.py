@@ -54,7 +54,10 @@ def statuses(report):
     return {short(test): result.status for test, result in report.results.items()}
 
 
-@pytest.fixture(scope="module", params=RUNNERS)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=[pytest.mark.matrix] if "old" in name else []) for name in RUNNERS],
+)
 def suite(request, builder, tmp_path_factory):
     script, dependencies, head = RUNNERS[request.param]
     files = {paths(name)[0]: f"{head}\n{text}" for name, text in FILES.items()}

@@ -25,6 +25,7 @@ def fresh_bench(folder, sandbox):
     return bench_of(tally_repo(folder, fix={"tally.py": f"{FIXED}# Sums must add up.\n"}), sandbox)
 
 
+@pytest.mark.docker_in_matrix
 def test_every_control_gets_its_verdict(tmp_path, sandbox_name):
     fixmill = fresh_bench(tmp_path, sandbox_name)
     assert [(row["control"], row["ok"]) for row in fixmill.json("controls")] == [
