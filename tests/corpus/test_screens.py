@@ -113,6 +113,12 @@ def test_so_does_a_new_parameter(screened):
     ]
 
 
+def test_so_does_a_function_that_loses_one(screened):
+    failure = "TypeError: rows() missing 1 required positional argument: 'where'"
+    found = screened(CODE.replace(", where=None", ""), "Table().rows()", failure=failure)
+    assert found[1] == ["`def Table.rows(self)` in `db.py`"]
+
+
 def test_a_method_named_like_another_goes_in_only_if_its_absence_fails_a_test(screened):
     code = with_body("pass\n    def count(self): pass")
     assert screened(code, "Table().count()")[1] == []
@@ -200,6 +206,7 @@ def test_an_exact_message_is_given_unless_it_can_be_read_somewhere(screened):
             'patch("db.logging")',
             "`logging` in `db.py`, which the tests replace with a mock",
         ),
+        ({"db.py": with_body('return where == "-3"')}, 'assert Table().rows("7|-3")', "the value `-3`"),
         ({"db.py": with_body("return 409")}, "assert Table().rows() == 409", "the number 409"),
     ],
 )
@@ -238,6 +245,7 @@ def test_so_does_a_figure_that_follows_from_a_new_constant(screened):
         ("Improve the table listing page", 1, True),
         ("Add a paged table listing", 60, True),
         ("Add a paged table listing", 5, False),
+        ("Fix row parsing in shop.tables.views.listing", 30, True),
         ("Update the table listing to leave out hidden rows", 1, False),
         (f"Simplify the listing\n\n{PLAIN} It must leave out hidden rows, and keep their order.", 1, False),
     ],

@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from corpus.rules import is_source
 from corpus.statements.screens.change import Change, Source, mentions, removed_text
 from env_recipes.source_readers import Definition
 from mining.reason import Reason
 
-NAME_LIKE = re.compile(r"-{1,2}[A-Za-z][\w-]*|[A-Za-z][\w.-]{2,}")
+NAME_LIKE = re.compile(r"-{1,2}[A-Za-z][\w-]*|[A-Za-z][\w./-]{2,}")
 _LACKING = (
     r"(no attribute|the attribute|import name|argument|undefined:?|symbol:\s+\w+"
     r"|cannot find [\w ,]+|undeclared type)"
@@ -23,7 +24,7 @@ _MOST_STRINGS = 400
 def needed_names(change: Change, statement: str) -> tuple[list[str], list[Reason]]:
     """Lines for the statement's interface section, and the private names that it cannot give."""
     interface, private = [], []
-    for source in change.code:
+    for source in (source for source in change.code if is_source(source.path)):
         for definition, needed in _needed_definitions(change, source, change.tested.text):
             if definition.is_public:
                 interface.append(f"`{definition.signature}` in `{source.path}`")
@@ -52,6 +53,8 @@ def _needed_definitions(change: Change, source: Source, used: str) -> Iterator[t
             if in_new_class or not mentions(change.known, name) or _is_missed(name, change.failures):
                 needed.add(qualified)
                 yield definition, name
+        elif old and old.parameters - definition.parameters and _is_called_otherwise(name, change.failures):
+            yield definition, name
         elif old:
             for parameter in sorted(definition.parameters - old.parameters):
                 is_passed = re.search(rf"(?<![\w.]){parameter}=|[\"']{parameter}[\"']", used)
@@ -61,6 +64,10 @@ def _needed_definitions(change: Change, source: Source, used: str) -> Iterator[t
                     is_passed and definition.is_public and _is_missed(parameter, change.failures)
                 ):
                     yield definition, parameter
+
+
+def _is_called_otherwise(name: str, failures: str) -> bool:
+    return bool(re.search(rf"\b{name}\(\) (missing \d|takes|got )", failures))
 
 
 def _is_missed(name: str, failures: str) -> bool:
@@ -110,6 +117,8 @@ def _words(change: Change) -> Iterator[tuple[str, str]]:
     for text in change.written.strings[:_MOST_STRINGS]:
         # In a template or in data, a line has its keys and its form's fields in quotes.
         words = text.split("/") if text.startswith("-") else [text, *re.findall(r"[\"']([\w.-]+)[\"']", text)]
+        if re.fullmatch(r"-\d+", text) and re.search(_whole(text), tested) and text not in nearby:
+            yield text, f"the value `{text}`"
         for word in filter(NAME_LIKE.fullmatch, words):
             is_used = re.search(_whole(word), tested) if word.startswith("--") else word in expected
             if is_used and (_is_refused(word, change.failures) or not re.search(_whole(word), nearby)):

@@ -41,7 +41,8 @@ def _word_count(statement: str) -> int:
 
 def _why_thin(statement: str, lines: int, checks: int = 0) -> str | None:
     """`lines` are the fix's new ones, and `checks` the new assertions of its targets."""
-    words, (title, _, body) = _word_count(statement), statement.partition("\n")
+    title, _, body = statement.partition("\n")
+    words = _word_count(re.sub(r"(?<=\w)[./](?=\w)", "", statement))  # A path says only where.
     if words > _MOST_WORDS_OF_A_THIN_ONE:
         return None
     if _IS_A_CHORE.match(title) and _word_count(body) <= _FEWEST_BESIDE_A_PICTURE:
