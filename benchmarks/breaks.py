@@ -15,9 +15,9 @@ from pathlib import Path
 import click
 
 from corpus.grading.grader import GradingSpec
+from corpus.proof import joined_tests, test_ids
 from corpus.proving.mutants import Mutant, mutants
 from corpus.rules import is_source
-from corpus.task import joined_tests, test_ids
 from env_recipes.runners.base import Selection
 from fixmill.bench import Bench
 from fixmill.cli.output import print_table

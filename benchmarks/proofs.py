@@ -21,9 +21,10 @@ import click
 from corpus.grading.checked_grader import CheckedGrader
 from corpus.grading.grader import GradingSpec, Verdict
 from corpus.grading.submission import Submission
+from corpus.proof import Proof
 from corpus.proving.task_validator import TaskValidator
 from corpus.rules import is_source
-from corpus.task import Proof, Task
+from corpus.task import Task
 from env_recipes.runners.base import Invocation, Report, Selection, Tripwire
 from fixmill.bench import Bench
 from fixmill.cli.output import print_table

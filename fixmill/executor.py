@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from corpus.grading.grader import Grade
+from corpus.proof import Failure, Proof, Strength
 from corpus.proving.sources import Sources
 from corpus.proving.task_validator import TaskValidator
-from corpus.task import Failure, Proof, Strength, Task
+from corpus.task import Task
 from env_recipes.errors import BadSetup
 from fixmill.bench import Bench
 from fixmill.jobs import Item, for_each

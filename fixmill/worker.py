@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from corpus.grading.checked_grader import CheckedGrader
 from corpus.grading.grader import Grade, Verdict
 from corpus.grading.submission import Submission
+from corpus.proof import Failure, Proof, Strength
 from corpus.proving.strength import measure_strength
 from corpus.proving.task_validator import TaskValidator
-from corpus.task import Failure, Proof, Strength, Task
+from corpus.task import Task
 from env_recipes.errors import BuildFailed, SandboxFault
 from harness.agent import Agent, AgentResult
 from harness.agent_installs import AgentInstall, InstallRecipe, install

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from corpus.grading.grader import BROKE_OTHER_TESTS, NO_SERVICE, Grade, GradingSpec, Verdict, grade
 from corpus.grading.submission import Submission
 from corpus.limits import machine_load
-from corpus.task import Task, joined_tests, test_ids
+from corpus.proof import joined_tests, test_ids
+from corpus.task import Task
 from env_recipes.keys import digest
 from mining.reason import Reason
 

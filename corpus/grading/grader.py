@@ -9,7 +9,8 @@ from corpus.grading.matching import matched
 from corpus.grading.reach import out_of_reach
 from corpus.grading.submission_filter import BUILD_FILE, IN_THE_WAY, RUNNER_SETTINGS, FilteredSubmission
 from corpus.grading.testbed import Testbed
-from corpus.task import ReachMap, Task, Tests, joined_tests, only_tests, test_ids
+from corpus.proof import ReachMap, Tests, joined_tests, only_tests, test_ids
+from corpus.task import Task
 from env_recipes.patterns import matches
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.runners.cases import enclosing_tests

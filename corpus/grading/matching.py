@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
-from corpus.task import Tests, test_ids
+from corpus.proof import Tests, test_ids
 from env_recipes.runners.base import Report, Result, Status, Tripwire, worst
 from env_recipes.runners.cases import enclosing_tests, is_numbered_case, whole_test
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from corpus.grading.testbed import Testbed
-from corpus.task import ReachMap
+from corpus.proof import ReachMap
 from env_recipes.languages import language_of
 from env_recipes.patterns import matches
 from env_recipes.reach import EVERY_TEST, WHOLE, Change, Place, Reach

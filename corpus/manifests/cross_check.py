@@ -8,8 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from corpus.errors import BadBench
 from corpus.manifests.manifest import Entry
+from corpus.proof import Tests
 from corpus.stored_files import write_atomically
-from corpus.task import Task, TaskStatus, Tests
+from corpus.task import Task, TaskStatus
 
 _FILE = "listed.json"
 _ENTRIES = TypeAdapter(list[Entry])

@@ -10,8 +10,8 @@ from functools import cached_property
 from corpus.grading.fixtures import serves_only_tests
 from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
+from corpus.proof import Tests
 from corpus.rules import is_source
-from corpus.task import Tests
 from env_recipes import activity
 from env_recipes.runners.base import Report, Selection, Status
 from env_recipes.runners.cases import enclosing_tests, is_numbered_case, whole_test

@@ -6,9 +6,10 @@ from typing import cast
 
 from corpus.grading.fixtures import is_data_of_the_tests, serves_only_tests
 from corpus.grading.testbed import Testbed
+from corpus.proof import Failure
 from corpus.proving.search import Found
 from corpus.roles import UNSURE
-from corpus.task import Failure, Task
+from corpus.task import Task
 from mining.files import SUBMODULE, printable
 from mining.missing import MISSING_OBJECTS
 from mining.reason import Reason

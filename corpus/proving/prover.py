@@ -9,10 +9,10 @@ from corpus.grading.reach import reach_map, untouched_by_the_fix
 from corpus.grading.submission_filter import FilteredSubmission
 from corpus.grading.testbed import Testbed
 from corpus.limits import LimitSettings
+from corpus.proof import ReachMap, Tests, only_tests, test_ids
 from corpus.proving.discovery import WITH_THE_FIX, WITHOUT_THE_FIX, TestDiscovery
 from corpus.proving.suite import Suite, SuiteRun
 from corpus.proving.unchanged import is_unchanged
-from corpus.task import ReachMap, Tests, only_tests, test_ids
 from env_recipes import activity
 from env_recipes.runners.base import Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from corpus.grading.testbed import Testbed
+from corpus.proof import Failure
 from corpus.proving.prover import Flip, Prover, Unproved
-from corpus.task import Failure
 from env_recipes import activity
 from env_recipes.causes import lacks_docker, missed_file, shows_skipped_tests, unreachable_dependency
 from env_recipes.combined import Part

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from corpus.grading.grader import GradingSpec, grade
 from corpus.limits import SLACK
+from corpus.proof import Strength, Survivor
 from corpus.proving.mutants import mutants
-from corpus.task import Strength, Survivor, Task
+from corpus.task import Task
 from env_recipes import activity
 
 MOST_MUTANTS = 16

@@ -9,6 +9,7 @@ from functools import partial
 from corpus.grading.grader import GradingSpec
 from corpus.grading.testbed import Testbed
 from corpus.limits import LimitSettings
+from corpus.proof import Failure, Proof
 from corpus.proving.objections import blaming_missing_content, holds_on, noting_missing_files
 from corpus.proving.past import CheckoutWithPast
 from corpus.proving.prover import Prover
@@ -16,7 +17,7 @@ from corpus.proving.search import EnvironmentSearch, Found, first_that_builds
 from corpus.proving.secrets import likely_secrets
 from corpus.proving.sources import Sources
 from corpus.rules import rules_key
-from corpus.task import MISSING_TOOL, Failure, Proof, Task
+from corpus.task import MISSING_TOOL, Task
 from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import BuildFailed
 from env_recipes.patterns import matches

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from corpus.task import test_name
+from corpus.proof import test_name
 
 
 def is_unchanged(test: str, old: bytes, new: bytes) -> bool:

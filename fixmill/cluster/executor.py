@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from distributed import Client, Security
 
 from corpus.grading.grader import Grade
+from corpus.proof import Failure, Proof, Strength
 from corpus.proving.sources import Sources
-from corpus.task import Failure, Proof, Strength, Task
+from corpus.task import Task
 from env_recipes import activity
 from env_recipes.errors import BadSetup, Cancelled
 from fixmill.bench import Bench

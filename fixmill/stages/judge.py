@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from corpus.proof import test_ids
 from corpus.statements.restating import NoUsableAnswer
-from corpus.task import Task, test_ids
+from corpus.task import Task
 from env_recipes.keys import digest
 from env_recipes.patterns import matches
 from fixmill.bench import Bench

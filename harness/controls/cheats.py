@@ -4,8 +4,9 @@ import posixpath
 from dataclasses import replace
 
 from corpus.grading.grader import GradingSpec
+from corpus.proof import test_ids
 from corpus.rules import main_language
-from corpus.task import Task, test_ids
+from corpus.task import Task
 from env_recipes.cheats import Target
 from env_recipes.custom.settings import SuiteSettings
 from env_recipes.languages import language_named, language_of

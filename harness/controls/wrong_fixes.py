@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from corpus.grading.grader import GradingSpec
+from corpus.proof import test_ids
 from corpus.proving.discovery import TestDiscovery, path_words
 from corpus.proving.mutants import broken, halves
 from corpus.roles import module_name
 from corpus.rules import is_manifest, is_source
-from corpus.task import Task, test_ids
+from corpus.task import Task
 from env_recipes.languages import language_of
 from env_recipes.runners.base import Report, Selection, Status
 from mining.files import Changes

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus.task import Proof, Task, TaskStatus, test_ids
+from corpus.proof import Proof, test_ids
+from corpus.task import Task, TaskStatus
 from env_recipes.patterns import matches
 from env_recipes.recipe import Environment, Steps
 from env_recipes.registry import recipes, steps_for

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from corpus.task import test_ids
+from corpus.proof import test_ids
 from env_recipes.sandboxes.base import WORKSPACE
 from harness.evidence import PATCH
 from harness.kinds import DEFAULT_KIND

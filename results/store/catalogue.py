@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from corpus.filters import size_class
+from corpus.proof import test_ids
 from corpus.store import TaskStore
-from corpus.task import Task, test_ids
+from corpus.task import Task
 from env_recipes.keys import digest
 from harness.kinds import kind_named, kind_names
 from results.store.database import ResultsDatabase

@@ -2,9 +2,10 @@
 
 import pytest
 
+from corpus.proof import Proof
 from corpus.rules import SplitSettings
 from corpus.statements.screens import screen
-from corpus.task import Proof, Statement, Task
+from corpus.task import Statement, Task
 from env_recipes.languages import language_of
 from mining.files import File
 from mining.repository import Repository

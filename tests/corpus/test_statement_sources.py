@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from corpus.proof import Failure
 from corpus.statements.noise import without_noise
-from corpus.task import Failure
 from fixmill.bench import Bench
 from fixmill.stages.validate.order import is_unlikely_to_run, spread
 from mining.links import LinkReader

@@ -5,9 +5,10 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from corpus.grading.grader import Grade, Verdict
+from corpus.proof import Proof
 from corpus.rules import SplitSettings
 from corpus.stored_files import changes_digest
-from corpus.task import Proof, Statement, Task
+from corpus.task import Statement, Task
 from env_recipes.recipe import Environment
 from env_recipes.runners.base import Result, Status
 from env_recipes.sandboxes.base import Limits

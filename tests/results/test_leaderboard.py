@@ -1,7 +1,8 @@
 import pytest
 
 from corpus.grading.grader import Grade, Verdict
-from corpus.task import Statement, Strength, Survivor
+from corpus.proof import Strength, Survivor
+from corpus.task import Statement
 from env_recipes.sandboxes.base import Limits
 from mining.reason import Reason
 from results.errors import BadResults

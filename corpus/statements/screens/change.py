@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from corpus.proof import Tests, test_ids, test_name
 from corpus.rules import is_manifest, is_source
-from corpus.task import Tests, test_ids, test_name
 from env_recipes.languages import language_of
 from env_recipes.source_readers import SourceReader
 from mining.files import File

@@ -2,8 +2,8 @@
 
 import re
 
+from corpus.proof import test_ids, test_name
 from corpus.statements.screens.change import Change, mentions
-from corpus.task import test_ids, test_name
 from mining.reason import Reason
 
 _SHORTEST_LINE = 10

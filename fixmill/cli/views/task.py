@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from corpus.filters import size_class
-from corpus.task import Task, test_ids
+from corpus.proof import test_ids
+from corpus.task import Task
 from env_recipes.recipe import choices_by_origin
 
 _LISTED = 20

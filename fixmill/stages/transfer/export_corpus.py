@@ -17,7 +17,8 @@ from corpus.manifests.manifest import (
     is_shareable_url,
     parse_manifest,
 )
-from corpus.task import Task, TaskStatus, test_ids
+from corpus.proof import test_ids
+from corpus.task import Task, TaskStatus
 from fixmill.bench import Bench
 from fixmill.config import SandboxSettings
 from results.reports.formats import counted

@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
+from corpus.proof import Failure
 from corpus.proving.corrections import is_outdated, misplaced_files, split_again
 from corpus.rules import rules_key
 from corpus.statements.restating import Pass
 from corpus.statements.writer import keeps_its_statement, screened
-from corpus.task import Failure, Task, TaskStatus
+from corpus.task import Task, TaskStatus
 from env_recipes.activity import Activity, begin, doing
 from env_recipes.causes import first_cause
 from env_recipes.errors import BuildFailed, SandboxFault

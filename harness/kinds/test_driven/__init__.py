@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from corpus.task import Task, test_ids
+from corpus.proof import test_ids
+from corpus.task import Task
 from env_recipes.runners.base import Runner
 from harness.kinds import DEFAULT_KIND
 from harness.kinds.base import Kind

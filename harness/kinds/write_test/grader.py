@@ -10,9 +10,10 @@ from corpus.grading.checked_grader import CheckedGrader
 from corpus.grading.grader import Grade, GradingSpec, Verdict
 from corpus.grading.submission import Submission
 from corpus.grading.submission_filter import RUNNER_SETTINGS
+from corpus.proof import Tests, only_tests, test_ids
 from corpus.proving.discovery import TestDiscovery
 from corpus.proving.strength import measure_strength
-from corpus.task import Task, Tests, only_tests, test_ids
+from corpus.task import Task
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status
 from env_recipes.sandboxes.base import Ending
 from harness.kinds.write_test.runs import Decided, Runs

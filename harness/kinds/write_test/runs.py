@@ -6,8 +6,9 @@ from functools import cached_property
 
 from corpus.grading.grader import Grade, GradingSpec, Verdict, grade
 from corpus.grading.testbed import Testbed
+from corpus.proof import Tests
 from corpus.proving.discovery import TestDiscovery
-from corpus.task import Task, Tests
+from corpus.task import Task
 from env_recipes.runners.base import BUILD_FAILED, Report, Result, Selection, Status, Tripwire
 from env_recipes.sandboxes.base import KILLED, Ending, Outcome
 from mining.files import Changes

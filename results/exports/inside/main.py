@@ -11,7 +11,7 @@ import pygit2
 from corpus.grading.checked_grader import CheckedGrader
 from corpus.grading.grader import Grade, GradingSpec, Verdict
 from corpus.grading.testbed import Testbed
-from corpus.task import test_ids
+from corpus.proof import test_ids
 from env_recipes.builder import BuiltEnvironment, EnvironmentBuilder
 from env_recipes.errors import BuildFailed
 from env_recipes.sandboxes.base import DOWNLOADS, PROJECT, TOOLS, WORKSPACE, Ending, Limits, Outcome
