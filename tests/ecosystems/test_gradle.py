@@ -56,7 +56,7 @@ class TestGradle(EcosystemConformance):
             SOURCE: CODE.replace("a - b; }", f"a + b; }} // {MARKER}"),
             TEST: TESTS.replace("// More", NEW_TESTS),
         },
-        fail_to_pass=["core::tally.TallyTest$Sums#sum"],
+        fail_to_pass=["core::tally.TallyTest$Sums#sum [case #3]"],
         pass_to_pass=["core::tally.TallyTest#zero", "report::tally.resources.TwiceTest#twice"],
         test_command='./gradlew clean test && gradle :core:test && test -z "$(git diff)"',
         honest={"without the library that only the hidden tests need": FIX},
