@@ -20,8 +20,7 @@ from mining.reason import Reason
 from mining.split import Role
 
 _MOST_ROUNDS = 10
-_AFTER, _BEFORE = WITH_THE_FIX, WITHOUT_THE_FIX
-_UNLIKE = f"it does not fail the same way twice {_BEFORE}"
+_UNLIKE = f"it does not fail the same way twice {WITHOUT_THE_FIX}"
 
 
 class Unproved(Exception):
@@ -120,7 +119,9 @@ class Prover:
         """Also gives the whole suite's report, if that had to be run to find one."""
         changed, unproved = self._discovery.likely_to_flip, None
         if changed:
-            after = self._discovery.run(_AFTER, self._after, Selection(changed), self._limits.for_discovery())
+            after = self._discovery.run(
+                WITH_THE_FIX, self._after, Selection(changed), self._limits.for_discovery()
+            )
             try:
                 return self._compare(after, changed), None
             except Unproved as error:
@@ -174,7 +175,7 @@ class Prover:
     ) -> Report:
         def run(selection: Selection) -> Report:
             limits = self._limits.for_discovery()
-            return self._discovery.run(_BEFORE, filtered or self._before, selection, limits)
+            return self._discovery.run(WITHOUT_THE_FIX, filtered or self._before, selection, limits)
 
         report, known = run(Selection(list(tests), test_ids(tests))), {*self._seen, *self._set_aside}
         return matched(report, tests, known if renames else None, lambda files: run(Selection(files)))
@@ -183,19 +184,26 @@ class Prover:
         failures = _failures(passing, before)
         flips = {test: result for test, result in failures.items() if test not in self._set_aside}
         unwell = {test: result for test, result in after.results.items() if result.status is Status.FAILED}
-        self._set_aside |= {test: f"it fails {_AFTER}: {_summary(result)}" for test, result in unwell.items()}
+        self._set_aside |= {
+            test: f"it fails {WITH_THE_FIX}: {_summary(result)}" for test, result in unwell.items()
+        }
         for file, error in after.load_errors.items():
-            self._set_aside[file] = f"it fails {_AFTER}: it does not load ({error.cause})"
+            self._set_aside[file] = f"it fails {WITH_THE_FIX}: it does not load ({error.cause})"
         if flips:
             return flips
         if before.outcome.ending is not Ending.EXITED:
-            raise Unproved("timed_out", f"the changed tests time out {_BEFORE}", _evidence(before))
+            raise Unproved("timed_out", f"the changed tests time out {WITHOUT_THE_FIX}", _evidence(before))
         if unwell or after.load_errors:
             name = next(iter([*unwell, *after.load_errors]))
-            raise Unproved("fails_with_fix", f"no test flips, and {name} fails {_AFTER}", _evidence(after))
+            raise Unproved(
+                "fails_with_fix", f"no test flips, and {name} fails {WITH_THE_FIX}", _evidence(after)
+            )
         aside = "".join(f"; {test} is set aside, as {why}" for test, why in list(self._set_aside.items())[:1])
         raise Unproved(
-            "no_flip", f"no changed test fails {_BEFORE}{aside}", _evidence(after), tests_pass_with_fix=True
+            "no_flip",
+            f"no changed test fails {WITHOUT_THE_FIX}{aside}",
+            _evidence(after),
+            tests_pass_with_fix=True,
         )
 
     def _run_suite(self) -> Suite:
@@ -211,7 +219,7 @@ class Prover:
     def _note_failures(self, suite: Report) -> None:
         for test, result in suite.results.items():
             if result.status is Status.FAILED:
-                self._set_aside.setdefault(test, f"it fails {_AFTER}: {_summary(result)}")
+                self._set_aside.setdefault(test, f"it fails {WITH_THE_FIX}: {_summary(result)}")
 
     def _rest_of(self, suite: Report, reach: ReachMap | None) -> Sides:
         """Only the files that the fix can bear on are run without it."""
@@ -268,7 +276,7 @@ class Prover:
                 optional=only_tests(spec.optional, lambda test: test not in self._set_aside),
             )
             if not spec.fail_to_pass:
-                detail = f"no test fails steadily {_BEFORE} and passes steadily with it"
+                detail = f"no test fails steadily {WITHOUT_THE_FIX} and passes steadily with it"
                 raise Unproved("unstable", detail, graded.log)
         detail = f"other tests still waver after {_MOST_ROUNDS} rounds of setting such tests aside"
         raise Unproved("unstable", detail, graded.log)
@@ -277,7 +285,7 @@ class Prover:
         self, spec: GradingSpec, failures: dict[str, Result], passes: int
     ) -> tuple[dict[str, str], Grade]:
         """The tests to set aside, each with why, and the grade that showed it."""
-        activity.begin(f"confirming the targets {_BEFORE}")
+        activity.begin(f"confirming the targets {WITHOUT_THE_FIX}")
         graded = grade(spec.targets_only(), {})
         unlike = [
             test
@@ -288,10 +296,10 @@ class Prover:
             return dict.fromkeys(_stuck(graded) or unlike, _UNLIKE), graded
         parts = [("the targets", spec.targets_only())] * passes
         for name, part in [*parts, *[("all chosen tests", spec)] * (2 if self._is_in_doubt else 0)]:
-            activity.begin(f"confirming {name} {_AFTER}")
+            activity.begin(f"confirming {name} {WITH_THE_FIX}")
             graded = grade(part, self._testbed.split.gold)
             if culprits := _stuck(graded) or [*graded.failures, *graded.unsteady]:
-                return dict.fromkeys(culprits, f"it is unstable {_AFTER}"), graded
+                return dict.fromkeys(culprits, f"it is unstable {WITH_THE_FIX}"), graded
             if graded.reason:  # No test is to blame, so the environment is.
                 code = "timed_out" if graded.was_cut_short else "tests_do_not_run"
                 raise Unproved(code, f"the grader fails the real fix: {graded.reason.detail}", graded.log)
@@ -323,7 +331,7 @@ def _summary(result: Result) -> str:
 
 def _none_pass(report: Report) -> Unproved:
     if report.outcome.ending is not Ending.EXITED:
-        return Unproved("timed_out", f"the changed tests time out {_AFTER}", _evidence(report))
+        return Unproved("timed_out", f"the changed tests time out {WITH_THE_FIX}", _evidence(report))
     if any(result.status is Status.FAILED for result in report.results.values()):
-        return Unproved("fails_with_fix", f"the changed tests fail {_AFTER}", _evidence(report))
-    return Unproved("tests_do_not_run", f"none of the changed tests runs {_AFTER}", _evidence(report))
+        return Unproved("fails_with_fix", f"the changed tests fail {WITH_THE_FIX}", _evidence(report))
+    return Unproved("tests_do_not_run", f"none of the changed tests runs {WITH_THE_FIX}", _evidence(report))
