@@ -33,6 +33,14 @@ class Testbed:
     def run(self, filtered: FilteredSubmission, selection: Selection, limits: Limits) -> Report:
         for path, why in filtered.unreadable.items():
             return _build_failure(Outcome(Ending.EXITED, 1, f"{path} cannot be parsed: {why}", 0.0))
+        report = self._run(filtered, selection, limits, is_disposable=True)
+        if _met_an_overlay(report):
+            return self._run(filtered, selection, limits, is_disposable=False)
+        return report
+
+    def _run(
+        self, filtered: FilteredSubmission, selection: Selection, limits: Limits, *, is_disposable: bool
+    ) -> Report:
         steps = self.built.steps
         invocation = steps.runner.invocation(_of_whole_tests(selection))
         overlay_code, code_files = overlay_script("code", filtered.code)
@@ -52,7 +60,7 @@ class Testbed:
         start = f": >{OUTPUTS}/{starting}\n{steps.start}\nrm {OUTPUTS}/{starting}" if steps.start else ""
         script += "\n".join([clean, start, prepare, steps.before_tests, invocation.script])
 
-        with self.built.run(script, limits, files, services=False) as finished:
+        with self.built.run(script, limits, files, services=False, is_disposable=is_disposable) as finished:
             try:
                 outputs = read_outputs(finished)
             except TooMuchOutput:
@@ -61,6 +69,14 @@ class Testbed:
         if starting in outputs:
             return Report(outcome, {}, Tripwire.NOT_REACHED, ended_properly=False, services_started=False)
         return _build_failure(outcome) if _BUILD_MARKER in outputs else invocation.read(outcome, outputs)
+
+
+def _met_an_overlay(report: Report) -> bool:
+    """An overlay cannot rename a folder of the checkout, and says so as if it were on another device."""
+    results = (*report.results.values(), *report.load_errors.values())
+    return any(
+        "cross-device link" in text for text in (report.outcome.log, *(each.message for each in results))
+    )
 
 
 def _of_whole_tests(selection: Selection) -> Selection:

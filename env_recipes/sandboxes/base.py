@@ -144,6 +144,8 @@ class Job:
     channel: Channel | None = None
     hosts: tuple[str, ...] = ()
     """Further names for the loopback address, by which an offline job finds its services."""
+    is_disposable: bool = False
+    """Only its OUTPUTS are read afterwards. It may then get an overlay of its layer, and not a copy."""
 
 
 class Ending(StrEnum):

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,6 +26,7 @@ from fixmill.config import SandboxSettings
 pytestmark = pytest.mark.core
 
 MINUTE = Limits(seconds=60)
+disposable_or_not = pytest.mark.parametrize("is_disposable", [False, True])
 
 
 @contextmanager
@@ -163,9 +165,10 @@ def test_processes_are_limited(sandbox, run):
     assert run(crowd.format(15, 0.3), limits).succeeded
 
 
-@pytest.mark.parametrize("folder", [base.WORKSPACE, "/tmp"])
-def test_disk_is_limited(run, folder):
-    outcome = run(f"head -c 30m /dev/zero >{folder}/big; sleep 50", Limits(seconds=60, disk_mb=10))
+@pytest.mark.parametrize(("folder", "is_disposable"), [(".", False), (".", True), ("/tmp", False)])
+def test_disk_is_limited(run, folder, is_disposable):
+    script = f"head -c 30m /dev/zero >{folder}/big; sleep 50"
+    outcome = run(script, Limits(seconds=60, disk_mb=10), is_disposable=is_disposable)
     assert outcome.exit_code == base.KILLED
     assert "limits.disk_mb" in outcome.log
 
@@ -244,22 +247,28 @@ def test_reading_back_is_bounded(sandbox, layer):
         read_outputs(finished, 100_000)
 
 
-def test_layers_keep_what_was_built_and_no_job_changes_them(sandbox, layer, run):
+@disposable_or_not
+def test_layers_keep_what_was_built_and_no_job_changes_them(sandbox, layer, run, is_disposable):
     everything = f"source {base.PROJECT}/build {base.SHARED}/file"
-    run(f"echo changed | tee {everything} {base.TOOLS}/bin/greet")
+    run = partial(run, is_disposable=is_disposable)
+    changed = run(f"echo changed | tee {everything} {base.TOOLS}/bin/greet >/dev/null 2>&1; cat {everything}")
+    assert changed.log.startswith("changed\nchanged\n")
+    assert run("rm source && ls").log == ""
     assert run(f"cat {everything}; greet").log == "base\nbuilt\nlater\nfrom tools\n"
     assert run(f"ls /tmp/x ~/x {base.JOB}/input 2>/dev/null; echo $TOKEN").log == "\n"
     assert not sandbox.has(Layer("project", digest("never built"), layer.parent))
 
 
 @pytest.mark.slow
-def test_a_write_to_one_of_two_like_files_leaves_the_other(sandbox, layer):
+@disposable_or_not
+def test_two_like_files_stay_two_files(sandbox, layer, is_disposable):
     twins = Layer("project", digest(layer.key, secrets.token_hex()), layer.parent)
     script = f"echo same | tee a b; touch -d @{base.TIMELESS} a b"
     with sandbox.run(Job(layer.parent, script, MINUTE)) as finished:
         finished.save_as(twins)
     for _ in range(2):
-        with sandbox.run(Job(twins, "echo more >>a; cat a b", MINUTE)) as finished:
+        script = "cp b a && echo more >>a && cat a b"
+        with sandbox.run(Job(twins, script, MINUTE, is_disposable=is_disposable)) as finished:
             assert finished.outcome.log.split() == ["same", "more", "same"]
     sandbox.discard(twins.key)
 

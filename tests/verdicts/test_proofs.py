@@ -60,6 +60,16 @@ def test_a_fix_whose_tests_do_not_flip_is_rejected(tmp_path, any_sandbox, test, 
     assert (task["status"], task["reason"]) == ("rejected", reason)
 
 
+def test_tests_may_rename_a_folder_of_the_checkout(tmp_path, any_sandbox):
+    if any_sandbox == "docker":
+        pytest.skip("Docker has only overlays")
+    renames = (
+        "import os, tally\ndef test_moved():\n    os.rename('data', 'moved')\n    assert tally.add(1, 2) == 3"
+    )
+    task = task_of(tmp_path, any_sandbox, {"data/one.txt": "1"}, {"tests/test_add.py": renames})
+    assert task["fail_to_pass"] == ["tests/test_add.py::test_moved"]
+
+
 def test_a_timeout_before_the_fix_is_no_flip(tmp_path, any_sandbox):
     hangs = CODE.replace("return a - b", "while b: pass\n    return a")
     task = task_of(tmp_path, any_sandbox, {"tally.py": hangs}, limits="test_seconds = 5")

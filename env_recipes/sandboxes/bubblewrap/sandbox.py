@@ -97,6 +97,17 @@ class Bubblewrap:
         always = {"seconds", "quiet_seconds", "log_bytes", "disk_mb"}
         return frozenset(always | {"memory_mb", "processes"} if watched else always)
 
+    @cached_property
+    def _has_overlays(self) -> bool:
+        """They need bubblewrap 0.11 and Linux 5.11, and a cache that is not itself on an overlay."""
+        with self._scratch.folder() as folder:
+            (folder / "lower").mkdir()
+            overlay = _overlay_arguments(folder / "lower", folder / "upper", base.WORKSPACE)
+            return _trial(self._program, *overlay, script=f": >{base.WORKSPACE}/file").returncode == 0
+
+    def _is_overlaid(self, job: Job) -> bool:
+        return job.is_disposable and job.layer.kind == "project" and self._has_overlays
+
     def has(self, layer: Layer) -> bool:
         return (self._layers / layer.key).is_dir()
 
@@ -130,7 +141,7 @@ class Bubblewrap:
 
     def _arguments(self, job: Job, folder: Path) -> list[str]:
         arguments = [*_ISOLATION, *_system_arguments(), *_settings_arguments(folder, job)]
-        arguments += self._layer_arguments(job.layer, folder)
+        arguments += self._layer_arguments(job, folder)
         for target in ("/tmp", "/var/tmp", base.HOME, base.JOB, base.OUTPUTS):
             source = folder / ("var-tmp" if target == "/var/tmp" else _name(target))
             source.mkdir()
@@ -153,9 +164,9 @@ class Bubblewrap:
             arguments += empty_folder if mask.is_folder else ["--ro-bind", "/dev/null", mask.path]
         return [*arguments, "--remount-ro", "/"]
 
-    def _layer_arguments(self, layer: Layer, folder: Path) -> list[str]:
+    def _layer_arguments(self, job: Job, folder: Path) -> list[str]:
         stack: dict[str, Layer] = {}
-        below: Layer | None = layer
+        below: Layer | None = job.layer
         while below:
             stack[below.kind], below = below, below.parent
         if (system := stack["tools"].system) and system.needs_docker:
@@ -171,6 +182,9 @@ class Bubblewrap:
                 if saved and kind == "shared":
                     arguments += ["--ro-bind", str(saved), target]
                     continue
+                if saved and self._is_overlaid(job):
+                    arguments += _overlay_arguments(saved, own, target)
+                    continue
                 if saved:
                     _copy(saved, own)
                 else:
@@ -181,7 +195,8 @@ class Bubblewrap:
     def _guards(self, job: Job, folder: Path) -> list[Guard]:
         if not job.limits.disk_mb:
             return []
-        copied = [self._layers / job.layer.key] if job.layer.kind == "project" else []
+        is_copied = job.layer.kind == "project" and not self._is_overlaid(job)
+        copied = [self._layers / job.layer.key] if is_copied else []
         return [DiskWatcher(folder, copied, input_bytes(job), job.limits.disk_mb)]
 
 
@@ -191,6 +206,13 @@ def _copy(source: Path, destination: Path) -> None:
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise SandboxFault(f"The workspace could not be copied: {done.stderr.strip()[-300:]}")
+
+
+def _overlay_arguments(lower: Path, upper: Path, target: str) -> list[str]:
+    work = upper.with_suffix(".work")
+    upper.mkdir()
+    work.mkdir()
+    return ["--overlay-src", str(lower), "--overlay", str(upper), str(work), target]
 
 
 def _system_arguments() -> list[str]:
@@ -216,15 +238,18 @@ def _settings_arguments(folder: Path, job: Job) -> list[str]:
     return arguments
 
 
+def _trial(program: str, *arguments: str, script: str = ":") -> subprocess.CompletedProcess[str]:
+    command = [program, *_ISOLATION, *_system_arguments(), *arguments, "/bin/sh", "-c", script]
+    return subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+
+
 def _working_program() -> str:
     if platform.system() != "Linux":
         raise BadSetup("bubblewrap runs only on Linux. Start Docker, and use --sandbox docker.")
     program = shutil.which("bwrap")
     if program is None:
         raise BadSetup(f"bubblewrap is not installed. Install it: {install_command()}")
-    trial = [program, *_ISOLATION, *_system_arguments(), "/bin/sh", "-c", ":"]
-    done = subprocess.run(trial, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    if done.returncode:
+    if (done := _trial(program)).returncode:
         complaint = done.stderr.strip()
         raise BadSetup(
             f"bubblewrap cannot make a sandbox here ({complaint}). {remedy(complaint)} "

@@ -11,14 +11,14 @@ from env_recipes.sandboxes.base import TIMELESS
 
 
 class SharedFiles:
-    """By hard links, which is safe only as jobs see a layer read-only or get a copy of it."""
+    """By hard links, which is safe only as no job writes to a layer itself."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(exist_ok=True)
 
     def link(self, layer: Path) -> None:
-        spare = layer / "link"
+        spare, linked = layer / "link", set()
         for path, status in _files(layer):
             if status.st_mtime == TIMELESS and status.st_size:
                 with (
@@ -28,6 +28,9 @@ class SharedFiles:
                     kept = (
                         self._folder / f"{hashlib.file_digest(file, 'sha256').hexdigest()}-{status.st_mode:o}"
                     )
+                    if kept in linked:  # Programs refuse to copy a file to another name of itself.
+                        continue
+                    linked.add(kept)
                     try:
                         os.link(path, kept)
                     except FileExistsError:
