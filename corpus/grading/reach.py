@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from corpus.grading.testbed import Testbed
 from corpus.proof import ReachMap
 from env_recipes.languages import language_of
 from env_recipes.patterns import matches
-from env_recipes.reach import EVERY_TEST, WHOLE, Change, Place, Reach
+from env_recipes.reach import EVERY_TEST, WHOLE, Change, Place, Reach, Tracing
 from mining.files import SYMLINK, Changes, File, printable
 from mining.split import Role
 
@@ -98,11 +99,16 @@ def _changed_places(testbed: Testbed, code: Changes) -> set[Place] | None:
             return None
         is_traced = path in testbed.split.gold and testbed.split.gold[path] == new
         change = Change(path, old.data if old else None, new.data if new else None, is_traced)
-        if (functions := tracing.changed_functions(change)) is None:
+        if (functions := _changed_functions(tracing, change)) is None:
             return None
         # A change to comments alone still matters to a test that reads the file.
         places |= {Place(_unit(path), function) for function in functions or [WHOLE]}
     return places
+
+
+@lru_cache(maxsize=128)  # Each proof and each grading asks about the real fix several times.
+def _changed_functions(tracing: Tracing, change: Change) -> Collection[str] | None:
+    return tracing.changed_functions(change)
 
 
 def _without_docs(testbed: Testbed, changes: Changes) -> Changes:

@@ -20,10 +20,10 @@ def changed_functions(change: Change) -> set[str] | None:
     try:
         old, new = ast.parse(change.old), ast.parse(change.new)
         before, after = _bodies(old), _bodies(new)
-        old_names, new_names = _names(old), _names(new)
-        _drop_helpers(new, (new_names - old_names) & _used(new))
+        (old_names, old_used), (new_names, new_used) = _names(old), _names(new)
+        _drop_helpers(new, new_used - old_names)
         if change.is_traced:  # A test that ran what is new was seen to, and none needed what is gone.
-            _drop_helpers(old, (old_names - new_names) & _used(old))
+            _drop_helpers(old, old_used - new_names)
             _drop_functions(new, after.keys() - before.keys())
         if _outline(old) != _outline(new):
             return None
@@ -73,16 +73,17 @@ def _bound_by(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
-def _used(tree: ast.Module) -> set[str]:
-    return {
-        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-    }
-
-
-def _names(tree: ast.Module) -> set[str]:
-    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    names |= {_bound_by(node) for node in ast.walk(tree) if isinstance(node, ast.alias)}
-    return names | {node.name for node in ast.walk(tree) if isinstance(node, _Function | ast.ClassDef)}
+def _names(tree: ast.Module) -> tuple[set[str], set[str]]:
+    """All that it has, and those of them that it reads."""
+    bound, used = set[str](), set[str]()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
+        elif isinstance(node, ast.alias):
+            bound.add(_bound_by(node))
+        elif isinstance(node, _Function | ast.ClassDef):
+            bound.add(node.name)
+    return bound | used, used
 
 
 def _drop_helpers(tree: ast.Module, names: set[str]) -> None:

@@ -22,7 +22,7 @@ sys.path[0] = os.getcwd()
 _clock = time.perf_counter
 _SubTest = vars(unittest.case)["_SubTest"]
 # What is made before the first test stays to the end, so the collector need not keep looking at it.
-_SELDOM, _usual_thresholds = 100_001, gc.get_threshold()
+_SELDOM, _usual_thresholds = 500_001, gc.get_threshold()
 
 recording = Recording(sys.argv[1])
 orders = recording.orders
