@@ -129,6 +129,17 @@ def test_what_must_be_compiled_is_left_out_until_a_test_needs_it():
     assert "mysqlclient" in locked(repaired) and "mysql-devel" in repaired.tools
 
 
+@pytest.mark.parametrize(
+    ("pin", "installed"),
+    [
+        *((pin, "==2.7.7") for pin in ("==2.6.2", "==2.7.3.2", "<2.7", "==2.6.*", "~=2.6.1", "<2.7.4")),
+        *((pin, pin) for pin in ("==2.7.4", "==2.7.*", "~=2.6", ">=2.5")),
+    ],
+)
+def test_a_psycopg2_from_before_its_binary_wheel_gets_the_nearest_series(pin, installed):
+    assert locked(resolved(fix_of({"requirements.txt": f"psycopg2{pin}"}))) == {f"psycopg2-binary{installed}"}
+
+
 def test_only_tests_that_use_playwright_get_a_browser():
     files = {
         "requirements.txt": "playwright",

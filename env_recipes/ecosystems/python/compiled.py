@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from env_recipes.ecosystems.python.requirements import name_of
 
@@ -25,6 +27,8 @@ _SERVER_ONLY = {
     "python-ldap": _Package(r"No module named 'ldap'", ("openldap", "cyrus-sasl")),
 }
 _BINARY_BUILDS = {"psycopg2": "psycopg2-binary", "psycopg-c": "psycopg-binary"}
+# psycopg2-binary starts within this series, and earlier ones do not compile with today's libpq.
+_FIRST_BINARY, _LAST_OF_ITS_SERIES = Version("2.7.4"), "2.7.7"
 _LIBRARIES = {
     **{name: package.libraries for name, package in _SERVER_ONLY.items()},
     **dict.fromkeys(_BINARY_BUILDS, ("libpq",)),
@@ -42,10 +46,17 @@ def with_binary_builds(lines: Iterable[str], needed: Collection[str]) -> Iterato
         requirement, name = Requirement(line), name_of(line)
         if not requirement.url and name in _BINARY_BUILDS and name not in needed:
             requirement.name = _BINARY_BUILDS[name]
+            if name == "psycopg2" and _predates_the_binary(requirement.specifier):
+                requirement.specifier = SpecifierSet(f"=={_LAST_OF_ITS_SERIES}")
         elif not requirement.url and name == "psycopg" and {"psycopg-c", "psycopg-binary"}.isdisjoint(needed):
             # Even without its C part, it needs the libpq that the wheel brings.
             requirement.extras = requirement.extras - {"c"} | {"binary"}
         yield str(requirement)
+
+
+def _predates_the_binary(allowed: SpecifierSet) -> bool:
+    bounds = (each.version.removesuffix(".*") for each in allowed if each.operator in ("==", "<", "<=", "~="))
+    return any(Version(bound) <= _FIRST_BINARY for bound in bounds) and _FIRST_BINARY not in allowed
 
 
 def libraries_for(names: Iterable[str]) -> list[str]:
