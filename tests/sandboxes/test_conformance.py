@@ -19,6 +19,7 @@ from env_recipes.errors import Cancelled, SandboxFault, TooMuchOutput
 from env_recipes.keys import digest
 from env_recipes.sandboxes import base, free_space
 from env_recipes.sandboxes.base import Ending, Job, Layer, Limits, Mask, read_outputs
+from env_recipes.sandboxes.bubblewrap import sandbox as bubblewrap
 from env_recipes.sandboxes.choice import open_sandbox
 from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
@@ -257,6 +258,15 @@ def test_layers_keep_what_was_built_and_no_job_changes_them(sandbox, layer, run,
     assert run(f"cat {everything}; greet").log == "base\nbuilt\nlater\nfrom tools\n"
     assert run(f"ls /tmp/x ~/x {base.JOB}/input 2>/dev/null; echo $TOKEN").log == "\n"
     assert not sandbox.has(Layer("project", digest("never built"), layer.parent))
+
+
+def test_a_disposable_job_gets_a_copy_where_there_are_no_overlays(sandbox_name, layer, monkeypatch):
+    if sandbox_name != "bubblewrap":
+        pytest.skip("Docker always has them")
+    monkeypatch.setattr(bubblewrap, "_overlay_arguments", lambda *_: ["--not-in-this-release"])
+    job = Job(layer, "echo more >>source; cat source", MINUTE, is_disposable=True)
+    with opened(sandbox_name) as sandbox, sandbox.run(job) as finished:
+        assert finished.outcome.log == "base\nmore\n"
 
 
 @pytest.mark.slow

@@ -101,9 +101,12 @@ class Bubblewrap:
     def _has_overlays(self) -> bool:
         """They need bubblewrap 0.11 and Linux 5.11, and a cache that is not itself on an overlay."""
         with self._scratch.folder() as folder:
-            (folder / "lower").mkdir()
+            (folder / "lower/folder/inner").mkdir(parents=True)
+            (folder / "lower/file").touch()
             overlay = _overlay_arguments(folder / "lower", folder / "upper", base.WORKSPACE)
-            return _trial(self._program, *overlay, script=f": >{base.WORKSPACE}/file").returncode == 0
+            # Some file systems take the mount, and then cannot hide what lies below.
+            script = f"cd {base.WORKSPACE} && mv file moved && rm -r folder && mkdir folder folder/inner"
+            return _trial(self._program, *overlay, script=script).returncode == 0
 
     def _is_overlaid(self, job: Job) -> bool:
         return job.is_disposable and job.layer.kind == "project" and self._has_overlays
