@@ -143,6 +143,24 @@ class TestShop:
         assert shop[0].attempt(script, "--include-held")["verdict"] == "fail"
 
 
+def test_an_app_may_have_the_name_of_a_module_that_django_imports(tmp_path, any_sandbox):
+    tests = "import secrets, unittest\n\n\nclass Keys(unittest.TestCase):\n    def test_size(self):\n"
+    tests += "        self.assertEqual(secrets.SIZE, {})\n"
+    finds_apps = "sys.path.insert(0, os.path.join(sys.path[0], 'apps'))"
+    app = "from hmac import compare_digest\nfrom random import choice\n\nSIZE = {}\n"
+    files = {
+        "requirements.txt": "django\n",
+        "server/manage.py": FILES["server/manage.py"].replace("os, sys", f"os, sys; {finds_apps}"),
+        "server/settings.py": 'INSTALLED_APPS = ["secrets"]\n',
+        "server/apps/secrets/__init__.py": app.format(1),
+        "server/apps/secrets/tests.py": tests.format(1),
+        ".github/workflows/ci.yml": "jobs: {test: {steps: [{run: python server/manage.py test secrets}]}}",
+    }
+    fix = {"server/apps/secrets/__init__.py": app.format(2), "server/apps/secrets/tests.py": tests.format(2)}
+    _, task = bench_of(tmp_path, any_sandbox, files, fix)
+    assert (task["fail_to_pass"], task["repairs"]) == (["secrets.tests.Keys.test_size"], [])
+
+
 WRONG, RIGHT = "def add(a, b):\n    return a - b\n", "def add(a, b):\n    return a + b\n"
 SUM = "import tally\n\n\ndef test_sum():\n    assert tally.add(1, 2) == 3\n"
 

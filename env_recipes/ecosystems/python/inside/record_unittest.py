@@ -10,6 +10,7 @@ import sys
 import time
 import traceback
 import unittest
+from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING, Any, Iterator
 
 if TYPE_CHECKING:
@@ -148,10 +149,25 @@ def run_suite(suite: unittest.TestSuite) -> unittest.TestResult:
     return unittest.TextTestRunner(resultclass=result_class).run(suite)
 
 
-def run_under_django() -> None:
-    """Through the project's own script, so that its settings and its runner set up the databases."""
-    runners: Any = importlib.import_module("django.test.runner")
+class RunnerPatcher:
+    """Waits for the project's script to import Django, as that script decides where modules are found."""
 
+    @classmethod
+    def find_spec(cls, name: str, path: Any = None, target: Any = None) -> Any:
+        if name != "django.test.runner":
+            return None
+        spec: Any = PathFinder.find_spec(name, path)
+        execute = spec.loader.exec_module
+
+        def execute_and_patch(module: Any) -> None:
+            execute(module)
+            patch_runner(module)
+
+        spec.loader.exec_module = execute_and_patch
+        return spec
+
+
+def patch_runner(runners: Any) -> None:
     def build_suite(runner: Any) -> unittest.TestSuite:
         runner.parallel = 1
         if hasattr(runners, "reorder_tests"):
@@ -166,6 +182,11 @@ def run_under_django() -> None:
         return runner
 
     runners.DiscoverRunner.__new__ = staticmethod(new_runner)
+
+
+def run_under_django() -> None:
+    """Through the project's own script, so that its settings and its runner set up the databases."""
+    sys.meta_path.insert(0, RunnerPatcher)
     program = orders["program"] or ["manage.py", "test"]
     sys.argv[:] = (
         program[program[0] == "-m" :] + (["--noinput"] if program[-1] == "test" else []) + orders["options"]
