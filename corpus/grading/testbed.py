@@ -34,7 +34,7 @@ class Testbed:
         for path, why in filtered.unreadable.items():
             return _build_failure(Outcome(Ending.EXITED, 1, f"{path} cannot be parsed: {why}", 0.0))
         report = self._run(filtered, selection, limits, is_disposable=True)
-        if _met_an_overlay(report):
+        if _needs_a_copy(report):
             return self._run(filtered, selection, limits, is_disposable=False)
         return report
 
@@ -71,8 +71,8 @@ class Testbed:
         return _build_failure(outcome) if _BUILD_MARKER in outputs else invocation.read(outcome, outputs)
 
 
-def _met_an_overlay(report: Report) -> bool:
-    """An overlay cannot rename a folder of the checkout, and says so as if it were on another device."""
+def _needs_a_copy(report: Report) -> bool:
+    """On an overlay file system, renaming a folder of the checkout fails as if it crossed devices."""
     results = (*report.results.values(), *report.load_errors.values())
     return any(
         "cross-device link" in text for text in (report.outcome.log, *(each.message for each in results))
