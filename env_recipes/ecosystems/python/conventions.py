@@ -15,7 +15,7 @@ _DEFINES_TESTS = re.compile(rb"^\s*(async )?def test", re.MULTILINE)
 
 def _is_named_in_settings(path: str, files: Mapping[str, bytes]) -> bool:
     """By pytest's `python_files`. A pattern that takes in all the code says nothing."""
-    if not path.endswith(".py") or not _DEFINES_TESTS.search(files[path]):
+    if not path.endswith(".py") or b"def test" not in files[path] or not _DEFINES_TESTS.search(files[path]):
         return False
     settings = (files.get(name, b"") for name in ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg"))
     listed = " ".join(_PYTHON_FILES.findall(b"\n".join(settings).decode(errors="replace")))

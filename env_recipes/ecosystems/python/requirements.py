@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -39,6 +40,7 @@ class Metadata:
     build_requires: list[str] = field(default_factory=list)
 
 
+@cache
 def name_of(requirement: str) -> str:
     return canonicalize_name(Requirement(requirement).name)
 

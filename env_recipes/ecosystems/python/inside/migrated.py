@@ -64,7 +64,8 @@ def _patch(creation_class: Any, folder: str, workspace: str) -> None:
         beating = threading.Thread(target=beat)
         beating.start()
         management.call_command = call_command
-        gc.set_threshold(100_000, *thresholds[1:])  # Each migration makes every model's class anew.
+        # Each migration makes every model's class anew. Lowering the threshold would start a collection.
+        gc.set_threshold(thresholds[0] and max(thresholds[0], 100_000), *thresholds[1:])
         try:
             return create(creation, *arguments, **options)
         finally:
