@@ -1,5 +1,6 @@
 """Python projects of every shape build from their own files."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -241,6 +242,22 @@ class TestDjango(EcosystemConformance):
             ),
         },
     )
+
+
+@pytest.mark.parametrize("command", ["python -m pytest", "python manage.py test"])
+def test_the_bases_tests_are_compiled_for_their_runner_and_an_edit_still_counts(
+    tmp_path, any_sandbox, command
+):
+    uses_pytest, django = "pytest" in command, TestDjango.project.files
+    files = {"tests/__init__.py": "", "tests/test_add.py": CASES + SUM.replace("3)", "-1)")}
+    if not uses_pytest:
+        files |= {"requirements.txt": "django\npytest\n", "manage.py": django["manage.py"], "settings.py": ""}
+    fixmill, _ = built(tmp_path, any_sandbox, files, {"tests/test_add.py": CASES + SUM})
+    script = f"ls tests/__pycache__; sed -i 's/-1/-7/' tests/test_add.py; {command}"
+    log = fixmill.evidence(fixmill.attempt(script), "agent.log")
+    (compiled,) = re.findall(r"^test_add\..*\.pyc$", log, re.MULTILINE)
+    assert ("pytest" in compiled) == uses_pytest
+    assert "-1 != -7" in log
 
 
 @pytest.mark.parametrize(

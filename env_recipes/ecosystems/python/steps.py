@@ -30,11 +30,6 @@ _BUILD_INPUTS = (
     *("setup.py", "setup.cfg", "pyproject.toml", "meson.build", "CMakeLists.txt"),
     *(f"*.{ending}" for ending in ("c", "cc", "cpp", "cxx", "h", "hpp", "pyx", "pxd", "pxi", "rs", "f90")),
 )
-# Only for the base: a submission that is built again is run too few times to gain by it.
-_PRECOMPILE = f"""if [ "$first_time" ]; then
-mkdir -p {WORKSPACE}/.git/info && echo __pycache__ >>{WORKSPACE}/.git/info/exclude
-{SHARED}/test/bin/python -I {JOB}/precompile.py {SHARED}/test >/dev/null 2>&1 || true
-fi"""
 # A long history pins many releases of each package, and the cache would keep them all.
 _TRIM_DOWNLOADS = f"""room=$(( 300 + 3 * $(du -sm {SHARED} | cut -f1) ))
 [ "$(du -sm $UV_CACHE_DIR 2>/dev/null | cut -f1)" -le $room ] || uv cache prune --ci --quiet || true"""
@@ -44,8 +39,17 @@ def call_backend(venv: str, build_system: str, task: str, destination: str) -> s
     return f"PATH={venv}/bin:$PATH python {JOB}/backend.py {shlex.quote(build_system)} {task} {destination}"
 
 
+def _precompile(framework: str) -> str:
+    """Only for the base: a submission that is built again is run too few times to gain by it."""
+    return f"""if [ "$first_time" ]; then
+mkdir -p {WORKSPACE}/.git/info && echo __pycache__ >>{WORKSPACE}/.git/info/exclude
+{SHARED}/test/bin/python -I {JOB}/precompile.py {SHARED}/test {shlex.quote(framework)} >/dev/null 2>&1 || true
+fi"""
+
+
 def python_steps(environment: Environment) -> Steps:
     options = environment.options
+    framework = options.get("runner", "pytest")
     suite = STORED.validate_json(options["suite"]) if "suite" in options else None
     notes = unfetched.notes(json.loads(options.get("unfetched", "[]")))
     last_words = [f"trap {shlex.quote(f'printf %s {shlex.quote(notes)}')} EXIT"] if notes else []
@@ -77,7 +81,7 @@ def python_steps(environment: Environment) -> Steps:
     build += [
         f"cd {folders[0]}",
         f"{TOOLS}/bin/python -I {JOB}/link.py {JOB}/wheels {SHARED}/test {PROJECT}/venv {' '.join(folders)}",
-        _PRECOMPILE,
+        _precompile(framework),
     ]
     variables = {"PATH": f"{PROJECT}/venv/bin", "VIRTUAL_ENV": f"{PROJECT}/venv", "PYTHONHASHSEED": "0"}
     if suite and suite.settings:
@@ -85,9 +89,7 @@ def python_steps(environment: Environment) -> Steps:
     if "browser" in options:
         build.append(browser.stand_in_for_downloads(f"{SHARED}/test"))
         variables |= browser.VARIABLES
-    runner = PythonRunner(
-        options.get("runner", "pytest"), environment.root, suite, notes, migrates="warm_up" in options
-    )
+    runner = PythonRunner(framework, environment.root, suite, notes, migrates="warm_up" in options)
     build_files, warm_up = inside("python", "backend.py", "link.py", "precompile.py"), ""
     if "launchers" in options:
         build += launchers.install(json.loads(options["launchers"]))

@@ -32,17 +32,17 @@ def rewriter(shared: str) -> Any:
 
 
 def compile_file(path: Path, rewrite: Any) -> None:
-    if not _REWRITTEN.fullmatch(path.name):
+    if not (rewrite and _REWRITTEN.fullmatch(path.name)):
         py_compile.compile(str(path), doraise=True)
-    elif rewrite:
+    else:
         status, code = rewrite._rewrite_test(path, None)
         compiled = path.parent / "__pycache__" / (path.stem + rewrite.PYC_TAIL)
         compiled.parent.mkdir(exist_ok=True)
         rewrite._write_pyc(SimpleNamespace(trace=print), code, status, compiled)
 
 
-def main(shared: str) -> None:
-    deadline, rewrite = time.monotonic() + _MOST_SECONDS, rewriter(shared)
+def main(shared: str, framework: str) -> None:
+    deadline, rewrite = time.monotonic() + _MOST_SECONDS, rewriter(shared) if framework == "pytest" else None
     # A file that warns is left alone: the project's settings may make that warning an error.
     warnings.simplefilter("error")
     for folder, subfolders, names in os.walk(os.getcwd()):
@@ -57,4 +57,4 @@ def main(shared: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
