@@ -7,6 +7,7 @@ from env_recipes.reach import Change
 
 OLD = '''\
 import os
+from shelves import Field, Model
 
 LIMIT = 3
 
@@ -33,6 +34,10 @@ class Shelf(Model):
 '''
 USING = ("return LIMIT", "return extra(LIMIT)")
 METHOD = "    @property\n"
+
+
+def a_class(header="class extra(Base):", line="most = 2"):
+    return "class Shelf", f"{header}\n    {line}\n    def __str__(self):\n        return ''\nclass Shelf"
 
 
 def changed(*edits, is_traced=False):
@@ -74,6 +79,17 @@ def test_a_change_inside_functions_names_them(edits, functions):
         [USING, ("LIMIT = 3", "LIMIT = 3\nextra = register()")],
         [USING, ("LIMIT = 3", "LIMIT = 3\n@route('/')\ndef extra(a):\n    return a")],
         [(METHOD, f"    def __eq__(self, other):\n        return True\n\n{METHOD}")],
+        [a_class()],
+        [USING, a_class(line="width = Field(2)")],
+        [USING, a_class(line="Model.most = 2")],
+        [USING, a_class(line="class Meta: proxy = True")],
+        [USING, a_class(line="@route('/')")],
+        [USING, a_class("@register\nclass extra:")],
+        [USING, a_class("class extra(metaclass=Registered):")],
+        [USING, a_class("class extra(register()):")],
+        [USING, a_class(), ("Shelf(Model)", "Shelf(extra)")],
+        [("import os\n", ""), ("LIMIT = 3", "LIMIT = 3\nimport os")],
+        [("from shelves", "from racks")],
         [("def size(", "def renamed(")],
         [("return LIMIT", "return (")],
     ],
@@ -88,10 +104,20 @@ def test_a_change_to_what_runs_on_import_may_bear_on_any_test(edits, is_traced):
     [
         ([(METHOD, f"    def save(self):\n        pass\n\n{METHOD}")], {"Shelf.save"}),
         ([("import os\n", ""), ("os.stat(path).st_size", "1")], {"size"}),
+        ([USING, a_class()], {"count", "extra.__str__"}),
+        ([("import os\n", ""), ("Field, Model\n", "Model, Field\nimport os\n")], set()),
     ],
 )
-def test_an_override_or_a_lost_import_is_understood_only_where_it_was_traced(edits, functions):
+def test_an_override_a_new_class_or_a_lost_or_moved_import_is_understood_only_where_it_was_traced(
+    edits, functions
+):
     assert (changed(*edits), changed(*edits, is_traced=True)) == (None, functions)
+
+
+@pytest.mark.parametrize("other", [b"from b import size\n", b"import size.units\n", b"from b import *\n"])
+def test_the_order_of_imports_counts_where_it_says_what_a_name_stands_for(other):
+    one = b"from a import size\n"
+    assert changed_functions(Change("shop.py", one + other, other + one, True)) is None
 
 
 @pytest.mark.parametrize(("old", "new"), [(None, b""), (b"", None)])

@@ -3,11 +3,13 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TypeAlias
 
 from env_recipes.reach import Change
 
 _Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+_Import: TypeAlias = ast.Import | ast.ImportFrom
 # They neither register a function nor read its signature.
 _PLAIN_DECORATORS = ("staticmethod", "classmethod", "property", "cached_property")
 _PURE_CALLS = ("compile", "getLogger", "timedelta", "frozenset", "TypeVar")
@@ -24,7 +26,10 @@ def changed_functions(change: Change) -> set[str] | None:
         _drop_helpers(new, new_used - old_names)
         if change.is_traced:  # A test that ran what is new was seen to, and none needed what is gone.
             _drop_helpers(old, old_used - new_names)
+            _drop_classes(new, new_used - old_names)
             _drop_functions(new, after.keys() - before.keys())
+            _sort_imports(old)
+            _sort_imports(new)
         if _outline(old) != _outline(new):
             return None
     except (SyntaxError, ValueError, RecursionError):
@@ -90,19 +95,58 @@ def _drop_helpers(tree: ast.Module, names: set[str]) -> None:
     """The imports, constants and functions of these names, which serve the functions that changed."""
 
     def is_helper(node: ast.stmt) -> bool:
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, _Import):
             return not node.names
         if isinstance(node, ast.Assign | ast.AnnAssign):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            calls = (_last_name(each.func) for each in ast.walk(node) if isinstance(each, ast.Call))
-            is_named = all(isinstance(each, ast.Name) and each.id in names for each in targets)
-            return is_named and all(call in _PURE_CALLS for call in calls)
+            return all(isinstance(each, ast.Name) and each.id in names for each in targets) and _is_pure(node)
         return isinstance(node, _Function) and node.name in names and _is_plain(node)
 
     for node in tree.body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, _Import):
             node.names = [alias for alias in node.names if _bound_by(alias) not in names]
     tree.body = [node for node in tree.body if not is_helper(node)]
+
+
+def _is_pure(node: ast.AST) -> bool:
+    return all(_last_name(each.func) in _PURE_CALLS for each in ast.walk(node) if isinstance(each, ast.Call))
+
+
+def _drop_classes(tree: ast.Module, names: set[str]) -> None:
+    """Those of these names that hold only methods and constants. A model or a form holds more."""
+
+    def only_declares(node: ast.stmt) -> bool:
+        if isinstance(node, _Function):
+            return _is_plain(node)
+        stored = (each for each in ast.walk(node) if isinstance(getattr(each, "ctx", None), ast.Store))
+        is_simple = isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr | ast.Pass)
+        return is_simple and _is_pure(node) and all(isinstance(each, ast.Name) for each in stored)
+
+    def is_helper(node: ast.stmt) -> bool:
+        if not isinstance(node, ast.ClassDef) or node.decorator_list or node.keywords:
+            return False
+        return node.name in names and all(map(_is_pure, node.bases)) and all(map(only_declares, node.body))
+
+    tree.body = [node for node in tree.body if not is_helper(node)]
+
+
+def _sort_imports(tree: ast.Module) -> None:
+    """Within each block of them, as formatters do. Not where their order says what a name stands for."""
+    body: list[ast.stmt] = []
+    for are_imports, group in groupby(tree.body, lambda node: isinstance(node, _Import)):
+        block = list(group)
+        imports = [(node, alias) for node in block if isinstance(node, _Import) for alias in node.names]
+        bound = [_bound_by(alias) for _, alias in imports]
+        if are_imports and "*" not in bound and len(set(bound)) == len(bound):
+            block = sorted((_only(node, alias) for node, alias in imports), key=ast.dump)
+        body += block
+    tree.body = body
+
+
+def _only(node: _Import, alias: ast.alias) -> ast.stmt:
+    if isinstance(node, ast.ImportFrom):
+        return ast.ImportFrom(node.module, [alias], node.level)
+    return ast.Import([alias])
 
 
 def _drop_functions(tree: ast.Module, names: set[str]) -> None:
