@@ -4,7 +4,12 @@ export DOCKER_HOST=unix://$engine/socket
 dockerd --host "$DOCKER_HOST" --data-root "$engine/data" --exec-root "$engine/exec" --pidfile "$engine/pid" \
     --iptables=false --ip6tables=false --bridge=none --ip-forward=false --ip-masq=false >"$engine/log" 2>&1 &
 engine_pid=$!
-trap 'kill "$engine_pid" && wait "$engine_pid"; rm -rf "$engine" || true' EXIT
+stop_engine() {
+    kill "$engine_pid" && wait "$engine_pid"
+    umount "$engine/exec/netns/default" 2>/dev/null || true # The engine leaves it mounted.
+    rm -rf "$engine" || true
+}
+trap stop_engine EXIT
 
 for _ in $(seq 60); do
     docker info >/dev/null 2>&1 && break
