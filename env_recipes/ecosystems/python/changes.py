@@ -23,10 +23,11 @@ def changed_functions(change: Change) -> set[str] | None:
         old, new = ast.parse(change.old), ast.parse(change.new)
         before, after = _bodies(old), _bodies(new)
         (old_names, old_used), (new_names, new_used) = _names(old), _names(new)
-        _drop_helpers(new, new_used - old_names)
+        helpers = new_used - old_names
+        _drop_helpers(new, helpers)
         if change.is_traced:  # A test that ran what is new was seen to, and none needed what is gone.
             _drop_helpers(old, old_used - new_names)
-            _drop_classes(new, new_used - old_names)
+            _drop_classes(new, helpers)
             _drop_functions(new, after.keys() - before.keys())
             _sort_imports(old)
             _sort_imports(new)
@@ -138,12 +139,12 @@ def _sort_imports(tree: ast.Module) -> None:
         imports = [(node, alias) for node in block if isinstance(node, _Import) for alias in node.names]
         bound = [_bound_by(alias) for _, alias in imports]
         if are_imports and "*" not in bound and len(set(bound)) == len(bound):
-            block = sorted((_only(node, alias) for node, alias in imports), key=ast.dump)
+            block = sorted((_import_of(node, alias) for node, alias in imports), key=ast.dump)
         body += block
     tree.body = body
 
 
-def _only(node: _Import, alias: ast.alias) -> ast.stmt:
+def _import_of(node: _Import, alias: ast.alias) -> ast.stmt:
     if isinstance(node, ast.ImportFrom):
         return ast.ImportFrom(node.module, [alias], node.level)
     return ast.Import([alias])

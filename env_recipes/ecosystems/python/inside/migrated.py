@@ -65,7 +65,8 @@ def _patch(creation_class: Any, folder: str, workspace: str) -> None:
         beating.start()
         management.call_command = call_command
         # Each migration makes every model's class anew. Lowering the threshold would start a collection.
-        gc.set_threshold(thresholds[0] and max(thresholds[0], 100_000), *thresholds[1:])
+        if 0 < thresholds[0] < 100_000:  # At 0 the collector is off.
+            gc.set_threshold(100_000, *thresholds[1:])
         try:
             return create(creation, *arguments, **options)
         finally:

@@ -32,17 +32,18 @@ def rewriter(shared: str) -> Any:
 
 
 def compile_file(path: Path, rewrite: Any) -> None:
-    if not (rewrite and _REWRITTEN.fullmatch(path.name)):
-        py_compile.compile(str(path), doraise=True)
-    else:
+    if rewrite and _REWRITTEN.fullmatch(path.name):
         status, code = rewrite._rewrite_test(path, None)
         compiled = path.parent / "__pycache__" / (path.stem + rewrite.PYC_TAIL)
         compiled.parent.mkdir(exist_ok=True)
         rewrite._write_pyc(SimpleNamespace(trace=print), code, status, compiled)
+    else:
+        py_compile.compile(str(path), doraise=True)
 
 
 def main(shared: str, framework: str) -> None:
-    deadline, rewrite = time.monotonic() + _MOST_SECONDS, rewriter(shared) if framework == "pytest" else None
+    deadline = time.monotonic() + _MOST_SECONDS
+    rewrite = rewriter(shared) if framework == "pytest" else None
     # A file that warns is left alone: the project's settings may make that warning an error.
     warnings.simplefilter("error")
     for folder, subfolders, names in os.walk(os.getcwd()):
