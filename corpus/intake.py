@@ -28,7 +28,12 @@ class TaskFactory:
     project: str
     split_settings: SplitSettings
 
-    def take(self, fix: Fix, known: Task | None, *, chosen: bool = False) -> Task:
+    def needs_split(self, fix: Fix) -> bool:
+        """Whether its task can be made only by reading its files. Most candidates are never proved."""
+        return not fix.unusable and (fix.has_mixed_files or self.store.clone is None)
+
+    def take(self, fix: Fix, known: Task | None, *, chosen: bool = False, split: Split | None = None) -> Task:
+        """`split` is the fix's, if the caller has it already."""
         changes: dict[str, object] = {
             "mining_rejection": fix.rejection,
             "mining_holds": tuple(fix.holds),
@@ -36,7 +41,7 @@ class TaskFactory:
             "chosen": chosen,
         }
         if known is None:
-            task, split = self._new(fix, task_id(self.project, fix.commit))
+            task, split = self._new(fix, task_id(self.project, fix.commit), split)
             self.store.add(task := task.but(**changes), split)
             return task
         is_unfinished = known.hidden_digest == BEING_SPLIT
@@ -85,20 +90,19 @@ class TaskFactory:
             self.store.replace_split(task, split or fix.split(), changes)
         return changes
 
-    def _new(self, fix: Fix, name: str) -> tuple[Task, Split | None]:
-        """Reads no file that it need not: most candidates are never proved."""
+    def _new(self, fix: Fix, name: str, split: Split | None = None) -> tuple[Task, Split | None]:
         tip, code, tests = fix.landing.tip, fix.with_role(Role.CODE), fix.with_role(*TRUSTED)
-        split, gold_code = None, code
+        gold_code = code
         if fix.unusable:
             split = Split({}, {})
-        elif fix.has_mixed_files or self.store.clone is None:
-            split = fix.split()
+        elif self.needs_split(fix):
+            split = split or fix.split()
             gold_code, tests = [path for path in code if path in split.gold], list(split.hidden)
         task = Task(
             id=name,
             fix_commit=fix.commit,
             base_commit=fix.base_commit,
-            base_tree=fix.base.id,
+            base_tree=fix.base_tree,
             issues=tuple(int(key) if key.isdecimal() else key for key in fix.landing.issues),
             pull_request=int(tip.pull_request) if tip.pull_request else None,
             subject=fix.subject,

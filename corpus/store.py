@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 
@@ -68,7 +69,7 @@ class TaskStore:
 
     def add(self, task: Task, split: Split | None) -> None:
         """task.json comes last, and makes the task count. No `split` means whole files of the fix commit."""
-        with self.adding:
+        with nullcontext() if self.adding.is_locked else self.adding:
             if self._is_added(task.id):
                 return
             try:

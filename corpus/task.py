@@ -10,7 +10,7 @@ from corpus.proof import Failure, Proof, Record, Tests, test_ids
 from corpus.rules import SplitSettings, split_rules
 from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
-from mining.fix import Size
+from mining.change import Size
 from mining.reason import Reason
 from mining.split import SplitRules
 

@@ -1,12 +1,18 @@
 """Decide, for every landing in a history, whether it is a fix that can become a task."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time
+from functools import partial
+from itertools import chain
+from typing import cast
+
+import pygit2
 
 from mining import authors, twins
+from mining.change import Change, Measures, missing_objects
 from mining.errors import BadSource, MissingObject
-from mining.fix import Fix, missing_objects
+from mining.fix import Fix
 from mining.history import History, Landing, Note, whole_branch
 from mining.limits import MOST_MESSAGE_BYTES
 from mining.links import LinkReader
@@ -16,10 +22,13 @@ from mining.repository import Repository
 from mining.reverts import is_revert, reverted
 from mining.series import joined_halves
 from mining.settings import MineSettings
-from mining.split import Role, SplitRules
+from mining.split import Findings, Role, Split, SplitRules
+from mining.workers import Workers
 
 Decision = Fix | Reason
 """A fix to list, rejected or not; or why the landing is passed over."""
+Ends = tuple[str, str]
+"""A change's base commit, and its last."""
 
 _NO_LINK = Reason("no_issue_link", "its message closes no issue of this repository")
 NO_CODE = Reason("no_code", "it changes no code")
@@ -33,6 +42,8 @@ _LONG_MESSAGE = Reason(
     f"its message is over {MOST_MESSAGE_BYTES:,} bytes, so only its subject was read for links",
 )
 _FIRST = Reason("first_commit", "it has no parent to serve as a base")
+# Neighbours share most of their files, which a worker then has in its cache.
+_BATCH = 32
 
 
 def own_projects(repository: Repository, configured: str | None) -> list[str]:
@@ -52,16 +63,27 @@ def link_reader(repository: Repository, settings: MineSettings, project: str | N
 
 class Miner:
     def __init__(
-        self, repository: Repository, settings: MineSettings, rules: SplitRules, project: str | None
+        self,
+        repository: Repository,
+        settings: MineSettings,
+        rules: SplitRules,
+        project: str | None,
+        find_roles: Callable[[str], Findings] = lambda _: {},
     ) -> None:
+        """`find_roles` gives a revision's findings for `rules`. It may be called in another process."""
         self._repository, self._settings, self._rules = repository, settings, rules
         self._links = link_reader(repository, settings, project)
+        self._find_roles = find_roles
+        self.workers = Workers(self)
+        """Within `with miner.workers`, `mine` and `splits` use several cores."""
 
     def mine(self, already_taken: Collection[str] = (), since: date | None = None) -> dict[Landing, Decision]:
         """A decision for every landing, oldest first. Most of those before `since` are not even read."""
         start = datetime.combine(since, time(), UTC).timestamp() if since else None
+        findings = self.workers.map(Miner._roles_at, [self._settings.branch])
         landings = self._history(self._settings.branch, start).landings(already_taken)
-        decisions = {landing: self._change(landing) for landing in landings}
+        self._rules = self._rules.with_findings(next(findings))
+        decisions = self._changes(landings)
         wholes = joined_halves(landings, self._roles, already_taken, self._is_wanted)
         if wholes:
             halves = {half for pair in wholes.values() for half in pair}
@@ -86,6 +108,15 @@ class Miner:
             self._keep_newest(decisions, self._settings.limit)
         return decisions
 
+    def splits(self, fixes: Iterable[Fix]) -> Iterator[Split]:
+        job = partial(Miner._split, findings=self._rules.findings)
+        return self.workers.map(job, ((fix.base_commit, fix.commit) for fix in fixes))
+
+    def take_all(self, revisions: Sequence[str]) -> list[Fix]:
+        """Each commit once. The first one's use of its files stands for all."""
+        self._rules = self._rules.with_findings(self._roles_at(revisions[0]))
+        return list({fix.commit: fix for fix in map(self.take, revisions)}.values())
+
     def take(self, revision: str) -> Fix:
         """A commit that the user chose: it needs no link, and no size cap applies."""
         commit = self._repository.commit(revision)
@@ -108,7 +139,39 @@ class Miner:
     def _history(self, revision: str, since: float | None = None) -> History:
         return History(self._repository.git, self._repository.commit(revision), self._links, since)
 
+    def _roles_at(self, revision: str) -> Findings:
+        return self._find_roles(revision)
+
+    def _changes(self, landings: Sequence[Landing]) -> dict[Landing, Decision]:
+        reasons = {landing: self._passed_over(landing) for landing in landings}
+        ends = [(each.base, each.tip.id) for each, reason in reasons.items() if each.base and not reason]
+        batches = (ends[start : start + _BATCH] for start in range(0, len(ends), _BATCH))
+        job = partial(Miner._measure, findings=self._rules.findings)
+        measures = chain.from_iterable(self.workers.map(job, batches))
+        return {each: reason or self._fix(each, next(measures)) for each, reason in reasons.items()}
+
+    def _read(self, ends: Ends, findings: Findings) -> Change:
+        """A worker was forked before the findings were known."""
+        self._rules = self._rules.with_findings(findings)
+        return Change(self._repository, *ends, self._rules)
+
+    def _measure(self, batch: Sequence[Ends], findings: Findings) -> list[Measures | None]:
+        found: list[Measures | None] = []
+        for ends in batch:
+            try:
+                found.append(self._read(ends, findings).measures())
+            except MissingObject:
+                found.append(None)
+        return found
+
+    def _split(self, ends: Ends, findings: Findings) -> Split:
+        return self._read(ends, findings).split()
+
     def _change(self, landing: Landing) -> Decision:
+        return self._passed_over(landing) or self._fix(landing)
+
+    def _passed_over(self, landing: Landing) -> Reason | None:
+        """For what its commits say, without a look at its files."""
         tip = landing.tip
         if tip.gathers and not _closes_its_own(tip):
             return _GATHERS
@@ -116,10 +179,11 @@ class Miner:
             if any(note.has_long_message for note in landing.commits):
                 return _LONG_MESSAGE
             return _REVERT if is_revert(landing) else _NO_LINK
-        if landing.base is None:
-            return _FIRST
+        return _FIRST if landing.base is None else None
+
+    def _fix(self, landing: Landing, measures: Measures | None = None) -> Decision:
         try:
-            fix = Fix(self._repository, landing, self._rules)
+            fix = Fix(self._repository, landing, self._rules, measures)
         except MissingObject as error:
             return missing_objects(error)
         return fix if fix.is_vast or fix.with_role(Role.CODE) else NO_CODE
@@ -157,7 +221,7 @@ class Miner:
 
     def _judge_authors(self, fix: Fix) -> Reason | None:
         notes = [note for note in fix.landing.commits if len(note.parents) < 2]
-        commits = [self._repository.commit(note.id) for note in notes]
+        commits = [cast(pygit2.Commit, self._repository.git[note.id]) for note in notes]
         checks = (
             ("bot_author", "bots", bool(commits) and all(map(authors.is_by_bot, commits)), "a bot wrote it"),
             ("ai_author", "ai_authors", any(map(authors.names_ai, commits)), "it names an AI as an author"),

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pygit2
@@ -49,15 +48,15 @@ def line_changes(old: File | None, new: File | None) -> LineChanges:
     )
 
 
-def signed_lines(git: pygit2.Repository, old: Entry | None, new: Entry | None) -> Iterator[tuple[str, str]]:
+def signed_lines(git: pygit2.Repository, old: Entry | None, new: Entry | None) -> list[tuple[str, str]]:
     """The lines of `line_changes`, each after its + or -. Several times as quick, for whole histories."""
     blobs = [git[entry.blob].peel(pygit2.Blob) if entry else None for entry in (old, new)]
     if any(blob is not None and b"\0" in bytes(memoryview(blob)[:_SNIFFED]) for blob in blobs):
-        return
+        return []
     # Without FORCE_TEXT, the clone's .gitattributes would have a say.
     patch = pygit2.Patch.create_from(blobs[0], blobs[1], flag=DiffOption.FORCE_TEXT, context_lines=0)
     hunks = patch.data.partition(b"\n@@ ")[2].decode(errors="replace")
-    yield from ((line[1], line[2]) for line in _CHANGED_LINE.finditer(hunks))
+    return _CHANGED_LINE.findall(hunks)
 
 
 def _write_tree(scratch: pygit2.Repository, files: Changes) -> pygit2.Tree:

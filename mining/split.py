@@ -27,6 +27,8 @@ class Role(StrEnum):
 
 TRUSTED = (Role.TEST, Role.RUNNER)
 """What grades a submission, and so never comes from it."""
+Findings = Mapping[str, str]
+"""The files and folders whose use in a project outranks their names."""
 
 
 class MixedFormat(Protocol):
@@ -56,22 +58,22 @@ class SplitRules:
             [(Role(role), GitIgnoreSpec.from_lines(patterns)) for role, patterns in each if patterns]
             for each in (roles, declared)
         )
-        self._findings: Mapping[str, str] = {}
+        self.findings: Findings = {}
         self._mixed = [(GitIgnoreSpec.from_lines([pattern]), form) for pattern, form in mixed.items()]
         self._known: dict[str, Role] = {}
         self._forms: dict[str, MixedFormat | None] = {}
 
-    def with_findings(self, findings: Mapping[str, str]) -> "SplitRules":
+    def with_findings(self, findings: Findings) -> "SplitRules":
         """A file's finding is its role. A folder's, whose key ends in a slash, voids the folder's name."""
-        if not findings and not self._findings:
+        if findings == self.findings:
             return self
         rules = copy(self)
-        rules._findings, rules._known, rules._forms = findings, {}, {}
+        rules.findings, rules._known, rules._forms = findings, {}, {}
         return rules
 
     def role(self, path: str) -> Role:
         if path not in self._known:
-            found = (role for role in Role if role == self._findings.get(path))
+            found = (role for role in Role if role == self.findings.get(path))
             plain = self.without_void_names(path)
             candidates = chain(
                 (role for role, spec in self._declared if spec.match_file(path)),
@@ -83,8 +85,8 @@ class SplitRules:
 
     def without_void_names(self, path: str) -> str:
         """The path as the patterns should see it."""
-        for folder in reversed(parents(path)) if self._findings else ():
-            if f"{folder}/" in self._findings:
+        for folder in reversed(parents(path)) if self.findings else ():
+            if f"{folder}/" in self.findings:
                 path = f"{folder[: folder.rfind('/') + 1]}_{path[len(folder) :]}"
         return path
 

@@ -11,6 +11,11 @@ from mining.missing import UNREADABLE, lacking, needing
 from mining.tree_diff import Difference, differences
 
 
+def stored_size(objects: pygit2.Odb, entry: Entry | None) -> int:
+    """Reads only the header. Raises one of `UNREADABLE`."""
+    return 0 if entry is None or entry.mode == SUBMODULE else objects.read_header(entry.blob)[1]
+
+
 class Tree(Mapping[str, bytes]):
     """Maps the path of each regular file to its bytes; `entries` also has symlinks and submodules."""
 
@@ -81,11 +86,10 @@ class Tree(Mapping[str, bytes]):
             raise self._lacking(entry) from error
 
     def size_of(self, entry: Entry | None) -> int:
-        if entry is None or entry.mode == SUBMODULE:
-            return 0
         try:
-            return self._objects.read_header(entry.blob)[1]
+            return stored_size(self._objects, entry)
         except UNREADABLE as error:
+            assert entry
             raise self._lacking(entry) from error
 
     def can_load(self, entry: Entry | None) -> bool:

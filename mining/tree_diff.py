@@ -21,7 +21,7 @@ def differences(objects: pygit2.Odb, old: pygit2.Oid, new: pygit2.Oid) -> Iterat
     pending: list[tuple[str, list[pygit2.Oid | None]]] = [("", [old, new])]
     while pending:
         prefix, trees = pending.pop()
-        before, after = (set(_ITEM.findall(objects.read(tree)[1])) if tree else set() for tree in trees)
+        before, after = [set(_ITEM.findall(objects.read(tree)[1]) if tree else ()) for tree in trees]
         folders: dict[str, list[pygit2.Oid | None]] = {}
         files: dict[str, list[Entry | None]] = {}
         for side, items in enumerate((before - after, after - before)):

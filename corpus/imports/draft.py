@@ -12,8 +12,8 @@ from corpus.stored_files import changes_digest
 from corpus.task import App, FollowOn, Origin, Statement, Task
 from env_recipes.custom.settings import RecipeSettings
 from mining.additions import Additions
+from mining.change import Size
 from mining.files import Changes
-from mining.fix import Size
 from mining.patches import line_changes
 from mining.split import Split, split
 

@@ -8,8 +8,8 @@ from corpus.stored_files import changes_digest
 from corpus.task import Task
 from env_recipes.custom.settings import REPORT_FORMATS
 from env_recipes.languages import language_named
+from mining.change import Size
 from mining.errors import MissingObject
-from mining.fix import Size
 from mining.patches import line_changes
 from mining.split import TRUSTED, Role, split
 from mining.tree import Tree

@@ -1,8 +1,9 @@
 """Find a history's fixes, and keep them as tasks with statements."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
@@ -19,28 +20,26 @@ from mining.history import Landing
 from mining.miner import Decision, Miner, link_reader, passed_over
 from mining.reason import Reason
 from mining.remote import is_url
-from mining.split import SplitRules
 from results.store.passed_over import PassedOver, write_passed_over
 
 if TYPE_CHECKING:  # Mining with nothing new to do does without them.
     from corpus.statements.writer import StatementWriter
 
 
-def rules_at(bench: Bench, revision: str) -> SplitRules:
+def roles_at(bench: Bench, revision: str) -> dict[str, str]:
     """One commit's use of its files stands for all. Validation looks at each task's own."""
     from corpus.roles import roles_in
 
     try:
-        found = roles_in(bench.repository.tree(str(bench.repository.commit(revision).id)))
+        return roles_in(bench.repository.tree(str(bench.repository.commit(revision).id)))
     except MissingObject:
-        found = {}
-    return split_rules(bench.config.split).with_findings(found)
+        return {}
 
 
-def _miner(bench: Bench, revision: str | None = None) -> Miner:
+def _miner(bench: Bench) -> Miner:
     config = bench.config
-    rules = rules_at(bench, revision or config.mine.branch)
-    return Miner(bench.repository, config.mine, rules, config.tracker.project)
+    roles = partial(roles_at, bench)
+    return Miner(bench.repository, config.mine, split_rules(config.split), config.tracker.project, roles)
 
 
 def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]:
@@ -81,29 +80,35 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
     from corpus.intake import TaskFactory
     from corpus.rewritten import earlier_tasks
 
-    config, writer = bench.config, statement_writer(bench, progress)
-    bench.store.remove_leftovers()
-    if commits:
-        fixes = list({fix.commit: fix for fix in map(_miner(bench, commits[0]).take, commits)}.values())
-    else:
-        with progress.watching(Activity("Reading the history")):
-            # A new fix may be a copy of any that is a task already.
-            days = (task.fix_date.date() for task in known.values() if not task.chosen)
-            decisions = _miner(bench).mine(known, config.mine.since and min([config.mine.since, *days]))
-        fixes = [decision for decision in decisions.values() if isinstance(decision, Fix)]
-        # One that `--commit` took is counted among the tasks.
-        _record_passed_over(
-            bench, {landing: each for landing, each in decisions.items() if landing.tip.id not in known}
-        )
-
+    config, writer, miner = bench.config, statement_writer(bench, progress), _miner(bench)
     intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
-    if not commits and (moved := earlier_tasks(fixes, known, bench.repository)):
-        known = known | {
-            fix.commit: intake.follow(fix, moved[fix.commit]) for fix in fixes if fix.commit in moved
-        }
-    with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
-        tasks = [intake.take(fix, known.get(fix.commit), chosen=bool(commits)) for fix in fixes]
+    bench.store.remove_leftovers()
+    with nullcontext() if commits else miner.workers:
+        fixes = miner.take_all(commits) if commits else _fixes_in_history(bench, miner, known, progress)
+        if not commits and (moved := earlier_tasks(fixes, known, bench.repository)):
+            known = known | {
+                fix.commit: intake.follow(fix, moved[fix.commit]) for fix in fixes if fix.commit in moved
+            }
+        with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
+            to_split = {fix: None for fix in fixes if fix.commit not in known and intake.needs_split(fix)}
+            splits, tasks = miner.splits(to_split), []
+            for fix in fixes:
+                split = next(splits) if fix in to_split else None
+                tasks.append(intake.take(fix, known.get(fix.commit), chosen=bool(commits), split=split))
     return with_statements(writer, tasks, fixes, progress)
+
+
+def _fixes_in_history(bench: Bench, miner: Miner, known: dict[str, Task], progress: Progress) -> list[Fix]:
+    since = bench.config.mine.since
+    with progress.watching(Activity("Reading the history")):
+        # A new fix may be a copy of any that is a task already.
+        days = (task.fix_date.date() for task in known.values() if not task.chosen)
+        decisions = miner.mine(known, since and min([since, *days]))
+    # One that `--commit` took is counted among the tasks.
+    _record_passed_over(
+        bench, {landing: each for landing, each in decisions.items() if landing.tip.id not in known}
+    )
+    return [decision for decision in decisions.values() if isinstance(decision, Fix)]
 
 
 def _record_passed_over(bench: Bench, decisions: Mapping[Landing, Decision]) -> None:
@@ -164,7 +169,9 @@ def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | R
     """What becomes of a commit, and the change that it landed in. Nothing is stored."""
     commit = str(bench.repository.commit(revision).id)
     known = mined_tasks(bench)
-    for landing, decision in _miner(bench).mine(known).items():
+    with (miner := _miner(bench)).workers:
+        decisions = miner.mine(known)
+    for landing, decision in decisions.items():
         if any(note.id == commit for note in landing.commits):
             return landing, known.get(commit) or known.get(landing.tip.id) or decision
     off_branch = Reason("not_on_branch", f"it is not in the history of {bench.config.mine.branch}")

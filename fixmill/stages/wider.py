@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from corpus.rules import split_rules
 from corpus.task import Task
 from fixmill.bench import Bench
-from fixmill.stages.mine import mined_tasks, rules_at
+from fixmill.stages.mine import mined_tasks, roles_at
 from mining.fix import Fix
 from mining.miner import Miner
 from mining.settings import MineSettings
@@ -28,11 +29,13 @@ def widenings(bench: Bench) -> list[Widening]:
     if not bench.config.repository:
         return []
     config, known = bench.config, mined_tasks(bench)
-    mining, rules = config.mine, rules_at(bench, config.mine.branch)
+    mining, rules, roles = config.mine, split_rules(config.split), roles_at(bench, config.mine.branch)
 
     def more(changes: dict[str, Any]) -> int:
         wider = mining.model_copy(update=changes)
-        decisions = Miner(bench.repository, wider, rules, config.tracker.project).mine(known, wider.since)
+        miner = Miner(bench.repository, wider, rules, config.tracker.project, lambda _: roles)
+        with miner.workers:
+            decisions = miner.mine(known, wider.since)
         usable = (each for each in decisions.values() if isinstance(each, Fix) and not each.rejection)
         return sum(
             fix.commit not in known or known[fix.commit].mining_rejection is not None for fix in usable

@@ -50,7 +50,8 @@ class AgentSettings(BaseModel):
     )
     version: str | None = Field(
         default=None,
-        pattern=r"^\d[\w.-]{0,40}$",
+        pattern=r"^\d[\w.-]*$",
+        max_length=41,  # As a count in the pattern, it would add 10 ms to every command's start.
         description="The release of the agent's program to use, in place of the one that fixmill pins.",
     )
     model: str | None = Field(default=None, description="The model, as PROVIDER/NAME.")

@@ -3,11 +3,14 @@
 from collections.abc import Callable
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mining.errors import BadSource
 from mining.trackers.base import Tracker
-from mining.trackers.files.export import IssueFiles
 from mining.trackers.settings import TrackerSettings
+
+if TYPE_CHECKING:
+    from mining.trackers.files.export import IssueFiles
 
 ENTRY_POINT_GROUP = "fixmill.trackers"
 _CONTRACT = "It must take (settings, cache, notify) and return an object with an issue(key, before) method."
@@ -20,8 +23,12 @@ _BUILT_IN = {
 }
 
 
-def open_issue_files(path: Path, settings: TrackerSettings, *, of_pull_requests: bool = False) -> IssueFiles:
+def open_issue_files(
+    path: Path, settings: TrackerSettings, *, of_pull_requests: bool = False
+) -> "IssueFiles":
     """The issues in an export or a folder. All of it is read and checked here."""
+    from mining.trackers.files.export import IssueFiles
+
     own = settings.model_copy(update={"fields": ()}) if of_pull_requests else settings
     return IssueFiles(path, own, of_pull_requests=of_pull_requests)
 

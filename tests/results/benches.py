@@ -15,7 +15,7 @@ from env_recipes.sandboxes.base import Limits
 from fixmill.bench import Bench
 from harness.agent import Profile, Usage
 from harness.judging import Assessment
-from mining.fix import Size
+from mining.change import Size
 from mining.reason import Reason
 from mining.split import Split
 from results.scoring.scores import load_scores

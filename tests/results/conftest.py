@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from corpus.task import Origin, Statement
-from mining.fix import Size
+from mining.change import Size
 from tests.results.benches import Agent, MadeUpBench, transcript
 
 

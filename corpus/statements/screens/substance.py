@@ -4,7 +4,7 @@ import re
 
 from corpus.statements.cleaning import IMAGE, LINK
 from corpus.statements.screens.change import Change
-from mining.fix import Size
+from mining.change import Size
 from mining.reason import Reason
 
 _FEWEST_WORDS = 3

@@ -21,7 +21,7 @@ from fixmill.bench import Bench, open_repository
 from fixmill.config_file import Overrides
 from fixmill.progress import Progress
 from fixmill.stages.init import given_repository, init
-from fixmill.stages.mine import mined_tasks, rules_at, statement_writer, with_statements
+from fixmill.stages.mine import mined_tasks, roles_at, statement_writer, with_statements
 from fixmill.stages.transfer.add_settings import add_recipes
 from mining.errors import BadSource
 from mining.fix import Fix
@@ -93,7 +93,7 @@ def add(
     projects = own_projects(bench.repository, config.tracker.project)
     links = LinkReader(projects, config.mine.jira_projects, config.mine.link_patterns)
     intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
-    rules = rules_at(bench, entries[0].fix_commit) if entries else split_rules(config.split)
+    rules = split_rules(config.split).with_findings(roles_at(bench, entries[0].fix_commit) if entries else {})
     with bench.store.adding, progress.stage("Adding", len(entries)) as advance:
         keep_entries(bench.folder, entries)
         known = mined_tasks(bench)

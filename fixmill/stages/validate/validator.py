@@ -23,8 +23,8 @@ from fixmill.progress import Advance, Progress
 from fixmill.stages.grading_model import grading_session
 from fixmill.stages.validate.order import is_unlikely_to_run, spread
 from harness.kinds import own_kind
+from mining.change import missing_objects
 from mining.errors import BadSource, MissingObject
-from mining.fix import missing_objects
 from mining.miner import NO_CODE, NO_TESTS
 from mining.patches import git_patch
 from mining.reason import Reason
