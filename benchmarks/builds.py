@@ -20,9 +20,10 @@ import click
 from corpus.proving.prover import Prover
 from corpus.task import Task, TaskStatus
 from env_recipes.causes import first_cause
-from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bench import Bench
 from fixmill.cli.output import ShownProgress, print_table, say
 from fixmill.executor import LocalExecutor
+from fixmill.folders import CONFIG_FILE
 from fixmill.stages.init import init
 from fixmill.stages.mine import mine
 from fixmill.stages.validate.validator import Validator, is_provable

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fixmill.bench import cache_folder
+from fixmill.folders import cache_folder
 
 
 def new_cache(folder: Path) -> Path:

@@ -25,8 +25,8 @@ import click
 
 from benchmarks.caches import new_cache
 from env_recipes.scratch import remove_tree
-from fixmill.bench import cache_folder
 from fixmill.cli.output import print_table
+from fixmill.folders import cache_folder
 
 _RUN = ("run", "--agent", "gold", "--agent", "empty", "--rounds", "2")
 _SANDBOXES_END_WITHIN = 10

@@ -13,8 +13,9 @@ from pathlib import Path
 import click
 
 from corpus.grading.grader import GradingSpec, Verdict, grade
-from fixmill.bench import Bench, cache_folder
+from fixmill.bench import Bench
 from fixmill.cli.output import print_table
+from fixmill.folders import cache_folder
 from harness.agent_installs import install
 from harness.quality.review import Reviewer
 from mining.files import Changes, File

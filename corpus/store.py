@@ -179,7 +179,7 @@ class TaskStore:
             return False
 
     def _write(self, task: Task, *, sync: bool = True) -> None:
-        write_atomically(Path(self._path(task.id)), f"{task.model_dump_json(indent=1)}\n".encode(), sync=sync)
+        write_atomically(self._path(task.id), f"{task.model_dump_json(indent=1)}\n".encode(), sync=sync)
 
 
 def _newer(path: Path) -> BadBench:

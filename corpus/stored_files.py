@@ -17,7 +17,7 @@ MOST_TYPED_BYTES = 1_000_000
 _UNFINISHED = re.compile(r"\..+\.(\d{1,8})-\d+\.part")
 
 
-def write_atomically(path: Path, data: bytes, *, sync: bool = True) -> None:
+def write_atomically(path: Path | str, data: bytes, *, sync: bool = True) -> None:
     """With `sync`, it is on the disk when this returns, and so outlasts a power cut."""
     folder, name = os.path.split(path)
     unfinished = os.path.join(folder, f".{name}.{os.getpid()}-{threading.get_ident()}.part")

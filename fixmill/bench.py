@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_cache_path
-
 from corpus.errors import BadBench
 from corpus.history import History
 from corpus.imports.commits import restore_commits
@@ -21,6 +19,7 @@ from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
 from fixmill.config import SandboxSettings
 from fixmill.config_file import Overrides, read_config
+from fixmill.folders import CONFIG_FILE, bench_cache, cache_folder
 from mining.additions import Additions
 from mining.errors import BadSource
 from mining.patches import git_patch
@@ -33,15 +32,6 @@ if TYPE_CHECKING:
     from env_recipes.builder import EnvironmentBuilder
     from env_recipes.scratch import Scratch
     from results.store.database import ResultsDatabase
-
-CONFIG_FILE = "fixmill.toml"
-
-
-def cache_folder() -> Path:
-    """Toolchains, environments and mirrors, shared by all benches. All of it can be made again."""
-    folder = Path(os.environ.get("FIXMILL_CACHE") or user_cache_path("fixmill")).expanduser().resolve()
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    return folder
 
 
 def open_repository(location: str, start: Path, *, refresh: bool = False) -> Repository:
@@ -78,7 +68,7 @@ class Bench:
             )
         self.config = read_config(self.folder / CONFIG_FILE, overrides or {})
         self.cache = cache_folder()
-        self._in_cache = self.cache / "benches" / digest(str(self.folder))
+        self._in_cache = bench_cache(self.folder)
         self.store = TaskStore(self.folder, self._in_cache, lambda: self.repository)
         self._clones: dict[str, Repository] = {}
         self._additions: dict[str, Additions] = {}

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pygit2
 
-from fixmill.bench import cache_folder
 from fixmill.errors import BAD_INPUT, CheckFailed, WorkLeftOver
+from fixmill.folders import cache_folder
 
 _CODES = (errno.ENOSPC, errno.EDQUOT)
 # What git, libgit2 and Docker pass on as text.

@@ -32,7 +32,7 @@ def pytest_collection_modifyitems(items):
 
 @cache
 def _problem_with(name):
-    from fixmill.bench import cache_folder
+    from fixmill.folders import cache_folder
 
     try:
         with open_sandbox(name, cache=cache_folder(), base_image=SandboxSettings().base_image):

@@ -329,7 +329,7 @@ def open_bench() -> "Bench":
 
 
 def bench_if_any() -> "Bench | None":
-    from fixmill.bench import CONFIG_FILE
+    from fixmill.folders import CONFIG_FILE
 
     return open_bench() if (bench_folder() / CONFIG_FILE).exists() else None
 

@@ -37,8 +37,12 @@ def say(text: str = "") -> None:
     click.echo(plain(text))
 
 
+def json_text(document: object) -> str:
+    return json.dumps(document, indent=1, default=str)
+
+
 def print_json(document: object) -> None:
-    click.echo(json.dumps(document, indent=1, default=str))
+    click.echo(json_text(document))
 
 
 def table_lines(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

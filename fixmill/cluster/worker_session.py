@@ -20,10 +20,11 @@ from corpus.proving.sources import Sources
 from corpus.proving.task_validator import TaskValidator
 from corpus.task import Task
 from env_recipes.errors import BadSetup
-from fixmill.bench import cache_folder, open_builder
+from fixmill.bench import open_builder
 from fixmill.cluster.excerpt import Excerpt, SentHistory
 from fixmill.cluster.messages import Orders, WorkerLost, packed, read_folder, unpacked, write_folder
 from fixmill.cluster.wire import Wire
+from fixmill.folders import cache_folder
 from fixmill.worker import Worker
 from harness.agent import Agent, AgentResult, EarlierSteps
 from harness.agents.setup import SetUpAgent

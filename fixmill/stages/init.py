@@ -10,9 +10,10 @@ from corpus.errors import BadBench
 from env_recipes.activity import Activity
 from env_recipes.errors import BadSetup
 from env_recipes.sandboxes.choice import open_sandbox
-from fixmill.bench import CONFIG_FILE, Bench, cache_folder, open_repository
+from fixmill.bench import Bench, open_repository
 from fixmill.config import Config
 from fixmill.config_file import Overrides, movable, remember, write_config
+from fixmill.folders import CONFIG_FILE, cache_folder
 from fixmill.progress import Progress
 from fixmill.stages.recipe_notes import recipe_notes
 from mining.errors import BadSource

@@ -52,7 +52,7 @@ def mine(bench: Bench, commits: Sequence[str], progress: Progress) -> list[Task]
         known = mined_tasks(bench)
         if commits:
             return _take(bench, commits, known, progress)
-        last = LastMining(bench, str(bench.repository.commit(config.mine.branch).id))
+        last = LastMining(bench)
         tasks = last.found(list(known.values()))
         if tasks is None:
             tasks = _take(bench, (), known, progress)

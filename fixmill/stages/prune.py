@@ -13,9 +13,10 @@ from corpus.proving.task_validator import TaskValidator
 from env_recipes.builder import EnvironmentBuilder
 from env_recipes.sandboxes.bubblewrap.watcher import folder_bytes
 from env_recipes.scratch import remove_tree
-from fixmill.bench import Bench, cache_folder, open_builder
+from fixmill.bench import Bench, open_builder
 from fixmill.config import SandboxSettings
 from fixmill.errors import BAD_INPUT, WorkLeftOver
+from fixmill.folders import cache_folder
 
 _ROOM_TO_WORK = 1_000_000
 

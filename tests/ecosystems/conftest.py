@@ -3,8 +3,8 @@ import pytest
 from env_recipes.builder import EnvironmentBuilder
 from env_recipes.sandboxes.base import Limits
 from env_recipes.sandboxes.choice import open_sandbox
-from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
+from fixmill.folders import cache_folder
 
 
 @pytest.fixture(scope="module")

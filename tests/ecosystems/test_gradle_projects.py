@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from env_recipes.toolchains import Toolchains
-from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
+from fixmill.folders import cache_folder
 from tests.support.gradle import wrapper
 from tests.support.repos import Repo
 from tests.support.tally import bench_of

@@ -8,7 +8,7 @@ import pytest
 from env_recipes.ecosystems.python.manifests import Manifests
 from env_recipes.ecosystems.python.pins import Pins
 from env_recipes.ecosystems.python.requirements import Metadata, Needs
-from fixmill.bench import cache_folder
+from fixmill.folders import cache_folder
 from tests.ecosystems.private_host import PASSWORD, publish, serving
 from tests.support.cli import Fixmill
 from tests.support.repos import PYPROJECT, Repo

@@ -44,7 +44,7 @@ def noise(lines):
 
 
 def test_a_fix_with_a_huge_file_is_rejected_without_loading_it(repo, monkeypatch):
-    monkeypatch.setattr("mining.fix.MOST_CHANGED_BYTES", 10_000)
+    monkeypatch.setattr("mining.change.MOST_CHANGED_BYTES", 10_000)
     repo.commit("Fixes #1", FIX | {"big.py": noise(5000)})
     blob = lose(repo, "HEAD:big.py")
     reason = reason_for_the_last(repo)
@@ -54,7 +54,7 @@ def test_a_fix_with_a_huge_file_is_rejected_without_loading_it(repo, monkeypatch
 
 
 def test_a_fix_with_too_many_lines_to_compare_is_rejected(repo, monkeypatch):
-    monkeypatch.setattr("mining.fix.MOST_COMPARED_LINES", 100)
+    monkeypatch.setattr("mining.change.MOST_COMPARED_LINES", 100)
     repo.commit("Fixes #1", FIX | {"long.py": "\n" * 99})
     assert reason_for_the_last(repo) is None
     repo.commit("Fixes #2", {"long.py": "\n" * 101, "test_b.py": "pass\n"})
@@ -62,7 +62,7 @@ def test_a_fix_with_too_many_lines_to_compare_is_rejected(repo, monkeypatch):
 
 
 def test_a_fix_to_too_many_files_is_rejected_before_they_are_all_listed(repo, monkeypatch):
-    monkeypatch.setattr("mining.fix.MOST_CHANGED_FILES", 5)
+    monkeypatch.setattr("mining.change.MOST_CHANGED_FILES", 5)
     repo.commit(
         "Fixes #1", {f"docs/{page}.md": "text" for page in range(20)} | {"src/a.py": "", "tests/a.py": ""}
     )

@@ -13,8 +13,9 @@ from env_recipes.network import Network
 from env_recipes.sandboxes.docker.engine import connect
 from env_recipes.sandboxes.docker.files import upload
 from env_recipes.toolchains import Toolchains
-from fixmill.bench import Bench, cache_folder
+from fixmill.bench import Bench
 from fixmill.config import SandboxSettings
+from fixmill.folders import cache_folder
 from tests.support.cli import Fixmill
 from tests.support.repos import PYPROJECT, Repo, write_issues
 

@@ -21,8 +21,8 @@ from env_recipes.sandboxes import base, free_space
 from env_recipes.sandboxes.base import Ending, Job, Layer, Limits, Mask, read_outputs
 from env_recipes.sandboxes.bubblewrap import sandbox as bubblewrap
 from env_recipes.sandboxes.choice import open_sandbox
-from fixmill.bench import cache_folder
 from fixmill.config import SandboxSettings
+from fixmill.folders import cache_folder
 
 pytestmark = pytest.mark.core
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from env_recipes.toolchains import Toolchains
-from fixmill.bench import cache_folder
+from fixmill.folders import cache_folder
 
 
 @pytest.mark.slow

@@ -1,6 +1,12 @@
+from functools import partial
+from typing import TYPE_CHECKING
+
 import click
 
 from fixmill.cli import options
+
+if TYPE_CHECKING:
+    from fixmill.stages.last_mining import LastSummary
 
 
 @click.command("mine")
@@ -23,19 +29,28 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
 
     Example: fixmill mine --since 2024-01-01 --issues issues.json
     """
-    from fixmill.bench import CONFIG_FILE
-    from fixmill.cli.output import ShownProgress
-    from fixmill.cli.views.funnel import print_funnel
-    from fixmill.config_file import remember_issues
-    from fixmill.stages.mine import mine
+    from fixmill.cli.output import command_line, say
+    from fixmill.stages.last_mining import LastSummary
 
     if revision:
         _explain(revision, as_json)
         return
+    last = LastSummary(options.bench_folder(), (options.given_settings(), as_json, command_line("")))
+    say((not commits and last.text()) or _mine(commits, last, as_json))
+
+
+def _mine(commits: tuple[str, ...], last: "LastSummary", as_json: bool) -> str:
+    from fixmill.cli.output import ShownProgress
+    from fixmill.cli.views.funnel import funnel_text
+    from fixmill.config_file import remember_issues
+    from fixmill.folders import CONFIG_FILE
+    from fixmill.stages.mine import mine
+
     bench = options.open_bench()
     mine(bench, commits, ShownProgress())
     remember_issues(bench.folder / CONFIG_FILE, options.given_settings())
-    print_funnel(bench, as_json=as_json)
+    summarize = partial(funnel_text, bench, as_json=as_json)
+    return summarize(bench.store.all()) if commits else last.renew(bench, summarize)
 
 
 def _explain(revision: str, as_json: bool) -> None:

@@ -11,10 +11,11 @@ from corpus.errors import BadBench
 from corpus.intake import task_id
 from corpus.manifests.choice import Choice
 from corpus.manifests.manifest import Manifest
-from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bench import Bench
 from fixmill.cli import options
 from fixmill.cli.output import ShownProgress, command_line, counted, print_json, print_table, say
 from fixmill.config_file import as_toml
+from fixmill.folders import CONFIG_FILE
 from fixmill.stages.transfer.add import BUNDLED, add, described_missing, load_manifest, write_statements
 from fixmill.stages.transfer.add_settings import kept_settings, needs_consent, new_settings, written_settings
 from mining.remote import is_url

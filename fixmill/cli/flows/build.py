@@ -8,12 +8,13 @@ import click
 
 from corpus.filters import TaskFilter
 from corpus.statements.restating import Pass
-from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bench import Bench
 from fixmill.cli import options
 from fixmill.cli.flows.validate import validate_and_sum_up
 from fixmill.cli.output import ShownProgress, counted
 from fixmill.cli.spending import may_spend
 from fixmill.config_file import remember, remember_issues
+from fixmill.folders import CONFIG_FILE
 from fixmill.stages.mine import mine
 from fixmill.stages.validate.validator import Goal
 from fixmill.stages.wider import Widening

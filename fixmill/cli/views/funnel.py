@@ -8,36 +8,41 @@ from corpus.filters import STRONG
 from corpus.proving.secrets import secrets_notice
 from corpus.task import Task, TaskStatus
 from env_recipes.advice import known_remedy
-from fixmill.bench import CONFIG_FILE, Bench
-from fixmill.cli.output import command_line, counted, print_json, say
+from fixmill.bench import Bench
+from fixmill.cli.output import command_line, counted, json_text, say
+from fixmill.folders import CONFIG_FILE
 from mining.missing import MISSING_OBJECTS, how_to_complete
 
 _FEW_LINKS = 30
 
 
 def print_funnel(bench: Bench, *, as_json: bool, with_next_step: bool = True) -> None:
-    tasks = bench.store.all()
+    say(funnel_text(bench, bench.store.all(), as_json=as_json, with_next_step=with_next_step))
+
+
+def funnel_text(bench: Bench, tasks: Sequence[Task], *, as_json: bool, with_next_step: bool = True) -> str:
     counts = _counts(tasks, bench.passed_over)
     if as_json:
-        print_json(counts)
-        return
+        return json_text(counts)
+    lines = []
     if counts["changes"] or not counts["imported"]:
-        say(f"{counts['changes']:>7,}  changes in the history")
+        lines.append(f"{counts['changes']:>7,}  changes in the history")
         for reason, count in counts["passed_over"].items():
-            say(f"{-count:>7,}    {reason}")
-        say(f"{counts['listed']:>7,}  fixes")
+            lines.append(f"{-count:>7,}    {reason}")
+        lines.append(f"{counts['listed']:>7,}  fixes")
     if counts["imported"]:
-        say(f"{counts['imported']:>7,}  imported tasks")
+        lines.append(f"{counts['imported']:>7,}  imported tasks")
     for status in ("rejected", "candidate", "held"):
         for reason, count in counts[status].items():
-            say(f"{-count:>7,}    {status}: {reason}")
-    say(f"{counts['validated']:>7,}  validated")
+            lines.append(f"{-count:>7,}    {status}: {reason}")
+    lines.append(f"{counts['validated']:>7,}  validated")
     notices = [_strength_notice(tasks), secrets_notice(tasks), _rejections_notice(tasks)]
     notices += [_missing_notice(bench, counts, tasks), _thin_notice(tasks)]
     for notice in filter(None, [*notices, _links_notice(bench, counts) if with_next_step else None]):
-        say(f"\n{notice}")
+        lines.append(f"\n{notice}")
     if with_next_step:
-        say(f"\n{_next_step(bench, tasks)}")
+        lines.append(f"\n{_next_step(bench, tasks)}")
+    return "\n".join(lines)
 
 
 def _links_notice(bench: Bench, counts: Mapping[str, Any]) -> str | None:

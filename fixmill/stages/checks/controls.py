@@ -7,9 +7,10 @@ from corpus.errors import BadBench
 from corpus.grading.checked_grader import GOLD_FAILS
 from corpus.task import Task
 from env_recipes.errors import BuildFailed, SandboxFault
-from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bench import Bench
 from fixmill.bugs import Bugs
 from fixmill.executor import LocalExecutor
+from fixmill.folders import CONFIG_FILE
 from fixmill.jobs import for_each
 from fixmill.progress import Advance, Progress
 from fixmill.stages.validate.validator import Validator

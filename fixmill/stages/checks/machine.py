@@ -9,8 +9,9 @@ from env_recipes.errors import BadSetup, BuildFailed, SandboxFault
 from env_recipes.sandboxes.base import Limits
 from env_recipes.sandboxes.choice import open_sandbox
 from env_recipes.toolchains import Toolchains
-from fixmill.bench import Bench, cache_folder
+from fixmill.bench import Bench
 from fixmill.config import SandboxSettings
+from fixmill.folders import cache_folder
 from harness.gateway.errors import BadProvider
 from harness.gateway.providers.credentials import Credentials
 from harness.gateway.redaction import Secrets

@@ -9,9 +9,9 @@ from corpus.manifests.manifest import Manifest
 from corpus.stored_files import read_text, write_atomically
 from env_recipes.custom.settings import RecipeSettings
 from env_recipes.keys import digest
-from fixmill.bench import CONFIG_FILE
 from fixmill.config import Config
 from fixmill.config_file import Overrides, append_tables
+from fixmill.folders import CONFIG_FILE
 
 
 def written_settings(folder: Path) -> dict[str, Any]:

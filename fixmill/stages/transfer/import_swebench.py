@@ -5,8 +5,9 @@ from pathlib import Path
 
 from corpus.imports.draft import Draft
 from corpus.imports.swebench import SweBenchRow
-from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bench import Bench
 from fixmill.config_file import remember
+from fixmill.folders import CONFIG_FILE
 from fixmill.progress import Progress
 from fixmill.stages.init import given_repository
 from mining.repository import Repository

@@ -15,7 +15,8 @@ from corpus.statements.writer import screened
 from corpus.store import TaskStore
 from corpus.stored_files import holds_changes, write_atomically
 from corpus.task import Task
-from fixmill.bench import CONFIG_FILE, Bench
+from fixmill.bench import Bench
+from fixmill.folders import CONFIG_FILE
 from results.store.database import ResultsDatabase
 from results.store.merging import ResultsMerge
 
