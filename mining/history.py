@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 import pygit2
@@ -63,16 +63,14 @@ class Landing:
     commits: list[Note]
     """The last is the fix commit."""
     base: str | None
+    tip: Note = field(init=False)
+    issues: tuple[str, ...] = field(init=False)
 
-    @property
-    def tip(self) -> Note:
-        return self.commits[-1]
-
-    @property
-    def issues(self) -> tuple[str, ...]:
-        if len(self.commits) == 1:
-            return self.tip.closes
-        return tuple(dict.fromkeys(key for note in self.commits for key in note.closes))
+    def __post_init__(self) -> None:
+        self.tip = self.commits[-1]
+        self.issues = self.tip.closes
+        if len(self.commits) > 1:
+            self.issues = tuple({key: None for note in self.commits for key in note.closes})
 
 
 def read_note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:

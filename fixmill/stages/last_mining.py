@@ -95,7 +95,9 @@ class LastSummary:
         tasks, last, location = bench.store.all(), LastMining(bench), bench.config.repository
         text, mined = summarize(tasks), [task for task in tasks if task.mined_commit]
         is_local = location and not is_url(location)  # A URL must be fetched each time.
-        commits = [commit for task in mined if task.mined_commit for commit in (task.base_commit, task.mined_commit)]
+        commits = [
+            commit for task in mined if task.mined_commit for commit in (task.base_commit, task.mined_commit)
+        ]
         is_current = is_local and self._read_settings() == self._settings and last.found(mined) is not None
         if is_current and all(map(bench.repository.has_object, commits)):
             note = {"key": self._key(bench.repository, last.sources, stored), "text": text}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
@@ -24,6 +24,8 @@ from results.store.passed_over import PassedOver, write_passed_over
 
 if TYPE_CHECKING:  # Mining with nothing new to do does without them.
     from corpus.statements.writer import StatementWriter
+
+_DAY = 24 * 3600
 
 
 def roles_at(bench: Bench, revision: str) -> dict[str, str]:
@@ -116,14 +118,15 @@ def _record_passed_over(bench: Bench, decisions: Mapping[Landing, Decision]) -> 
     for landing, why in reversed(list(decisions.items())):
         if isinstance(why, Reason):
             tip = landing.tip
-            changes.append(PassedOver(tip.id, _day(tip.time), tip.subject, why.code, why.detail))
+            changes.append(PassedOver(tip.id, _day(tip.time // _DAY), tip.subject, why.code, why.detail))
     write_passed_over(bench.folder, changes)
     bench.record_passed_over(passed_over(list(decisions.values())))
 
 
-def _day(time: int) -> str:
+@cache
+def _day(since_1970: int) -> str:
     try:
-        return datetime.fromtimestamp(time, UTC).date().isoformat()
+        return datetime.fromtimestamp(since_1970 * _DAY, UTC).date().isoformat()
     except (ValueError, OverflowError, OSError):  # git takes any number for a date.
         return ""
 

@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import tomlkit
 
 from env_recipes.ecosystems.compiled.projects import text
 from env_recipes.ecosystems.files import folders_above, join, table
@@ -84,6 +83,8 @@ def manifests(files: Mapping[str, bytes]) -> dict[str, Table]:
 
 def stand_ins(files: Mapping[str, bytes], root: str) -> dict[str, str]:
     """The same packages with the same dependencies, but with no code and, where it can be, no version."""
+    import tomlkit  # Mining loads this module, and does without it.
+
     originals, found = manifests(files), {}
     lock = text(files, root, "Cargo.lock")
     # A patch takes effect only where its version fits.
