@@ -83,14 +83,20 @@ class Miner:
         findings = self.workers.map(Miner._roles_at, [self._settings.branch])
         landings = self._history(self._settings.branch, start).landings(already_taken)
         self._rules = self._rules.with_findings(next(findings))
-        decisions = self._changes(landings)
+        measured = self._measured([landing for landing in landings if self._may_be_a_fix(landing)])
+        # What needs no measures comes first, while the workers are busy.
         wholes = joined_halves(landings, self._roles, already_taken, self._is_wanted)
         if wholes:
             halves = {half for pair in wholes.values() for half in pair}
             kept = (landing for landing in landings if landing not in halves)
             landings = sorted([*kept, *wholes], key=lambda landing: landing.tip.time)
-            decisions = {landing: decisions.get(landing) or self._change(landing) for landing in landings}
         undone = reverted(landings)
+        reasons = [None if self._may_be_a_fix(each) else self._why_no_fix(each) for each in landings]
+        found = {landing: self._fix(landing, measures) for landing, measures in measured}
+        decisions = {
+            landing: reason or found.get(landing) or self._fix(landing)
+            for landing, reason in zip(landings, reasons, strict=True)
+        }
         fixes = [fix for fix in decisions.values() if isinstance(fix, Fix)]
         for fix in fixes:
             if is_revert(fix.landing):
@@ -142,13 +148,11 @@ class Miner:
     def _roles_at(self, revision: str) -> Findings:
         return self._find_roles(revision)
 
-    def _changes(self, landings: Sequence[Landing]) -> dict[Landing, Decision]:
-        reasons = {landing: self._passed_over(landing) for landing in landings}
-        ends = [(each.base, each.tip.id) for each, reason in reasons.items() if each.base and not reason]
+    def _measured(self, landings: Sequence[Landing]) -> Iterator[tuple[Landing, Measures | None]]:
+        ends = [(str(landing.base), landing.tip.id) for landing in landings]
         batches = (ends[start : start + _BATCH] for start in range(0, len(ends), _BATCH))
         job = partial(Miner._measure, findings=self._rules.findings)
-        measures = chain.from_iterable(self.workers.map(job, batches))
-        return {each: reason or self._fix(each, next(measures)) for each, reason in reasons.items()}
+        return zip(landings, chain.from_iterable(self.workers.map(job, batches)), strict=True)
 
     def _read(self, ends: Ends, findings: Findings) -> Change:
         """A worker was forked before the findings were known."""
@@ -167,19 +171,18 @@ class Miner:
     def _split(self, ends: Ends, findings: Findings) -> Split:
         return self._read(ends, findings).split()
 
-    def _change(self, landing: Landing) -> Decision:
-        return self._passed_over(landing) or self._fix(landing)
+    def _may_be_a_fix(self, landing: Landing) -> bool:
+        """By what its commits say, without a look at its files."""
+        return self._is_wanted(landing) and landing.base is not None and not _only_gathers(landing.tip)
 
-    def _passed_over(self, landing: Landing) -> Reason | None:
-        """For what its commits say, without a look at its files."""
-        tip = landing.tip
-        if tip.gathers and not _closes_its_own(tip):
+    def _why_no_fix(self, landing: Landing) -> Reason:
+        if _only_gathers(landing.tip):
             return _GATHERS
-        if not self._is_wanted(landing):
-            if any(note.has_long_message for note in landing.commits):
-                return _LONG_MESSAGE
-            return _REVERT if is_revert(landing) else _NO_LINK
-        return _FIRST if landing.base is None else None
+        if self._is_wanted(landing):
+            return _FIRST
+        if any(note.has_long_message for note in landing.commits):
+            return _LONG_MESSAGE
+        return _REVERT if is_revert(landing) else _NO_LINK
 
     def _fix(self, landing: Landing, measures: Measures | None = None) -> Decision:
         try:
@@ -257,9 +260,11 @@ class Miner:
                     room -= 1
 
 
-def _closes_its_own(merge: Note) -> bool:
-    """Whether a merge's message closes an issue that none of the commits in it does."""
-    return any(all(key not in note.closes for note in whole_branch(merge)[:-1]) for key in merge.closes)
+def _only_gathers(tip: Note) -> bool:
+    """It is a change of its own if its message closes an issue that none of the commits in it does."""
+    return tip.gathers and all(
+        any(key in note.closes for note in whole_branch(tip)[:-1]) for key in tip.closes
+    )
 
 
 def passed_over(decisions: Sequence[Decision]) -> dict[str, int]:

@@ -7,9 +7,8 @@ from enum import StrEnum
 from itertools import chain
 from typing import Protocol
 
-from pathspec import GitIgnoreSpec
-
 from mining.files import SUBMODULE, SYMLINK, Changes, File, parents
+from mining.path_patterns import matcher
 from mining.tree import Tree
 
 
@@ -55,11 +54,11 @@ class SplitRules:
     ) -> None:
         """What the user has `declared` comes first, then any findings, and then `roles`."""
         self._roles, self._declared = (
-            [(Role(role), GitIgnoreSpec.from_lines(patterns)) for role, patterns in each if patterns]
+            [(Role(role), matcher(patterns)) for role, patterns in each if patterns]
             for each in (roles, declared)
         )
         self.findings: Findings = {}
-        self._mixed = [(GitIgnoreSpec.from_lines([pattern]), form) for pattern, form in mixed.items()]
+        self._mixed = [(matcher([pattern]), form) for pattern, form in mixed.items()]
         self._known: dict[str, Role] = {}
         self._forms: dict[str, MixedFormat | None] = {}
 
@@ -76,9 +75,9 @@ class SplitRules:
             found = (role for role in Role if role == self.findings.get(path))
             plain = self.without_void_names(path)
             candidates = chain(
-                (role for role, spec in self._declared if spec.match_file(path)),
+                (role for role, matches in self._declared if matches(path)),
                 found,
-                (role for role, spec in self._roles if spec.match_file(plain)),
+                (role for role, matches in self._roles if matches(plain)),
             )
             self._known[path] = next(candidates, Role.CODE)
         return self._known[path]
@@ -93,13 +92,13 @@ class SplitRules:
     def is_declared_code(self, path: str) -> bool:
         """By a pattern, and not by default."""
         patterns = (*self._declared, *self._roles)
-        return any(role is Role.CODE and spec.match_file(path) for role, spec in patterns)
+        return any(role is Role.CODE and matches(path) for role, matches in patterns)
 
     def mixed_format(self, path: str) -> MixedFormat | None:
         if self.role(path) is not Role.CODE:
             return None
         if path not in self._forms:
-            self._forms[path] = next((form for spec, form in self._mixed if spec.match_file(path)), None)
+            self._forms[path] = next((form for matches, form in self._mixed if matches(path)), None)
         return self._forms[path]
 
 

@@ -6,7 +6,6 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-
 from env_recipes.ecosystems.compiled.projects import text
 from env_recipes.ecosystems.files import folders_above, join, table
 from env_recipes.mixed_files import Key, TomlKeys
