@@ -55,7 +55,6 @@ def main(repository: Path, rounds: int, since: str | None) -> None:
         mine(bench), log(), cost_of(FIXMILL, "--help")  # Both sides start with warm file caches.
         rows = [
             compared("mine again", 2, lambda: mine(bench), libraries, 3 * rounds),
-            compared("its floor", 2, lambda: floor(bench), libraries, 3 * rounds),
             compared("mine", 3, first, log, rounds),
             compared("its floor", 3, lambda: floor(bench, repository), log, rounds),
         ]

@@ -8,7 +8,6 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from contextlib import suppress
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +19,7 @@ Item = TypeVar("Item")
 _MOST_WORKERS = 4
 _MOST_AHEAD = 16
 _STOPS = {signal.SIGINT, signal.SIGTERM}
+_THREADS = "/proc/self/task"
 _owner: Any = None
 
 
@@ -36,14 +36,18 @@ class Workers(Generic[Owner]):
     def __enter__(self) -> None:
         if (count := _worker_count()) < 2:
             return
-        # Ctrl-C reaches the forks too, and must not before they ignore it.
+        others = set(multiprocessing.active_children())
+        # Ctrl-C must not reach a fork before it has left this process group.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
         try:
-            with suppress(OSError, NotImplementedError):  # No semaphores, or no more processes.
-                fork = multiprocessing.get_context("fork")
-                pool = ProcessPoolExecutor(count, fork, _become_worker, (self._owner,))
-                pool.submit(int)  # The first job forks them all, and no thread may be started before that.
-                self._pool = pool
+            fork = multiprocessing.get_context("fork")
+            pool = ProcessPoolExecutor(count, fork, _become_worker, (self._owner,))
+            pool.submit(int)  # The first job forks them all, and no thread may be started before that.
+            self._pool = pool
+        except (OSError, RuntimeError):  # There are no semaphores, or no more processes are allowed.
+            for started in set(multiprocessing.active_children()) - others:
+                started.kill()
+                started.join()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
@@ -74,8 +78,9 @@ class Workers(Generic[Owner]):
 
 
 def _worker_count() -> int:
-    """A fork would inherit the locks that other threads hold, and macOS's own libraries start threads."""
-    if sys.platform != "linux" or threading.active_count() > 1 or multiprocessing.current_process().daemon:
+    """A fork would inherit the locks that other threads hold. Only Linux lists those that libraries start."""
+    threads = os.listdir(_THREADS) if sys.platform == "linux" and os.path.isdir(_THREADS) else ()
+    if len(threads) != 1 or multiprocessing.current_process().daemon:
         return 0
     return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
 
@@ -83,6 +88,8 @@ def _worker_count() -> int:
 def _become_worker(owner: object) -> None:
     global _owner
     _owner = owner
+    # Only the parent stops it: it would wait for ever for the rest of a result that was cut short.
+    os.setpgid(0, 0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
