@@ -41,6 +41,10 @@ def main(repository: Path, rounds: int, since: str | None) -> None:
     def first(*options: str) -> Cost:
         return mine(new_bench(repository, Path(scratch)), *options)
 
+    def after_a_change() -> Cost:
+        next(bench.glob("tasks/*/task.json")).touch()
+        return mine(bench)
+
     def libraries() -> Cost:
         return importing("click, pygit2, pydantic")
 
@@ -55,6 +59,7 @@ def main(repository: Path, rounds: int, since: str | None) -> None:
         mine(bench), log(), cost_of(FIXMILL, "--help")  # Both sides start with warm file caches.
         rows = [
             compared("mine again", 2, lambda: mine(bench), libraries, 3 * rounds),
+            compared("after a task changed", 2, after_a_change, libraries, 3 * rounds),
             compared("mine", 3, first, log, rounds),
             compared("its floor", 3, lambda: floor(bench, repository), log, rounds),
         ]

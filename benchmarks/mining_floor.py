@@ -1,9 +1,9 @@
 """The least that mining could do with its libraries, for `mine.py` to time. It decides nothing.
 
-    python benchmarks/mining_floor.py BENCH [REPO]
+    python benchmarks/mining_floor.py BENCH REPO
 
-It defines one model and reads each task's file. With REPO it also reads every commit, compares the code
-files of each task's fix with its base's, and writes as many files as there are tasks.
+On one core, it defines one model, reads each task's file and every commit, compares the code files of each
+task's fix with its base's, and writes as many files as there are tasks.
 """
 
 import json
@@ -22,10 +22,8 @@ class Task(BaseModel):
     code_files: list[str]
 
 
-def main(bench: str, repository: str | None = None) -> None:
+def main(bench: str, repository: str) -> None:
     tasks = [Task.model_validate_json(path.read_bytes()) for path in Path(bench).glob("tasks/*/task.json")]
-    if repository is None:
-        return
     git = pygit2.Repository(repository)
     messages = [commit.raw_message for commit in git.walk(git.head.target)]
     with tempfile.TemporaryDirectory() as scratch:
