@@ -4,7 +4,7 @@ import json
 import os
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,7 @@ MOST_TYPED_BYTES = 1_000_000
 _UNFINISHED = re.compile(r"\..+\.(\d{1,8})-\d+\.part")
 
 
-def write_atomically(path: Path | str, data: bytes, *, sync: bool = True) -> None:
+def write_atomically(path: Path | str, data: bytes | Iterator[bytes], *, sync: bool = True) -> None:
     """With `sync`, it is on the disk when this returns, and so outlasts a power cut."""
     folder, name = os.path.split(path)
     unfinished = os.path.join(folder, f".{name}.{os.getpid()}-{threading.get_ident()}.part")
@@ -41,10 +41,10 @@ def _sync_folder(folder: str) -> None:
             os.close(descriptor)
 
 
-def _write(path: str, data: bytes, mode: str, sync: bool) -> None:
+def _write(path: str, data: bytes | Iterator[bytes], mode: str, sync: bool) -> None:
     try:
         with open(path, mode) as stream:
-            stream.write(data)
+            stream.writelines(data if isinstance(data, Iterator) else [data])
             if sync:
                 stream.flush()
                 os.fsync(stream.fileno())

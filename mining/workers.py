@@ -1,5 +1,6 @@
 """Read a clone on several cores. pygit2 holds the GIL while it reads, so threads would gain nothing."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -88,6 +89,7 @@ def _worker_count() -> int:
 def _become_worker(owner: object) -> None:
     global _owner
     _owner = owner
+    gc.freeze()  # The collector would touch, and so copy, all that it shares with its parent.
     # Only the parent stops it: it would wait for ever for the rest of a result that was cut short.
     os.setpgid(0, 0)
     signal.signal(signal.SIGINT, signal.SIG_IGN)

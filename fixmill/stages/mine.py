@@ -1,6 +1,6 @@
 """Find a history's fixes, and keep them as tasks with statements."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, partial
@@ -106,21 +106,21 @@ def _fixes_in_history(bench: Bench, miner: Miner, known: dict[str, Task], progre
         # A new fix may be a copy of any that is a task already.
         days = (task.fix_date.date() for task in known.values() if not task.chosen)
         decisions = miner.mine(known, since and min([since, *days]))
-    # One that `--commit` took is counted among the tasks.
-    _record_passed_over(
-        bench, {landing: each for landing, each in decisions.items() if landing.tip.id not in known}
-    )
+    _record_passed_over(bench, decisions, known)
     return [decision for decision in decisions.values() if isinstance(decision, Fix)]
 
 
-def _record_passed_over(bench: Bench, decisions: Mapping[Landing, Decision]) -> None:
-    changes = []
-    for landing, why in reversed(list(decisions.items())):
-        if isinstance(why, Reason):
-            tip = landing.tip
-            changes.append(PassedOver(tip.id, _day(tip.time // _DAY), tip.subject, why.code, why.detail))
+def _record_passed_over(bench: Bench, decisions: dict[Landing, Decision], known: dict[str, Task]) -> None:
+    """One that `--commit` took is counted among the tasks."""
+    changes = (
+        PassedOver(tip.id, _day(tip.time // _DAY), tip.subject, why.code, why.detail)
+        for landing, why in reversed(decisions.items())
+        if isinstance(why, Reason) and (tip := landing.tip).id not in known
+    )
     write_passed_over(bench.folder, changes)
-    bench.record_passed_over(passed_over(list(decisions.values())))
+    bench.record_passed_over(
+        passed_over([why for each, why in decisions.items() if each.tip.id not in known])
+    )
 
 
 @cache

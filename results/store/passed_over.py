@@ -1,11 +1,15 @@
 """The changes that the last mining passed over. A long history has too many to copy into results.db."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from corpus.stored_files import remove_leftovers, uncommitted_folder, write_atomically
+
+# All at once, those of a long history would be a fifth of mining's memory.
+_AT_ONCE = 1000
 
 
 class PassedOver(NamedTuple):
@@ -22,7 +26,16 @@ def passed_over_file(bench: Path) -> Path:
 
 def write_passed_over(bench: Path, changes: Iterable[PassedOver]) -> None:
     remove_leftovers(uncommitted_folder(passed_over_file(bench).parent))
-    write_atomically(passed_over_file(bench), json.dumps(list(changes)).encode(), sync=False)
+    write_atomically(passed_over_file(bench), _as_json(iter(changes)), sync=False)
+
+
+def _as_json(changes: Iterator[PassedOver]) -> Iterator[bytes]:
+    yield b"["
+    separator = ""
+    while some := list(islice(changes, _AT_ONCE)):
+        yield f"{separator}{json.dumps(some)[1:-1]}".encode()
+        separator = ", "
+    yield b"]"
 
 
 def read_passed_over(bench: Path) -> list[PassedOver] | None:

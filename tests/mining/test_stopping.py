@@ -62,7 +62,7 @@ def is_killed_at_write(number, work):
         write, steps = stored_files._write, itertools.count()
 
         def dying(path, data, *how):
-            step = next(steps)
+            step, data = next(steps), data if isinstance(data, bytes) else b"".join(data)
             try:
                 write(path, data[: len(data) // 2] if step == number else data, *how)
             finally:
