@@ -7,14 +7,17 @@ The history has pytest's proportions: about a quarter of its commits are merges 
 """
 
 import random
+import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import click
 from mine import mine, new_bench
-from timing import compared, print_comparisons
+from timing import FIXMILL, compared, print_comparisons
 
 _MODULES, _LINES = 1000, 40
 _BODY = (
@@ -72,6 +75,19 @@ def generate(folder: Path, commits: int) -> Path:
     return folder
 
 
+def megabytes_together(bench: Path) -> float:
+    """The most that `mine` and its workers hold at once, with each shared page counted once. Linux only."""
+    most = 0
+    with subprocess.Popen([FIXMILL, "-C", bench, "mine"], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(OSError):  # One has just ended.
+                workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                texts = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in (process.pid, *workers)]
+                most = max(most, sum(map(int, re.findall(r"(?m)^Pss: +(\d+)", "".join(texts)))))
+            time.sleep(0.05)
+    return most * 1024 / 1e6
+
+
 @click.command(help=__doc__)
 @click.option("--commits", default=200_000, show_default=True, type=click.IntRange(min=100))
 @click.option("--rounds", default=3, show_default=True, type=click.IntRange(min=1))
@@ -88,7 +104,10 @@ def main(commits: int, rounds: int, keep: Path | None) -> None:
             rounds,
         )
         tasks = sorted({len(list(folder.iterdir())) for folder in scratch.glob("*/bench/tasks")})
+        together = megabytes_together(new_bench(long, scratch))
     print_comparisons([row])
+    if together:
+        print(f"The peak is that of the largest process. With its workers, it holds {together:.0f} MB.")
     print(f"Tasks found: {' and '.join(f'{count:,}' for count in tasks)}")
 
 

@@ -20,7 +20,7 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
-    """The peak resident size. It is never less than this process's own, which a child starts from."""
+    """The largest process's peak resident size. It is never below this one's, which a child starts from."""
 
 
 def cost_of(*command: object) -> Cost:

@@ -16,7 +16,7 @@ Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
-# Each holds about 40 MB, and beyond a few the parent cannot keep up with them.
+# Each holds about 35 MB, and under half of mining's work can be shared out.
 _MOST_WORKERS = 4
 _MOST_AHEAD = 16
 _STOPS = {signal.SIGINT, signal.SIGTERM}
