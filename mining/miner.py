@@ -16,6 +16,7 @@ from mining.fix import Fix
 from mining.history import History, Landing, Note, whole_branch
 from mining.limits import MOST_MESSAGE_BYTES
 from mining.links import LinkReader
+from mining.missing import UNREADABLE
 from mining.reason import Reason
 from mining.remote import is_url, project_path
 from mining.repository import Repository
@@ -116,7 +117,7 @@ class Miner:
 
     def splits(self, fixes: Iterable[Fix]) -> Iterator[Split]:
         job = partial(Miner._split, findings=self._rules.findings)
-        return self.workers.map(job, ((fix.base_commit, fix.commit) for fix in fixes))
+        return self.workers.map(job, [(fix.base_commit, fix.commit) for fix in fixes])
 
     def take_all(self, revisions: Sequence[str]) -> list[Fix]:
         """Each commit once. The first one's use of its files stands for all."""
@@ -150,7 +151,7 @@ class Miner:
 
     def _measured(self, landings: Sequence[Landing]) -> Iterator[tuple[Landing, Measures | None]]:
         ends = [(str(landing.base), landing.tip.id) for landing in landings]
-        batches = (ends[start : start + _BATCH] for start in range(0, len(ends), _BATCH))
+        batches = [ends[start : start + _BATCH] for start in range(0, len(ends), _BATCH)]
         job = partial(Miner._measure, findings=self._rules.findings)
         return zip(landings, chain.from_iterable(self.workers.map(job, batches)), strict=True)
 
@@ -164,7 +165,7 @@ class Miner:
         for ends in batch:
             try:
                 found.append(self._read(ends, findings).measures())
-            except MissingObject:
+            except (MissingObject, *UNREADABLE):  # Mining may never ask for what is damaged.
                 found.append(None)
         return found
 

@@ -1,16 +1,18 @@
-"""Read a clone on several cores. pygit2 holds the GIL while it reads, so threads would gain nothing."""
+"""Read a clone on several cores. pygit2 holds the GIL while it reads, so threads would gain nothing.
+
+The standard library's pools share one pipe, and wait for ever if a process dies while it writes to that.
+"""
 
 import gc
 import multiprocessing
 import os
 import signal
 import sys
-import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from itertools import islice
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Generic, TypeVar, cast
 
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
@@ -18,10 +20,8 @@ Item = TypeVar("Item")
 
 # Each holds about 35 MB, and under half of mining's work can be shared out.
 _MOST_WORKERS = 4
-_MOST_AHEAD = 16
 _STOPS = {signal.SIGINT, signal.SIGTERM}
 _THREADS = "/proc/self/task"
-_owner: Any = None
 
 
 class Workers(Generic[Owner]):
@@ -32,50 +32,49 @@ class Workers(Generic[Owner]):
 
     def __init__(self, owner: Owner) -> None:
         self._owner = owner
-        self._pool: ProcessPoolExecutor | None = None
+        self._forks: dict[Connection, BaseProcess] = {}
+        self._awaited = 0
 
     def __enter__(self) -> None:
-        if (count := _worker_count()) < 2:
-            return
-        others = set(multiprocessing.active_children())
-        # Ctrl-C must not reach a fork before it has left this process group.
+        # A fork must not answer Ctrl-C as its parent does.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
         try:
-            fork = multiprocessing.get_context("fork")
-            pool = ProcessPoolExecutor(count, fork, _become_worker, (self._owner,))
-            pool.submit(int)  # The first job forks them all, and no thread may be started before that.
-            self._pool = pool
-        except (OSError, RuntimeError):  # There are no semaphores, or no more processes are allowed.
-            for started in set(multiprocessing.active_children()) - others:
-                started.kill()
-                started.join()
+            with suppress(OSError):  # No more processes are allowed.
+                for _ in range(_worker_count()):
+                    ours, theirs = multiprocessing.Pipe()
+                    given = self._owner, theirs, [ours, *self._forks]
+                    fork = multiprocessing.get_context("fork").Process(target=_work, args=given, daemon=True)
+                    with theirs:
+                        fork.start()
+                    self._forks[ours] = fork
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     def __exit__(self, *_: object) -> None:
-        pool, self._pool = self._pool, None
-        if pool:
-            pool.shutdown(cancel_futures=True)
+        forks, self._forks, self._awaited = self._forks, {}, 0
+        for fork in forks.values():
+            fork.kill()
+        for pipe, fork in forks.items():
+            fork.join()
+            pipe.close()
 
-    def map(self, job: Callable[[Owner, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """In order. The forks start at once, and stay only a few items ahead, to bound the memory."""
-        submitted = ((item, self._submit(job, item)) for item in items)
-        ahead = deque(islice(submitted, _MOST_AHEAD))
+    def map(self, job: Callable[[Owner, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+        """In order. The forks start at once, and go as far ahead as their pipes hold."""
+        if not self._forks or self._awaited:
+            return (job(self._owner, item) for item in items)
+        pipes, self._awaited = list(self._forks), len(items)
+        for index, pipe in enumerate(pipes):
+            with suppress(OSError):  # It was killed.
+                pipe.send((job, items[index :: len(pipes)]))
+        return (self._result(pipes[index % len(pipes)], job, item) for index, item in enumerate(items))
 
-        def results() -> Iterator[Result]:
-            while ahead:
-                item, future = ahead.popleft()
-                ahead.extend(islice(submitted, 1))
-                # A job that failed is run again here, so that its error is raised as with no forks.
-                yield future.result() if future and future.exception() is None else job(self._owner, item)
-
-        return results()
-
-    def _submit(self, job: Callable[[Owner, Item], Result], item: Item) -> Future[Result] | None:
-        try:
-            return self._pool.submit(_run, job, item) if self._pool else None
-        except BrokenExecutor:  # A worker was killed.
-            return None
+    def _result(self, pipe: Connection, job: Callable[[Owner, Item], Result], item: Item) -> Result:
+        """What a fork failed to do is done here, so that any error is raised as it is with no forks."""
+        self._awaited -= 1
+        with suppress(EOFError, OSError):
+            return cast(Result, pipe.recv())
+        pipe.close()  # Whatever else came through it would be out of step.
+        return job(self._owner, item)
 
 
 def _worker_count() -> int:
@@ -83,27 +82,20 @@ def _worker_count() -> int:
     threads = os.listdir(_THREADS) if sys.platform == "linux" and os.path.isdir(_THREADS) else ()
     if len(threads) != 1 or multiprocessing.current_process().daemon:
         return 0
-    return min(len(os.sched_getaffinity(0)), _MOST_WORKERS)
+    cores = len(os.sched_getaffinity(0))
+    return min(cores, _MOST_WORKERS) if cores > 1 else 0
 
 
-def _become_worker(owner: object) -> None:
-    global _owner
-    _owner = owner
+def _work(owner: object, pipe: Connection, parents_ends: Sequence[Connection]) -> None:
+    """It ends with its parent, or at the first job that fails."""
     gc.freeze()  # The collector would touch, and so copy, all that it shares with its parent.
-    # Only the parent stops it: it would wait for ever for the rest of a result that was cut short.
-    os.setpgid(0, 0)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for end in parents_ends:
+        end.close()
+    for stop in _STOPS:
+        signal.signal(stop, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """After `kill -9`, a worker would wait for jobs for ever."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _run(job: Callable[[Any, Item], Result], item: Item) -> Result:
-    return job(_owner, item)
+    with suppress(Exception):
+        while True:
+            job, items = pipe.recv()
+            for item in items:
+                pipe.send(job(owner, item))

@@ -102,7 +102,8 @@ class LastSummary:
         if is_current and all(map(bench.repository.has_object, commits)):
             note = {"key": self._key(bench.repository, last.sources, stored), "text": text}
             places = {"repository": location, "branch": bench.config.mine.branch, "exports": last.exports}
-            _write(self._path, note | places | {"commits": commits})
+            with suppress(OSError):  # It only saves time.
+                _write(self._path, note | places | {"commits": commits})
         return text
 
     @property
@@ -123,7 +124,8 @@ class LastSummary:
         return list(map(_stamp, (*files, f"{self._folder}/mining.json", str(passed_over_file(self._folder)))))
 
     def _key(self, repository: Repository, sources: str | None, stored: object) -> str:
-        return digest(self._request, self._settings, sources, stored, how_to_complete(repository.git))
+        settings = self._settings, os.path.expanduser("~")
+        return digest(self._request, settings, sources, stored, how_to_complete(repository.git))
 
 
 def _write(path: Path, note: object) -> None:

@@ -87,6 +87,25 @@ def test_options_are_part_of_what_was_asked(setup):
         assert setup.mine(*options)[1]
 
 
+def test_an_export_in_another_home_is_read(setup, tmp_path, monkeypatch):
+    setup.issues = "~/issues.json"
+    setup.set("")
+    for name in ("one", "two"):
+        (home := tmp_path / name).mkdir()
+        write_issues(home / "issues.json", {2: f"It gives {name}."})
+        monkeypatch.setenv("HOME", str(home))
+        setup.mine()
+        texts = [task.statement.text for task in Bench(setup.bench).store.all() if task.statement]
+        assert [text.split()[-1] for text in texts] == [f"{name}."]
+
+
+def test_a_summary_that_cannot_be_kept_is_still_printed(setup):
+    text, _ = setup.mine()
+    (note := next(setup.bench.parent.rglob("summary.json"))).unlink()
+    note.mkdir()
+    assert setup.mine() == (text, True)
+
+
 def test_a_url_is_fetched_each_time(setup):
     setup.set("", repository=f"file://{setup.repo.path}")
     setup.mine()

@@ -7,6 +7,7 @@ import pytest
 from env_recipes.causes import missed_file
 from fixmill.bench import Bench
 from tests.support.cli import Fixmill
+from tests.support.repos import Repo
 from tests.support.shell_project import SHELL_RECIPE, bench_with, shell_project, shell_test
 
 RECIPE = f'{SHELL_RECIPE}test = "sh {{file}}"'
@@ -63,6 +64,20 @@ def test_an_object_that_a_crash_left_empty_is_named(repo, tmp_path):
     fixmill("init", repo.path)
     explained = fixmill("mine", "--explain", "HEAD").stdout
     assert "the clone lacks sums.sh" in explained and "Clone the repository again" in explained
+
+
+def test_a_damaged_file_that_only_an_unwanted_revert_changes_does_not_matter(tmp_path, monkeypatch):
+    monkeypatch.setenv("FIXMILL_CACHE", str(tmp_path / "cache"))
+    repo = Repo(tmp_path / "project")
+    repo.commit("Start", {"a.py": "".join(f"x = {number}\n" for number in range(5000)), "b.py": ""})
+    damaged = loose_object(repo, "HEAD:a.py")
+    repo.commit('Revert "Start"\n\nFixes #1', {"a.py": "", "test_a.py": "x = 1\n"})
+    repo.commit("Fixes #2", {"b.py": "y = 2\n", "test_b.py": "y = 2\n"})
+    damaged.chmod(0o644)
+    damaged.write_bytes(damaged.read_bytes()[:-4] + bytes(4))
+    (bench := tmp_path / "bench").mkdir()
+    (bench / "fixmill.toml").write_text(f"repository = '{repo.path}'\n")
+    assert Fixmill(bench).json("mine", "--limit", 1)["listed"] == 1
 
 
 def test_a_missing_commit_is_named(repo, tmp_path):

@@ -43,8 +43,8 @@ def printed(script, *arguments, cores=2):
     return out.strip()
 
 
-NO_SECOND_FORK = """
-def fork(left=[os.fork]):
+FORKS_LEFT = """
+def fork(left=[os.fork] * {}):
     if not left:
         raise BlockingIOError(11, "Resource temporarily unavailable")
     return left.pop()()
@@ -58,9 +58,10 @@ os.fork = fork
         ("", 2, True),
         ("", 1, False),
         ("threading.Thread(target=time.sleep, args=[60], daemon=True).start()", 2, False),
-        (NO_SECOND_FORK, 2, False),
+        (FORKS_LEFT.format(0), 2, False),
+        (FORKS_LEFT.format(1), 2, True),
     ],
-    ids=["two cores", "one core", "another thread", "too many processes"],
+    ids=["two cores", "one core", "another thread", "no more processes", "one more process"],
 )
 def test_jobs_run_in_forks_only_where_that_is_safe(before, cores, forked):
     assert printed(f"{before}\nshow(times)", cores=cores) == f"True {{{forked}}}"
@@ -75,6 +76,38 @@ def faulty(owner, number):
     return times(owner, number)
 show(faulty)"""
     assert printed(script) == "True {False}"
+
+
+def test_a_fork_that_is_killed_halfway_through_a_result_is_made_good():
+    script = """
+import multiprocessing
+def large(owner, number):
+    return bytes([number]) * 5_000_000
+with workers:
+    results = workers.map(large, range(4))
+    assert all(pipe.poll(30) for pipe in workers._forks)
+    multiprocessing.active_children()[0].kill()
+    print(list(results) == [large(10, number) for number in range(4)])"""
+    assert printed(script) == "True"
+
+
+def test_results_that_were_never_read_are_not_taken_for_later_ones():
+    script = """
+with workers:
+    workers.map(times, [1, 2])
+    print([result for result, _ in workers.map(times, [3, 4])])"""
+    assert printed(script) == "[30, 40]"
+
+
+def test_leaving_does_not_wait_for_jobs():
+    script = """
+import multiprocessing
+def slow(owner, number):
+    time.sleep(600)
+with workers:
+    workers.map(slow, [1, 2])
+print(multiprocessing.active_children())"""
+    assert printed(script) == "[]"
 
 
 def is_running(pid):
@@ -114,7 +147,7 @@ def test_a_bench_is_the_same_on_one_core_and_on_several(tmp_path):
         repo.commit(f"Fixes #{number}", files | (mixed if number % 2 else {}))
     script = """
 import mining.miner, fixmill.cli.main
-mining.miner._BATCH, mining.workers._MOST_AHEAD = 2, 2
+mining.miner._BATCH = 2
 os.environ["FIXMILL_CACHE"] = f"{sys.argv[2]}-cache"
 os.register_at_fork(before=lambda: print("fork", flush=True))
 fixmill.cli.main.cli(["-C", sys.argv[2], "mine", "--json"])"""
