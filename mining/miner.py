@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time
 from functools import partial
-from itertools import chain
 from typing import cast
 
 import pygit2
@@ -44,7 +43,9 @@ _LONG_MESSAGE = Reason(
 )
 _FIRST = Reason("first_commit", "it has no parent to serve as a base")
 # Neighbours share most of their files, which a worker then has in its cache.
-_BATCH = 32
+_MEASURES_AT_ONCE = 32
+# Each holds its files' bytes.
+_SPLITS_AT_ONCE = 8
 
 
 def own_projects(repository: Repository, configured: str | None) -> list[str]:
@@ -117,7 +118,7 @@ class Miner:
 
     def splits(self, fixes: Iterable[Fix]) -> Iterator[Split]:
         job = partial(Miner._split, findings=self._rules.findings)
-        return self.workers.map(job, [(fix.base_commit, fix.commit) for fix in fixes])
+        return self.workers.map(job, [(fix.base_commit, fix.commit) for fix in fixes], _SPLITS_AT_ONCE)
 
     def take_all(self, revisions: Sequence[str]) -> list[Fix]:
         """Each commit once. The first one's use of its files stands for all."""
@@ -151,23 +152,19 @@ class Miner:
 
     def _measured(self, landings: Sequence[Landing]) -> Iterator[tuple[Landing, Measures | None]]:
         ends = [(str(landing.base), landing.tip.id) for landing in landings]
-        batches = [ends[start : start + _BATCH] for start in range(0, len(ends), _BATCH)]
         job = partial(Miner._measure, findings=self._rules.findings)
-        return zip(landings, chain.from_iterable(self.workers.map(job, batches)), strict=True)
+        return zip(landings, self.workers.map(job, ends, _MEASURES_AT_ONCE), strict=True)
 
     def _read(self, ends: Ends, findings: Findings) -> Change:
         """A worker was forked before the findings were known."""
         self._rules = self._rules.with_findings(findings)
         return Change(self._repository, *ends, self._rules)
 
-    def _measure(self, batch: Sequence[Ends], findings: Findings) -> list[Measures | None]:
-        found: list[Measures | None] = []
-        for ends in batch:
-            try:
-                found.append(self._read(ends, findings).measures())
-            except (MissingObject, *UNREADABLE):  # Mining may never ask for what is damaged.
-                found.append(None)
-        return found
+    def _measure(self, ends: Ends, findings: Findings) -> Measures | None:
+        try:
+            return self._read(ends, findings).measures()
+        except (MissingObject, *UNREADABLE):  # Mining may never ask for what is damaged.
+            return None
 
     def _split(self, ends: Ends, findings: Findings) -> Split:
         return self._read(ends, findings).split()

@@ -8,11 +8,13 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import chain, cycle
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
@@ -58,23 +60,28 @@ class Workers(Generic[Owner]):
             fork.join()
             pipe.close()
 
-    def map(self, job: Callable[[Owner, Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-        """In order. The forks start at once, and go as far ahead as their pipes hold."""
+    def map(
+        self, job: Callable[[Owner, Item], Result], items: Sequence[Item], batch: int = 1
+    ) -> Iterator[Result]:
+        """In order. The forks start at once, and go one `batch` further ahead than their pipes hold."""
         if not self._forks or self._awaited:
             return (job(self._owner, item) for item in items)
-        pipes, self._awaited = list(self._forks), len(items)
+        batches = [items[start : start + batch] for start in range(0, len(items), batch)]
+        pipes, self._awaited = list(self._forks), len(batches)
         for index, pipe in enumerate(pipes):
             with suppress(OSError):  # It was killed.
-                pipe.send((job, items[index :: len(pipes)]))
-        return (self._result(pipes[index % len(pipes)], job, item) for index, item in enumerate(items))
+                pipe.send((job, batches[index :: len(pipes)]))
+        return chain.from_iterable(map(partial(self._results, job), cycle(pipes), batches))
 
-    def _result(self, pipe: Connection, job: Callable[[Owner, Item], Result], item: Item) -> Result:
+    def _results(
+        self, job: Callable[[Owner, Item], Result], pipe: Connection, batch: Sequence[Item]
+    ) -> Iterable[Result]:
         """What a fork failed to do is done here, so that any error is raised as it is with no forks."""
         self._awaited -= 1
         with suppress(EOFError, OSError):
-            return cast(Result, pipe.recv())
+            return list(pipe.recv())
         pipe.close()  # Whatever else came through it would be out of step.
-        return job(self._owner, item)
+        return (job(self._owner, item) for item in batch)
 
 
 def _worker_count() -> int:
@@ -96,6 +103,6 @@ def _work(owner: object, pipe: Connection, parents_ends: Sequence[Connection]) -
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     with suppress(Exception):
         while True:
-            job, items = pipe.recv()
-            for item in items:
-                pipe.send(job(owner, item))
+            job, batches = pipe.recv()
+            for batch in batches:
+                pipe.send([job(owner, item) for item in batch])

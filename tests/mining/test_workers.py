@@ -24,7 +24,7 @@ def times(owner, number):
 
 def show(job):
     with workers:
-        results, forked = zip(*workers.map(job, range(40)))
+        results, forked = zip(*workers.map(job, range(40), 3))
     print(results == tuple(range(0, 400, 10)), set(forked))
 """
 
@@ -147,7 +147,7 @@ def test_a_bench_is_the_same_on_one_core_and_on_several(tmp_path):
         repo.commit(f"Fixes #{number}", files | (mixed if number % 2 else {}))
     script = """
 import mining.miner, fixmill.cli.main
-mining.miner._BATCH = 2
+mining.miner._MEASURES_AT_ONCE = mining.miner._SPLITS_AT_ONCE = 2
 os.environ["FIXMILL_CACHE"] = f"{sys.argv[2]}-cache"
 os.register_at_fork(before=lambda: print("fork", flush=True))
 fixmill.cli.main.cli(["-C", sys.argv[2], "mine", "--json"])"""
