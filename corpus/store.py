@@ -69,6 +69,7 @@ class TaskStore:
 
     def add(self, task: Task, split: Split | None) -> None:
         """task.json comes last, and makes the task count. No `split` means whole files of the fix commit."""
+        # Taking the lock again would be a quarter of the cost of adding.
         with nullcontext() if self.adding.is_locked else self.adding:
             if self._is_added(task.id):
                 return

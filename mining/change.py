@@ -130,12 +130,10 @@ class Change:
     @cached_property
     def missing(self) -> MissingObject | None:
         """Names a file that it changes, and that the clone lacks on either side of it."""
-        if (
-            self.is_vast
-            or (path := next((each for each in self.paths if each not in self._sizes), None)) is None
-        ):
-            return None
-        return lacking(self._repository.git, f"{printable(path)}, which {self.commit[:10]} changes")
+        for path in () if self.is_vast else self.paths:
+            if path not in self._sizes:
+                return lacking(self._repository.git, f"{printable(path)}, which {self.commit[:10]} changes")
+        return None
 
     @cached_property
     def _sizes(self) -> dict[str, tuple[int, int]]:

@@ -209,8 +209,6 @@ def _gathers(merge: Note, inside: list[Note]) -> bool:
         name = names["pull"] or names["branch"] or names["bare"] or ""
         if names["tag"] or _GATHERS_FIXES.search(name) or (not names["pull"] and _LONG_LIVED.search(name)):
             return bool(inside)
-    if len(inside) < 2 and len(merge.branch) < 2 and not any(note.branch for note in inside):
-        return False  # As most do, it merges one plain commit.
     merged = [note for note in inside if any(note.branch) and not _only_catches_up(note)]
     pull_requests = {
         note.pull_request for note in inside if note.pull_request and note.pull_request not in note.closes

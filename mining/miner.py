@@ -93,12 +93,8 @@ class Miner:
             kept = (landing for landing in landings if landing not in halves)
             landings = sorted([*kept, *wholes], key=lambda landing: landing.tip.time)
         undone = reverted(landings)
-        reasons = [None if self._may_be_a_fix(each) else self._why_no_fix(each) for each in landings]
         found = {landing: self._fix(landing, measures) for landing, measures in measured}
-        decisions = {
-            landing: reason or found.get(landing) or self._fix(landing)
-            for landing, reason in zip(landings, reasons, strict=True)
-        }
+        decisions = {landing: found.get(landing) or self._decide(landing) for landing in landings}
         fixes = [fix for fix in decisions.values() if isinstance(fix, Fix)]
         for fix in fixes:
             if is_revert(fix.landing):
@@ -173,7 +169,9 @@ class Miner:
         """By what its commits say, without a look at its files."""
         return self._is_wanted(landing) and landing.base is not None and not _only_gathers(landing.tip)
 
-    def _why_no_fix(self, landing: Landing) -> Reason:
+    def _decide(self, landing: Landing) -> Decision:
+        if self._may_be_a_fix(landing):
+            return self._fix(landing)
         if _only_gathers(landing.tip):
             return _GATHERS
         if self._is_wanted(landing):

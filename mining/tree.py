@@ -95,9 +95,10 @@ class Tree(Mapping[str, bytes]):
     def can_load(self, entry: Entry | None) -> bool:
         """Reads only the header, which also shows an object that a crash left empty."""
         try:
-            return entry is None or entry.mode == SUBMODULE or bool(self._objects.read_header(entry.blob))
+            stored_size(self._objects, entry)
         except UNREADABLE:
             return False
+        return True
 
     def _lacking(self, entry: Entry) -> MissingObject:
         paths = (printable(path) for path, own in self.entries.items() if own.blob == entry.blob)

@@ -20,7 +20,7 @@ Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
-# Each holds about 35 MB, and under half of mining's work can be shared out.
+# Each holds about 35 MB, and only about half of mining's work can be shared out.
 _MOST_WORKERS = 4
 _STOPS = {signal.SIGINT, signal.SIGTERM}
 _THREADS = "/proc/self/task"

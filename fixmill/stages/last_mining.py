@@ -27,9 +27,10 @@ if TYPE_CHECKING:  # `LastSummary.text` is quick because it does without them.
 _SETTINGS = {"name", "mine", "split", "statement", "tracker"}
 # What is found, and how it is worded, is decided in these.
 _PACKAGES = ("mining", "corpus", "env_recipes", "fixmill")
-_NO_USE = (OSError, ValueError, KeyError, TypeError, BadBench, BadSource)
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, BadBench, BadSource)
 
 Stamp = tuple[str, int, int, int]
+"""A file's path, size, time of change and inode."""
 
 
 class LastMining:
@@ -52,7 +53,7 @@ class LastMining:
             is_current = is_current and passed_over_file(self._bench.folder).exists()
             is_current = is_current and note["key"] == self._key(tasks)
             return [by_id[name] for name in note["found"]] if is_current else None
-        except _NO_USE:
+        except _UNREADABLE:
             return None
 
     def record(self, tasks: Sequence["Task"], found: Sequence["Task"]) -> None:
@@ -84,7 +85,7 @@ class LastSummary:
             return (
                 str(note["text"]) if is_current and all(map(repository.has_object, note["commits"])) else None
             )
-        except _NO_USE:
+        except _UNREADABLE:
             return None
 
     def renew(self, bench: "Bench", summarize: Callable[[Sequence["Task"]], str]) -> str:
@@ -95,9 +96,7 @@ class LastSummary:
         tasks, last, location = bench.store.all(), LastMining(bench), bench.config.repository
         text, mined = summarize(tasks), [task for task in tasks if task.mined_commit]
         is_local = location and not is_url(location)  # A URL must be fetched each time.
-        commits = [
-            commit for task in mined if task.mined_commit for commit in (task.base_commit, task.mined_commit)
-        ]
+        commits = [commit for task in mined for commit in (task.base_commit, task.last_commit)]
         is_current = is_local and self._read_settings() == self._settings and last.found(mined) is not None
         if is_current and all(map(bench.repository.has_object, commits)):
             note = {"key": self._key(bench.repository, last.sources, stored), "text": text}
@@ -112,7 +111,7 @@ class LastSummary:
 
     def _read_settings(self) -> str | None:
         path = self._folder / CONFIG_FILE
-        with suppress(*_NO_USE):  # Opening the bench says what is wrong.
+        with suppress(*_UNREADABLE):  # Opening the bench says what is wrong.
             return read_text(path) if path.is_file() else None
         return None
 
