@@ -1,6 +1,7 @@
 """Tell who or what wrote a commit."""
 
 import re
+from functools import lru_cache
 
 import pygit2
 
@@ -25,10 +26,20 @@ def _author(commit: pygit2.Commit) -> str:
     return (author.raw_name + b" " + author.raw_email).decode(errors="replace")
 
 
+@lru_cache(maxsize=1000)  # A few people write most of a history.
+def _is_ai(credit: str) -> bool:
+    return _AI.search(credit) is not None
+
+
+@lru_cache(maxsize=1000)
+def _is_bot(author: str) -> bool:
+    """Coding agents commit as bots too, but have a setting of their own."""
+    return _BOT.search(author) is not None and not _is_ai(author)
+
+
 def names_ai(commit: pygit2.Commit) -> bool:
-    return any(_AI.search(line) for line in (_author(commit), *_CREDIT.findall(commit_message(commit))))
+    return any(map(_is_ai, (_author(commit), *_CREDIT.findall(commit_message(commit)))))
 
 
 def is_by_bot(commit: pygit2.Commit) -> bool:
-    """Coding agents commit as bots too, but have a setting of their own."""
-    return _BOT.search(_author(commit)) is not None and not _AI.search(_author(commit))
+    return _is_bot(_author(commit))

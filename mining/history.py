@@ -44,7 +44,6 @@ class Note:
     author: str
     subject: str
     closes: tuple[str, ...]
-    mentions: tuple[str, ...]
     pull_request: str | None
     reverts: tuple[str, ...] | None
     """None unless it is a revert. Holds hashes, `!N` for pull requests, or else the quoted subject."""
@@ -76,7 +75,6 @@ class Landing:
 def read_note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:
     message = commit_message(commit)
     subject = message.partition("\n")[0].strip()[:300]
-    closes, mentions = links.read(message)
     reverts = None
     if "evert" in message or subject.startswith("Reapply"):
         targets = [
@@ -92,8 +90,7 @@ def read_note(name: str, commit: pygit2.Commit, links: LinkReader) -> Note:
         time=commit.commit_time,
         author=sys.intern(commit.author.raw_email.decode(errors="replace")),
         subject=subject,
-        closes=closes,
-        mentions=mentions,
+        closes=links.closes(message),
         pull_request=pull_request(message),
         reverts=reverts,
         picked_from=tuple(_PICKED_FROM.findall(message)) if "picked" in message else (),
@@ -106,6 +103,7 @@ class History:
         self, git: pygit2.Repository, head: pygit2.Commit, links: LinkReader, since: float | None = None
     ) -> None:
         """What had landed before the time `since` may be left unread."""
+        self._git, self._links = git, links
         self.notes: dict[str, Note] = {}
         objects, pending = git.odb, [str(head.id)]
         wanted = None if since is None else _landed_since(git, head, since)
@@ -132,14 +130,29 @@ class History:
                 )
                 if note.gathers:
                     lines += note.branch
-                while (
-                    on_line and on_line[-1].tip.id not in already_taken and _continues(on_line[-1], landing)
-                ):
+                while landing.issues and on_line and self._continues(on_line[-1], landing, already_taken):
                     earlier = on_line.pop()
                     landing = Landing(earlier.commits + landing.commits, earlier.base)
                 on_line.append(landing)
             found += on_line
         return sorted(found, key=lambda landing: landing.tip.time)
+
+    def _continues(self, earlier: Landing, later: Landing, already_taken: Collection[str]) -> bool:
+        """Whether two neighbours on a line are one rebased series: plain commits for the same issue."""
+        if earlier.base is None or earlier.tip.id in already_taken:
+            return False
+        if any(
+            len(note.parents) != 1 or note.reverts is not None for note in (earlier.tip, later.commits[0])
+        ):
+            return False
+        issues = set(later.issues)
+        if earlier.issues:
+            return set(earlier.issues) == issues
+        return earlier.tip.author == later.tip.author and not issues.isdisjoint(self._mentions(earlier.tip))
+
+    def _mentions(self, note: Note) -> Sequence[str]:
+        """Read again, as few commits are ever asked."""
+        return self._links.read(commit_message(cast(pygit2.Commit, self._git[note.id]))).mentions
 
     def _arrange(self, head: str) -> list[Note]:
         """Give each commit to the first merge that brought it in. Merges can nest too deep to recurse."""
@@ -209,6 +222,8 @@ def _gathers(merge: Note, inside: list[Note]) -> bool:
         name = names["pull"] or names["branch"] or names["bare"] or ""
         if names["tag"] or _GATHERS_FIXES.search(name) or (not names["pull"] and _LONG_LIVED.search(name)):
             return bool(inside)
+    if len(merge.branch) == len(inside) == 1 and not inside[0].branch:  # As most are.
+        return False
     merged = [note for note in inside if any(note.branch) and not _only_catches_up(note)]
     pull_requests = {
         note.pull_request for note in inside if note.pull_request and note.pull_request not in note.closes
@@ -230,15 +245,3 @@ def _only_catches_up(merge: Note) -> bool:
     return bool(
         names and names["branch"] and names["into"] and f"/{names['branch']}".endswith(f"/{names['into']}")
     )
-
-
-def _continues(earlier: Landing, later: Landing) -> bool:
-    """Whether two neighbours on a line are one rebased series: plain commits that work on the same issue."""
-    if earlier.base is None or any(
-        len(note.parents) != 1 or note.reverts is not None for note in (earlier.tip, later.commits[0])
-    ):
-        return False
-    issues = set(later.issues)
-    if earlier.issues:
-        return set(earlier.issues) == issues
-    return earlier.tip.author == later.tip.author and not issues.isdisjoint(earlier.tip.mentions)

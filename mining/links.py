@@ -18,7 +18,6 @@ _HINT = re.compile(r"[#/-](?:(?<=#)|(?<=[sS]/)|(?<=[hH]-))[1-9]")
 _AFTER_KEYWORD = re.compile(
     rf"(?<![\w/.-])(?:{_KEYWORD}):?[ \t]*(?:\r?\n[ \t]*)?(?:issues?:?[ \t]*)?[<\[]?$", re.IGNORECASE
 )
-_KEYWORD_STEM = re.compile("clos|fix|resolv|implement")
 _LIST_SEPARATOR = re.compile(
     r"[>\]]?[ \t]*(?:,[ \t]*)?(?:(?:and|&)[ \t]*)?(?:issues?[ \t]+)?[<\[]?", re.IGNORECASE
 )
@@ -62,9 +61,6 @@ class Links(NamedTuple):
     """All of this project's issues that the message names, closed or not."""
 
 
-_NO_LINKS = Links((), ())
-
-
 def pull_request(message: str) -> str | None:
     match = (_PULL_REQUEST.search if "See merge request" in message else _PULL_REQUEST.match)(message)
     return "".join(match.groups("")) if match else None
@@ -85,8 +81,6 @@ class LinkReader:
         self._patterns = [_compile(pattern) for pattern in patterns]
 
     def read(self, message: str) -> Links:
-        if not (self._jira_key or self._patterns or _HINT.search(message)):
-            return _NO_LINKS
         closes, mentions = self._numbered(message)
         for match in self._jira_key.finditer(message) if self._jira_key else ():
             mentions.append(match[0].upper())
@@ -95,6 +89,11 @@ class LinkReader:
                 closes.append(match[0].upper())
         closes += [match[1] for pattern in self._patterns for match in pattern.finditer(message) if match[1]]
         return Links(tuple(dict.fromkeys(closes)), tuple(dict.fromkeys(mentions + closes)))
+
+    def closes(self, message: str) -> tuple[str, ...]:
+        """As `read` finds them, but without a look at the references of a message that has no keyword."""
+        may_close = self._jira_key or self._patterns or (_HINT.search(message) and _has_keyword(message))
+        return self.read(message).closes if may_close else ()
 
     def worked_on(self, text: str, branch: str = "") -> list[str]:
         """The issues that a change seems to be for, though it may close none. The likeliest comes first."""
@@ -135,9 +134,15 @@ def _references(message: str) -> Iterator[re.Match[str]]:
         yield from _ANY_REFERENCE.finditer(message, start, end)
 
 
+def _has_keyword(text: str) -> bool:
+    """Or a word like one. It is much quicker to find than `_KEYWORD`."""
+    text = text.lower()
+    return "fix" in text or "clos" in text or "resolv" in text or "implement" in text
+
+
 def _follows_keyword(message: str, position: int) -> bool:
     before = message[max(0, position - _CONTEXT) : position]
-    keyword = _AFTER_KEYWORD.search(before) if _KEYWORD_STEM.search(before.lower()) else None
+    keyword = _AFTER_KEYWORD.search(before) if _has_keyword(before) else None
     return keyword is not None and not _HEDGE_BEFORE.search(before[: keyword.start()])
 
 

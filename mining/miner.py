@@ -93,8 +93,9 @@ class Miner:
             kept = (landing for landing in landings if landing not in halves)
             landings = sorted([*kept, *wholes], key=lambda landing: landing.tip.time)
         undone = reverted(landings)
+        passed = {landing: self._why_passed_over(landing) for landing in landings}
         found = {landing: self._fix(landing, measures) for landing, measures in measured}
-        decisions = {landing: found.get(landing) or self._decide(landing) for landing in landings}
+        decisions = {each: why or found.get(each) or self._fix(each) for each, why in passed.items()}
         fixes = [fix for fix in decisions.values() if isinstance(fix, Fix)]
         for fix in fixes:
             if is_revert(fix.landing):
@@ -169,13 +170,12 @@ class Miner:
         """By what its commits say, without a look at its files."""
         return self._is_wanted(landing) and landing.base is not None and not _only_gathers(landing.tip)
 
-    def _decide(self, landing: Landing) -> Decision:
-        if self._may_be_a_fix(landing):
-            return self._fix(landing)
+    def _why_passed_over(self, landing: Landing) -> Reason | None:
+        """None if it `_may_be_a_fix`."""
         if _only_gathers(landing.tip):
             return _GATHERS
         if self._is_wanted(landing):
-            return _FIRST
+            return _FIRST if landing.base is None else None
         if any(note.has_long_message for note in landing.commits):
             return _LONG_MESSAGE
         return _REVERT if is_revert(landing) else _NO_LINK

@@ -8,6 +8,8 @@ from mining.history import Landing, Note
 
 def is_revert(landing: Landing) -> bool:
     """A branch that reverts one of its own steps, or a stray commit along with its own work, is not one."""
+    if len(landing.commits) == 1:
+        return landing.tip.reverts is not None
     work = [note for note in landing.commits if len(note.parents) < 2]
     linked = [note for note in work if note.closes]
     return landing.tip.reverts is not None or (
