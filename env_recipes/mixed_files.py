@@ -24,10 +24,10 @@ class TomlKeys:
         import tomlkit  # Rarely needed; it keeps the file's comments and layout.
 
         document = tomlkit.parse(code_from.decode("utf-8-sig"))
-        trusted = tomllib.loads(tests_from.decode("utf-8-sig"))
+        own, trusted = (tomllib.loads(data.decode("utf-8-sig")) for data in (code_from, tests_from))
         for key in self._runner_keys:
             wanted = _take(trusted, key)
-            if wanted == _take(tomllib.loads(code_from.decode("utf-8-sig")), key):
+            if wanted == _take(own, key):
                 continue
             _take(document, key)
             if wanted is not None:

@@ -34,6 +34,7 @@ _ISSUE = (
     r"|\b(?:issue|pr|pull request|ticket)\ \#?\d+\b"
 )
 _CLOSING = r"\b(?:(?:clos|fix|resolv|implement)\w{0,3}|refs?|see|related(?:\ to)?)\b:?[ \t]*"
+_CLOSING_WORDS = re.compile(rf"{_CLOSING}(?:{_ISSUE})", re.I)
 _FEATURE = re.compile(r"feat|enhancement|proposal|improvement|story", re.I)
 _BUG = re.compile(r"bug|defect|regression|crash", re.I)
 _OPENS_AS_FEATURE = re.compile(r"(feat|add|allow|support|implement|introduce|new|enable)", re.I)
@@ -120,7 +121,7 @@ def kind_of(labels: Sequence[str], titles: Sequence[str]) -> Literal["bug", "fea
     if any(map(_FEATURE.search, labels)):
         return "feature"
     for title in titles:
-        title = re.sub(rf"{_CLOSING}(?:{_ISSUE})", "", title, flags=re.I).strip()
+        title = _CLOSING_WORDS.sub("", title).strip()
         if _OPENS_AS_FEATURE.match(title):
             return "feature"
         if _READS_AS_BUG.search(title):

@@ -73,7 +73,7 @@ def _missing_notice(bench: Bench, counts: Mapping[str, Any], tasks: Sequence[Tas
 
 
 def _thin_notice(tasks: Sequence[Task]) -> str | None:
-    if not (thin := sum(task.is_held_for_its_statement and task.statement is not None for task in tasks)):
+    if not (thin := sum(task.statement is not None and task.is_held_for_its_statement for task in tasks)):
         return None
     return (
         f"The statement says too little in {counted(thin, 'held task')}. There are two ways to use them:\n"
@@ -84,7 +84,7 @@ def _thin_notice(tasks: Sequence[Task]) -> str | None:
 
 def _strength_notice(tasks: Sequence[Task]) -> str | None:
     measured = [
-        task.proof.strength for task in tasks if task.is_gradable and task.proof and task.proof.strength
+        task.proof.strength for task in tasks if task.proof and task.proof.strength and task.is_gradable
     ]
     if not measured:
         return None
@@ -107,8 +107,9 @@ def _rejections_notice(tasks: Sequence[Task]) -> str | None:
 
 
 def _next_step(bench: Bench, tasks: Sequence[Task]) -> str:
-    statuses = Counter(task.status.value for task in tasks)
-    reasons = Counter(reason.code for _, reason in (task.standing for task in tasks) if reason)
+    standings = [task.standing for task in tasks]
+    statuses = Counter(status.value for status, _ in standings)
+    reasons = Counter(reason.code for _, reason in standings if reason)
     explain = f"To ask about one commit: {command_line('mine --explain REV')}"
     if not tasks and MISSING_OBJECTS in bench.passed_over:
         return explain
