@@ -71,16 +71,19 @@ class TaskStore:
         """task.json comes last, and makes the task count. No `split` means whole files of the fix commit."""
         # Taking the lock again would be a quarter of the cost of adding.
         with nullcontext() if self.adding.is_locked else self.adding:
-            if self._is_added(task.id):
-                return
             try:
-                os.makedirs(os.path.dirname(self._path(task.id)))
-            except FileExistsError:  # What is there may be of another split.
+                os.makedirs(f"{self._tasks}/{task.id}")
+            except FileExistsError:
+                if self._is_added(task.id):
+                    return
+                # What is there may be of another split.
                 shutil.rmtree(self._tasks / task.id / "hidden", ignore_errors=True)
             # Syncing would double the time of mining, and a candidate that is lost is mined again.
             if split is not None:
                 self._write_split(task, split, sync=False)
-            self._write(task, sync=False)
+            data = self._write(task, sync=False)
+            if task.mined_commit:  # Mining goes on to read all that it has added.
+                self._parsed[task.id] = hash(data), task
 
     def remove_leftovers(self) -> None:
         """The temporary files of processes that were killed."""
@@ -179,8 +182,10 @@ class TaskStore:
         except OSError:
             return False
 
-    def _write(self, task: Task, *, sync: bool = True) -> None:
-        write_atomically(self._path(task.id), f"{task.model_dump_json(indent=1)}\n".encode(), sync=sync)
+    def _write(self, task: Task, *, sync: bool = True) -> bytes:
+        data = f"{task.model_dump_json(indent=1)}\n".encode()
+        write_atomically(self._path(task.id), data, sync=sync)
+        return data
 
 
 def _newer(path: Path) -> BadBench:

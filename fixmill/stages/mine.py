@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
@@ -23,7 +24,7 @@ from mining.remote import is_url
 from results.store.passed_over import PassedOver, write_passed_over
 
 if TYPE_CHECKING:  # Mining with nothing new to do does without them.
-    from corpus.statements.writer import StatementWriter
+    from corpus.statements.sources import StatementSources
 
 _DAY = 24 * 3600
 
@@ -82,32 +83,40 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
     from corpus.intake import TaskFactory
     from corpus.rewritten import earlier_tasks
 
-    config, writer, miner = bench.config, statement_writer(bench, progress), _miner(bench)
+    config, sources, miner = bench.config, statement_sources(bench, progress), _miner(bench)
     intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
     bench.store.remove_leftovers()
     with nullcontext() if commits else miner.workers:
-        fixes = miner.take_all(commits) if commits else _fixes_in_history(bench, miner, known, progress)
-        if not commits and (moved := earlier_tasks(fixes, known, bench.repository)):
+        decisions = {} if commits else _decide_history(bench, miner, known, progress)
+        in_history = [decision for decision in decisions.values() if isinstance(decision, Fix)]
+        fixes = miner.take_all(commits) if commits else in_history
+        to_split = [fix for fix in fixes if fix.commit not in known and intake.needs_split(fix)]
+        splits = miner.splits(to_split)  # What needs none of them comes first, while the workers are busy.
+        if not commits:
+            _record_passed_over(bench, decisions, known)
+            decisions.clear()  # A long history's take more memory than its tasks will.
+            moved = earlier_tasks(fixes, known, bench.repository)
             known = known | {
                 fix.commit: intake.follow(fix, moved[fix.commit]) for fix in fixes if fix.commit in moved
             }
         with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
-            to_split = {fix: None for fix in fixes if fix.commit not in known and intake.needs_split(fix)}
-            splits, tasks = miner.splits(to_split), []
-            for fix in fixes:
-                split = next(splits) if fix in to_split else None
-                tasks.append(intake.take(fix, known.get(fix.commit), chosen=bool(commits), split=split))
-    return with_statements(writer, tasks, fixes, progress)
+            waiting = set(to_split)
+            ready = ((fix, None) for fix in fixes if fix not in waiting)
+            tasks = {
+                fix: intake.take(fix, known.get(fix.commit), chosen=bool(commits), split=split)
+                for fix, split in chain(ready, zip(to_split, splits, strict=True))
+            }
+    return with_statements(bench, sources, [tasks[fix] for fix in fixes], fixes, progress)
 
 
-def _fixes_in_history(bench: Bench, miner: Miner, known: dict[str, Task], progress: Progress) -> list[Fix]:
+def _decide_history(
+    bench: Bench, miner: Miner, known: dict[str, Task], progress: Progress
+) -> dict[Landing, Decision]:
     since = bench.config.mine.since
     with progress.watching(Activity("Reading the history")):
         # A new fix may be a copy of any that is a task already.
         days = (task.fix_date.date() for task in known.values() if not task.chosen)
-        decisions = miner.mine(known, since and min([since, *days]))
-    _record_passed_over(bench, decisions, known)
-    return [decision for decision in decisions.values() if isinstance(decision, Fix)]
+        return miner.mine(known, since and min([since, *days]))
 
 
 def _record_passed_over(bench: Bench, decisions: dict[Landing, Decision], known: dict[str, Task]) -> None:
@@ -132,10 +141,13 @@ def _day(since_1970: int) -> str:
 
 
 def with_statements(
-    writer: "StatementWriter", tasks: Sequence[Task], fixes: Sequence[Fix], progress: Progress
+    bench: Bench, sources: "StatementSources", tasks: Sequence[Task], fixes: Sequence[Fix], progress: Progress
 ) -> list[Task]:
     stated = list(tasks)
-    if writer.sources.has_any:
+    if sources.has_any:
+        from corpus.statements.writer import StatementWriter
+
+        writer = StatementWriter(bench.store, bench.repository, sources, bench.config.mine.jira_projects)
         with progress.stage("Writing statements", len(tasks)) as advance:
             for index, (task, fix) in enumerate(zip(tasks, fixes, strict=True)):
                 if task.mining_rejection not in task.objections:
@@ -144,9 +156,8 @@ def with_statements(
     return stated
 
 
-def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
+def statement_sources(bench: Bench, progress: Progress) -> "StatementSources":
     from corpus.statements.sources import StatementSources
-    from corpus.statements.writer import StatementWriter
     from mining.trackers.base import Tracker
     from mining.trackers.registry import open_issue_files, open_tracker
 
@@ -164,8 +175,7 @@ def statement_writer(bench: Bench, progress: Progress) -> "StatementWriter":
     if tracker := open_tracker(config.tracker, bench.folder / "issues", progress.note):
         trackers.append(tracker)
     links = link_reader(bench.repository, config.mine, config.tracker.project)
-    sources = StatementSources(trackers, links, config.statement_origins, merged_as.get)
-    return StatementWriter(bench.store, bench.repository, sources, config.mine.jira_projects)
+    return StatementSources(trackers, links, config.statement_origins, merged_as.get)
 
 
 def explain(bench: Bench, revision: str) -> tuple[Landing | None, Task | Fix | Reason]:

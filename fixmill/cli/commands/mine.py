@@ -1,3 +1,4 @@
+import gc
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,7 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
     from fixmill.cli.output import command_line, say
     from fixmill.stages.last_mining import LastSummary
 
+    gc.set_threshold(1_000_000)  # Nearly all that mining makes stays until it ends.
     if revision:
         _explain(revision, as_json)
         return

@@ -21,7 +21,7 @@ from fixmill.bench import Bench, open_repository
 from fixmill.config_file import Overrides
 from fixmill.progress import Progress
 from fixmill.stages.init import given_repository, init
-from fixmill.stages.mine import mined_tasks, roles_at, statement_writer, with_statements
+from fixmill.stages.mine import mined_tasks, roles_at, statement_sources, with_statements
 from fixmill.stages.transfer.add_settings import add_recipes
 from mining.errors import BadSource
 from mining.fix import Fix
@@ -131,10 +131,10 @@ def described_missing(location: str, missing: dict[str, list[str]]) -> str:
 
 def write_statements(added: Added, progress: Progress) -> list[Task]:
     """The tasks are stored by now, so a tracker that is slow or down loses none of them."""
-    writer = statement_writer(added.bench, progress)
-    if writer.sources.has_any:
+    sources = statement_sources(added.bench, progress)
+    if sources.has_any:
         _explain_rate_limit(added, progress)
-    return with_statements(writer, added.tasks, added.fixes, progress)
+    return with_statements(added.bench, sources, added.tasks, added.fixes, progress)
 
 
 def _explain_rate_limit(added: Added, progress: Progress) -> None:
