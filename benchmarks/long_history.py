@@ -75,15 +75,21 @@ def generate(folder: Path, commits: int) -> Path:
     return folder
 
 
+def _kilobytes(pid: int | str) -> int:
+    try:
+        return sum(map(int, re.findall(r"(?m)^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())))
+    except OSError:  # It has ended.
+        return 0
+
+
 def megabytes_together(bench: Path) -> float:
     """The most that `mine` and its workers hold at once, with each shared page counted once. Linux only."""
     most = 0
     with subprocess.Popen([FIXMILL, "-C", bench, "mine"], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with suppress(OSError):  # One has just ended.
+            with suppress(OSError):
                 workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-                texts = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in (process.pid, *workers)]
-                most = max(most, sum(map(int, re.findall(r"(?m)^Pss: +(\d+)", "".join(texts)))))
+                most = max(most, sum(map(_kilobytes, (process.pid, *workers))))
             time.sleep(0.05)
     return most * 1024 / 1e6
 

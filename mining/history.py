@@ -51,8 +51,6 @@ class Note:
     has_long_message: bool
     branch: Sequence[list["Note"]] = ()
     """For a merge: each line of commits that it brought in, oldest first."""
-    is_placed: bool = False
-    holds_link: bool = False
     gathers: bool = False
     """It merges a release or integration branch, whose changes landed one by one."""
 
@@ -104,19 +102,20 @@ class History:
     ) -> None:
         """What had landed before the time `since` may be left unread."""
         self._git, self._links = git, links
-        self.notes: dict[str, Note] = {}
+        notes: dict[str, Note] = {}
         objects, pending = git.odb, [str(head.id)]
         wanted = None if since is None else _landed_since(git, head, since)
         while pending:
-            if (name := pending.pop()) not in self.notes and (wanted is None or name in wanted):
+            if (name := pending.pop()) not in notes and (wanted is None or name in wanted):
                 try:
                     refuse_huge_commit(objects, name)
                     commit = cast(pygit2.Commit, git[name])
                 except UNREADABLE as error:
                     raise lacking(git, f"the commit {name}, so its history cannot be read") from error
-                note = self.notes[name] = read_note(name, commit, links)
+                note = notes[name] = read_note(name, commit, links)
                 pending += note.parents
-        self._mainline = self._arrange(str(head.id))
+        self.head = notes[str(head.id)]
+        self._mainline = _arrange(self.head.id, notes)
 
     def landings(self, already_taken: Collection[str] = ()) -> list[Landing]:
         """Oldest first. A series never swallows a commit that is already the tip of a task."""
@@ -154,39 +153,43 @@ class History:
         """Read again, as few commits are ever asked."""
         return self._links.read(commit_message(cast(pygit2.Commit, self._git[note.id]))).mentions
 
-    def _arrange(self, head: str) -> list[Note]:
-        """Give each commit to the first merge that brought it in. Merges can nest too deep to recurse."""
-        merges: list[Note] = []
-        mainline: list[Note] = []
-        pending: list[Iterator[Note]] = [self._line(head, mainline)]
-        while pending:
-            note = next(pending[-1], None)
-            if note is None:
-                pending.pop()
-                continue
-            note.holds_link = bool(note.closes)
-            if len(note.parents) > 1:
-                merges.append(note)
-                note.branch = tuple([] for _ in note.parents[1:])
-                pending += [
-                    self._line(parent, line)
-                    for parent, line in zip(note.parents[1:], note.branch, strict=True)
-                ]
-        for merge in reversed(merges):
-            inside = [note for line in merge.branch for note in line]
-            merge.holds_link = merge.holds_link or any(note.holds_link for note in inside)
-            merge.gathers = _gathers(merge, inside)
-        return mainline
 
-    def _line(self, tip: str, line: list[Note]) -> Iterator[Note]:
-        """Fill `line` with the unplaced first-parent ancestors of `tip`, once the caller first asks."""
-        current: str | None = tip
-        while current and (note := self.notes.get(current)) and not note.is_placed:
-            note.is_placed = True
-            line.append(note)
-            current = note.parents[0] if note.parents else None
-        line.reverse()
+def _arrange(head: str, unplaced: dict[str, Note]) -> list[Note]:
+    """Give each commit to the first merge that brought it in. Merges can nest too deep to recurse."""
+    merges: list[Note] = []
+    mainline = _line(head, unplaced)
+    pending: list[Iterator[Note]] = [iter(mainline)]
+    while pending:
+        note = next(pending[-1], None)
+        if note is None:
+            pending.pop()
+        elif len(note.parents) > 1:
+            merges.append(note)
+            pending.append(_brought_in(note, unplaced))
+    linked: set[Note] = set()
+    for merge in reversed(merges):
+        inside = [note for line in merge.branch for note in line]
+        if merge.closes or any(note.closes or note in linked for note in inside):
+            linked.add(merge)
+        merge.gathers = _gathers(merge, inside, linked)
+    return mainline
+
+
+def _brought_in(merge: Note, unplaced: dict[str, Note]) -> Iterator[Note]:
+    """Fills its `branch`, last parent first. The merges in one line take their commits before the next."""
+    merge.branch = tuple([] for _ in merge.parents[1:])
+    for parent, line in zip(merge.parents[:0:-1], reversed(merge.branch), strict=True):
+        line += _line(parent, unplaced)
         yield from line
+
+
+def _line(tip: str, unplaced: dict[str, Note]) -> list[Note]:
+    """Takes the commit and its first-parent ancestors out of `unplaced`, and gives them oldest first."""
+    line = []
+    while note := unplaced.pop(tip, None):
+        line.append(note)
+        tip = note.parents[0] if note.parents else ""
+    return line[::-1]
 
 
 def _landed_since(git: pygit2.Repository, head: pygit2.Commit, since: float) -> set[str] | None:
@@ -217,7 +220,8 @@ def whole_branch(tip: Note) -> list[Note]:
     return found[::-1]
 
 
-def _gathers(merge: Note, inside: list[Note]) -> bool:
+def _gathers(merge: Note, inside: list[Note], linked: set[Note]) -> bool:
+    """`linked` has the merges that close an issue, or brought in a commit that does."""
     if names := _MERGED.match(merge.subject):
         name = names["pull"] or names["branch"] or names["bare"] or ""
         if names["tag"] or _GATHERS_FIXES.search(name) or (not names["pull"] and _LONG_LIVED.search(name)):
@@ -231,12 +235,7 @@ def _gathers(merge: Note, inside: list[Note]) -> bool:
     closers = {note.closes: note.author for note in inside if note.closes}
     separate = len({key for keys in closers for key in keys}) == sum(map(len, closers))
     many_fixes = separate and (len(closers) > 2 or len(set(closers.values())) > 1)
-    return (
-        any(note.holds_link for note in merged)
-        or len(pull_requests) > 1
-        or many_fixes
-        or len(merge.branch) > 1
-    )
+    return not linked.isdisjoint(merged) or len(pull_requests) > 1 or many_fixes or len(merge.branch) > 1
 
 
 def _only_catches_up(merge: Note) -> bool:

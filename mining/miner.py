@@ -42,7 +42,7 @@ _LONG_MESSAGE = Reason(
     f"its message is over {MOST_MESSAGE_BYTES:,} bytes, so only its subject was read for links",
 )
 _FIRST = Reason("first_commit", "it has no parent to serve as a base")
-# Neighbours share most of their files, which a worker then has in its cache.
+# Neighbours share most of their files, which a worker has then unpacked already.
 _MEASURES_AT_ONCE = 32
 # Each holds its files' bytes.
 _SPLITS_AT_ONCE = 8
@@ -93,9 +93,12 @@ class Miner:
             kept = (landing for landing in landings if landing not in halves)
             landings = sorted([*kept, *wholes], key=lambda landing: landing.tip.time)
         undone = reverted(landings)
-        passed = {landing: self._why_passed_over(landing) for landing in landings}
+        passed = list(map(self._why_passed_over, landings))
         found = {landing: self._fix(landing, measures) for landing, measures in measured}
-        decisions = {each: why or found.get(each) or self._fix(each) for each, why in passed.items()}
+        decisions = {
+            landing: why or found.get(landing) or self._fix(landing)
+            for landing, why in zip(landings, passed, strict=True)
+        }
         fixes = [fix for fix in decisions.values() if isinstance(fix, Fix)]
         for fix in fixes:
             if is_revert(fix.landing):
@@ -129,7 +132,7 @@ class Miner:
             raise BadSource(
                 f"{revision} is a first commit, so it has no base. Choose a commit that has a parent."
             )
-        note = self._history(str(commit.id), commit.commit_time).notes[str(commit.id)]
+        note = self._history(str(commit.id), commit.commit_time).head
         fix = Fix(self._repository, Landing(whole_branch(note), note.parents[0]), self._rules)
         if fix.missing:
             raise fix.missing

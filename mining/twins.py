@@ -18,15 +18,15 @@ def reject_copies(fixes: Sequence[Fix], is_extra: Callable[[Fix], bool]) -> None
     One that only `all_changes` takes comes last, so that the setting never costs a bench a task.
     """
     earlier: dict[object, list[Fix]] = defaultdict(list)
-    in_order = sorted(fixes, key=lambda fix: any(note.picked_from for note in fix.landing.commits))
+    in_order = sorted(fixes, key=lambda fix: bool(_sources(fix)))
+    all_sources = {source for fix in fixes for source in _sources(fix)}
     for fix in sorted(in_order, key=is_extra):
-        commits = fix.landing.commits
-        sources = [source[:7] for note in commits for source in note.picked_from]
+        sources = _sources(fix)
         labels = [*(("issue", key) for key in fix.landing.issues), ("subject", _plain_subject(fix))]
         # One changed line can be the same by chance; several are not.
         exact = fix.code_lines.tobytes() if len(fix.code_lines) > 3 else fix.commit
         same_change = (exact, *fix.with_role(Role.CODE))
-        ids = [note.id[:7] for note in commits]
+        ids = [note.id[:7] for note in fix.landing.commits if note.id[:7] in all_sources]
         # A linked cherry-pick can come before its source, which is then the copy.
         picked = [("source", name) for name in ids]
         certain = [other for key in (*sources, *picked, same_change) for other in earlier.get(key, ())]
@@ -53,6 +53,11 @@ def hold_pieces(fixes: Iterable[Fix]) -> None:
             others = ", ".join(named) + (" and others" if len(pieces) > _MOST_NAMED + 1 else "")
             detail = f"issue {key} is also closed by {others}, so its text may ask for another change"
             fix.holds.append(Reason("split_fix", detail))
+
+
+def _sources(fix: Fix) -> list[str]:
+    """The commits that it was cherry-picked from."""
+    return [source[:7] for note in fix.landing.commits for source in note.picked_from]
 
 
 def _plain_subject(fix: Fix) -> str:

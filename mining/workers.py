@@ -16,6 +16,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Generic, TypeVar
 
+import pygit2
+
 Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Item = TypeVar("Item")
@@ -73,6 +75,12 @@ class Workers(Generic[Owner]):
                 pipe.send((job, batches[index :: len(pipes)]))
         return chain.from_iterable(map(partial(self._results, job), cycle(pipes), batches))
 
+    def close(self) -> None:
+        """Each fork ends, and frees its memory, once it has done the jobs that it has."""
+        for pipe in self._forks:
+            with suppress(OSError):
+                pipe.send(None)
+
     def _results(
         self, job: Callable[[Owner, Item], Result], pipe: Connection, batch: Sequence[Item]
     ) -> Iterable[Result]:
@@ -94,15 +102,15 @@ def _worker_count() -> int:
 
 
 def _work(owner: object, pipe: Connection, parents_ends: Sequence[Connection]) -> None:
-    """It ends with its parent, or at the first job that fails."""
+    """It ends with its parent, when told to, or at the first job that fails."""
     gc.freeze()  # The collector would touch, and so copy, all that it shares with its parent.
+    pygit2.settings.enable_caching(False)  # Each fork would fill a cache, and be no quicker for it.
     for end in parents_ends:
         end.close()
     for stop in _STOPS:
         signal.signal(stop, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOPS)
     with suppress(Exception):
-        while True:
-            job, batches = pipe.recv()
+        for job, batches in iter(pipe.recv, None):
             for batch in batches:
                 pipe.send([job(owner, item) for item in batch])

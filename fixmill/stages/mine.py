@@ -91,7 +91,9 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
         in_history = [decision for decision in decisions.values() if isinstance(decision, Fix)]
         fixes = miner.take_all(commits) if commits else in_history
         to_split = [fix for fix in fixes if fix.commit not in known and intake.needs_split(fix)]
-        splits = miner.splits(to_split)  # What needs none of them comes first, while the workers are busy.
+        splits = miner.splits(to_split)
+        miner.workers.close()
+        # What needs no split comes first, while the workers are busy.
         if not commits:
             _record_passed_over(bench, decisions, known)
             decisions.clear()  # A long history's take more memory than its tasks will.

@@ -99,6 +99,18 @@ with workers:
     assert printed(script) == "[30, 40]"
 
 
+def test_closed_forks_give_their_results_and_end_and_later_jobs_run_here():
+    script = """
+import multiprocessing
+with workers:
+    forks, results = multiprocessing.active_children(), workers.map(times, [1, 2])
+    workers.close()
+    for fork in forks:
+        fork.join(30)
+    print([fork.exitcode for fork in forks], *results, *workers.map(times, [3]))"""
+    assert printed(script) == "[0, 0] (10, True) (20, True) (30, False)"
+
+
 def test_leaving_does_not_wait_for_jobs():
     script = """
 import multiprocessing
