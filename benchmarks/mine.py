@@ -14,6 +14,18 @@ from pathlib import Path
 import click
 from timing import FIXMILL, Cost, compared, cost_of, print_comparisons
 
+# With no settings, clone or lock, and spared what the command spares itself.
+_READ_TASKS = """
+import gc, os, sys, pathlib
+gc.disable()
+os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
+import click, pygit2
+from corpus.task import Task
+for path in pathlib.Path(sys.argv[1]).glob("tasks/*/task.json"):
+    Task.model_validate_json(path.read_bytes())
+gc.freeze()
+"""
+
 
 def new_bench(repository: Path, scratch: Path) -> Path:
     """With default settings. It is written here, as `init` would look for a sandbox."""
@@ -45,6 +57,9 @@ def main(repository: Path, rounds: int, since: str | None) -> None:
         next(bench.glob("tasks/*/task.json")).touch()
         return mine(bench)
 
+    def reading_tasks() -> Cost:
+        return cost_of(sys.executable, "-c", _READ_TASKS, bench)
+
     def libraries() -> Cost:
         return importing("click, pygit2, pydantic")
 
@@ -60,6 +75,7 @@ def main(repository: Path, rounds: int, since: str | None) -> None:
         rows = [
             compared("mine again", 2, lambda: mine(bench), libraries, 3 * rounds),
             compared("after a task changed", 2, after_a_change, libraries, 3 * rounds),
+            compared("only reading the tasks", 2, reading_tasks, libraries, 3 * rounds),
             compared("mine", 3, first, log, rounds),
             compared("its floor", 3, lambda: floor(bench, repository), log, rounds),
         ]

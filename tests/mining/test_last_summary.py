@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 from fixmill.bench import Bench
 from fixmill.cli.main import cli
+from fixmill.progress import Progress
 from fixmill.stages import mine as stage
 from mining.reason import Reason
 from tests.support.repos import Repo, write_issues
@@ -152,3 +153,11 @@ def test_printing_it_again_loads_no_model(setup):
     command = [sys.executable, "-c", script, "-C", setup.bench, "mine"]
     first, second = (subprocess.check_output(command, text=True).splitlines() for _ in range(2))
     assert (first.pop(), second.pop(), second) == ("True", "False", first)
+
+
+def test_the_tasks_that_mining_remembers_are_those_on_disk(setup):
+    (setup.bench / "fixmill.toml").write_text(f"repository = '{setup.repo.path}'\n")
+    stage.mine(bench := Bench(setup.bench), (), Progress())
+    reject_a_task(setup)
+    assert bench.store.all() == Bench(setup.bench).store.all()
+    assert sorted(bool(task.mining_rejection) for task in bench.store.all()) == [False, True]

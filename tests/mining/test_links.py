@@ -7,11 +7,17 @@ READER = LinkReader(["acme/tally"], jira_projects=["PLAT"], patterns=[r"Bug (\d+
 KEYWORDS = "close closes closed closing fix fixes fixed fixing resolve resolves resolved resolving implements"
 
 
+def closes(message):
+    plain = LinkReader(["acme/tally"])  # Only this one passes over a message with no keyword.
+    assert plain.closes(message) == plain.read(message).closes
+    return READER.closes(message)
+
+
 @pytest.mark.parametrize("keyword", KEYWORDS.split())
 @pytest.mark.parametrize("form", ["{} #12", "{}: #12", "Handle nulls, {} #12.", "Title\n\n* {} issue #12"])
 def test_every_keyword_closes_in_any_case_and_place(keyword, form):
     for spelling in (keyword, keyword.upper(), keyword.title()):
-        assert READER.read(form.format(spelling)).closes == ("12",)
+        assert closes(form.format(spelling)) == ("12",)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +40,7 @@ def test_every_keyword_closes_in_any_case_and_place(keyword, form):
     ],
 )
 def test_these_close_their_issues(message, closed):
-    assert READER.read(message).closes == tuple(closed.split())
+    assert closes(message) == tuple(closed.split())
 
 
 @pytest.mark.parametrize(
@@ -60,7 +66,7 @@ def test_these_close_their_issues(message, closed):
     ],
 )
 def test_these_close_nothing(message):
-    assert READER.read(message).closes == ()
+    assert closes(message) == ()
 
 
 @pytest.mark.parametrize(
