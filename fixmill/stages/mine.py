@@ -87,38 +87,31 @@ def _take(bench: Bench, commits: Sequence[str], known: dict[str, Task], progress
     intake = TaskFactory(bench.store, bench.repository, config.name, config.split)
     bench.store.remove_leftovers()
     with nullcontext() if commits else miner.workers:
-        decisions = {} if commits else _decide_history(bench, miner, known, progress)
-        in_history = [decision for decision in decisions.values() if isinstance(decision, Fix)]
-        fixes = miner.take_all(commits) if commits else in_history
-        to_split = [fix for fix in fixes if fix.commit not in known and intake.needs_split(fix)]
-        splits = miner.splits(to_split)
-        miner.workers.close()
-        # What needs no split comes first, while the workers are busy.
-        if not commits:
-            _record_passed_over(bench, decisions, known)
-            decisions.clear()  # A long history's take more memory than its tasks will.
-            moved = earlier_tasks(fixes, known, bench.repository)
+        fixes = miner.take_all(commits) if commits else _fixes_in_history(bench, miner, known, progress)
+        if not commits and (moved := earlier_tasks(fixes, known, bench.repository)):
             known = known | {
                 fix.commit: intake.follow(fix, moved[fix.commit]) for fix in fixes if fix.commit in moved
             }
         with progress.watching(Activity(f"Listing {len(fixes):,} fixes")):
-            waiting = set(to_split)
-            ready = ((fix, None) for fix in fixes if fix not in waiting)
+            to_split = {fix: None for fix in fixes if fix.commit not in known and intake.needs_split(fix)}
+            splits = zip(to_split, miner.splits(to_split), strict=True)
+            miner.workers.close()
+            others = ((fix, None) for fix in fixes if fix not in to_split)
             tasks = {
                 fix: intake.take(fix, known.get(fix.commit), chosen=bool(commits), split=split)
-                for fix, split in chain(ready, zip(to_split, splits, strict=True))
+                for fix, split in chain(others, splits)  # The workers split meanwhile.
             }
     return with_statements(bench, sources, [tasks[fix] for fix in fixes], fixes, progress)
 
 
-def _decide_history(
-    bench: Bench, miner: Miner, known: dict[str, Task], progress: Progress
-) -> dict[Landing, Decision]:
+def _fixes_in_history(bench: Bench, miner: Miner, known: dict[str, Task], progress: Progress) -> list[Fix]:
     since = bench.config.mine.since
     with progress.watching(Activity("Reading the history")):
         # A new fix may be a copy of any that is a task already.
         days = (task.fix_date.date() for task in known.values() if not task.chosen)
-        return miner.mine(known, since and min([since, *days]))
+        decisions = miner.mine(known, since and min([since, *days]))
+    _record_passed_over(bench, decisions, known)
+    return [decision for decision in decisions.values() if isinstance(decision, Fix)]
 
 
 def _record_passed_over(bench: Bench, decisions: dict[Landing, Decision], known: dict[str, Task]) -> None:

@@ -33,7 +33,8 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
     from fixmill.cli.output import command_line, say
     from fixmill.stages.last_mining import LastSummary
 
-    gc.set_threshold(1_000_000)  # Nearly all that mining makes stays until it ends.
+    # What is read of a history all stays. Much higher, and a tracker's answers would pile up uncollected.
+    gc.set_threshold(200_000)
     if revision:
         _explain(revision, as_json)
         return
