@@ -40,6 +40,7 @@ class Workers(Generic[Owner]):
         self._awaited = 0
 
     def __enter__(self) -> None:
+        gc.freeze()  # The collector would touch, and so copy, all that the processes share.
         # A fork must not answer Ctrl-C as its parent does.
         blocked = signal.pthread_sigmask(signal.SIG_BLOCK, _STOPS)
         try:
@@ -61,6 +62,7 @@ class Workers(Generic[Owner]):
         for pipe, fork in forks.items():
             fork.join()
             pipe.close()
+        gc.unfreeze()
 
     def map(
         self, job: Callable[[Owner, Item], Result], items: Sequence[Item], batch: int = 1
@@ -103,7 +105,6 @@ def _worker_count() -> int:
 
 def _work(owner: object, pipe: Connection, parents_ends: Sequence[Connection]) -> None:
     """It ends with its parent, when told to, or at the first job that fails."""
-    gc.freeze()  # The collector would touch, and so copy, all that it shares with its parent.
     pygit2.settings.enable_caching(False)  # Each fork would fill a cache, and be no quicker for it.
     for end in parents_ends:
         end.close()
