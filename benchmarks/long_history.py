@@ -87,7 +87,7 @@ def megabytes_together(bench: Path) -> float:
     most = 0
     with subprocess.Popen([FIXMILL, "-C", bench, "mine"], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with suppress(OSError):
+            with suppress(OSError):  # It has just ended.
                 workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
                 most = max(most, sum(map(_kilobytes, (process.pid, *workers))))
             time.sleep(0.05)

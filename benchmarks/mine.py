@@ -14,7 +14,7 @@ from pathlib import Path
 import click
 from timing import FIXMILL, Cost, compared, cost_of, print_comparisons
 
-# With no settings, clone or lock, and spared what the command spares itself.
+# Only loads the tasks. Like the command, it saves time on garbage collection and pydantic's plug-ins.
 _READ_TASKS = """
 import gc, os, sys, pathlib
 gc.disable()

@@ -174,11 +174,12 @@ class Miner:
         return self._is_wanted(landing) and landing.base is not None and not _only_gathers(landing.tip)
 
     def _why_passed_over(self, landing: Landing) -> Reason | None:
-        """None if it `_may_be_a_fix`."""
+        if self._may_be_a_fix(landing):
+            return None
         if _only_gathers(landing.tip):
             return _GATHERS
         if self._is_wanted(landing):
-            return _FIRST if landing.base is None else None
+            return _FIRST
         if any(note.has_long_message for note in landing.commits):
             return _LONG_MESSAGE
         return _REVERT if is_revert(landing) else _NO_LINK

@@ -22,7 +22,7 @@ Owner = TypeVar("Owner")
 Result = TypeVar("Result")
 Item = TypeVar("Item")
 
-# Each holds about 35 MB, and only about half of mining's work can be shared out.
+# Each holds up to 50 MB, and only about half of mining's work can be shared out.
 _MOST_WORKERS = 4
 _STOPS = {signal.SIGINT, signal.SIGTERM}
 _THREADS = "/proc/self/task"

@@ -23,7 +23,7 @@ from mining.reason import Reason
 from mining.remote import is_url
 from results.store.passed_over import PassedOver, write_passed_over
 
-if TYPE_CHECKING:  # Mining with nothing new to do does without them.
+if TYPE_CHECKING:  # Mining with nothing new to do does without it.
     from corpus.statements.sources import StatementSources
 
 _DAY = 24 * 3600

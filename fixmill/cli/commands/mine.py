@@ -33,7 +33,7 @@ def command(commits: tuple[str, ...], stats: bool, revision: str | None, yes: bo
     from fixmill.cli.output import command_line, say
     from fixmill.stages.last_mining import LastSummary
 
-    # What is read of a history all stays. Much higher, and a tracker's answers would pile up uncollected.
+    # Reading a history makes little garbage. Asking a tracker makes much, so the collector still runs.
     gc.set_threshold(200_000)
     if revision:
         _explain(revision, as_json)
